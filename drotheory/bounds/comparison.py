@@ -10,6 +10,7 @@ from drotheory.arrays import Array
 from drotheory.bounds.arguments import failure_rate
 from drotheory.bounds.certificate import float_range, held_out
 from drotheory.bounds.population import read_losses
+from drotheory.bounds.printing import interval
 from drotheory.bounds.result import Side
 from drotheory.bounds.symmetry import require_symmetric
 from drotheory.weights import CVaR, Risk, TopK, WeightSet, robust_loss
@@ -37,7 +38,7 @@ class Difference:
 
     def __repr__(self) -> str:
         kind = "exact" if self.exact else "approximate, by the bootstrap"
-        return f"Difference({self.value:.4g}, in [{self.low:.4g}, {self.high:.4g}]; {kind})"
+        return f"Difference({self.value:.4g}, in {interval(self.low, self.high)}; {kind})"
 
 
 def compare(

@@ -2,7 +2,7 @@
 
 from drotheory.bounds.arguments import Form, finite, nonnegative, positive, require_form
 from drotheory.bounds.arithmetic import alike, log
-from drotheory.bounds.result import Bound
+from drotheory.bounds.result import UNIT_LOSSES, Bound
 from drotheory.weights.scalars import Number, whole_number
 
 _ABOVE_ONE = "for r > 1 WSGD does not descend the robust loss over P(v(q, r))"
@@ -24,8 +24,8 @@ def theorem_2(
     own minimum is at most `excess` higher: the paper's δ. The sharper form drops the term
     2B²/(μη²), and needs neither `mu`, `eta` nor SGD. The trivial bound is the paper's 1.
 
-    >>> theorem_2(0.1, radius=0.1, lipschitz=1, excess=0.05, form="sharper")
-    Bound(0.35 = minimum 0.1 + lipschitz 0.2 + excess 0.05)
+    >>> theorem_2(0.1, radius=0.2, lipschitz=1, excess=0.25, form="sharper")
+    Bound(0.75 = minimum 0.1 + lipschitz 0.4 + excess 0.25; for losses in [0, 1])
     """
     require_form(form)
     minimum, B, L, excess = alike(
@@ -40,7 +40,8 @@ def theorem_2(
             raise ValueError("Theorem 2 needs mu and eta; pass both, or use form='sharper'.")
         B, mu, eta = alike(B, positive(mu, "mu"), positive(eta, "eta"))
         terms["step"] = 2 * (B / eta) * (B / eta) / mu
-    return Bound(terms | {"lipschitz": 2 * L * B, "excess": excess}, trivial=1.0)
+    terms |= {"lipschitz": 2 * L * B, "excess": excess}
+    return Bound(terms, trivial=1.0, scope=UNIT_LOSSES)
 
 
 def corollary_1(

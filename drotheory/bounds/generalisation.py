@@ -15,7 +15,7 @@ from drotheory.bounds.arguments import (
 )
 from drotheory.bounds.arithmetic import alike, log, log_count, root, sqrt
 from drotheory.bounds.nets import at_best_epsilon
-from drotheory.bounds.result import Bound
+from drotheory.bounds.result import UNIT_LOSSES, Bound
 from drotheory.weights import Risk, WeightSet
 from drotheory.weights.risks.base import sized
 from drotheory.weights.scalars import Number, norm_order, whole_number
@@ -56,9 +56,8 @@ def theorem_3(
     # Gap minus complexity has bounded differences itself, so one use of McDiarmid is enough.
     events = 1 if form == "sharper" else 2
     confidence = 3 * peak * sqrt(m * (log_count(events, like=m) - log(delta)) / 2)
-    return Bound(
-        {"robust_loss": loss, "complexity": 2 * complexity, "confidence": confidence}, largest
-    )
+    terms = {"robust_loss": loss, "complexity": 2 * complexity, "confidence": confidence}
+    return Bound(terms, largest, scope=UNIT_LOSSES)
 
 
 def lemma_7(m: int, *, size: int, radius: Number, form: Form = "repaired") -> Bound:
@@ -67,7 +66,7 @@ def lemma_7(m: int, *, size: int, radius: Number, form: Form = "repaired") -> Bo
     This is Massart's lemma. It is true as printed, so its forms agree.
 
     >>> lemma_7(100, size=8, radius=10)
-    Bound(0.203933 = massart 0.203933)
+    Bound(0.203934 = massart 0.203934)
     """
     require_form(form)
     n, r = alike(whole_number(m, "m"), nonnegative(radius, "radius"))
@@ -92,7 +91,7 @@ def theorem_4(
     The robust bound is false as printed: its factor 1 + RAD₂ must be √(1 + m·RAD₂²).
 
     >>> theorem_4(100, covering=8, epsilon=0.5)
-    Bound(0.253933 = massart 0.203933 + net 0.05; epsilon 0.5)
+    Bound(0.253934 = massart 0.203934 + net 0.05; for losses in [0, 1]; epsilon 0.5)
     """
     require_form(form)
     m, p = whole_number(m, "m"), norm_order(p)
@@ -104,7 +103,7 @@ def theorem_4(
         epsilon, entropy, n, spread = alike(epsilon, entropy, m, rho)
         factor = 1 + spread if form == "printed" else sqrt(1 + n * spread * spread)
         terms = {"massart": factor * sqrt(2 * entropy / n), "net": epsilon / root(n, p)}
-        return Bound(terms, trivial, epsilon, erratum)
+        return Bound(terms, trivial, epsilon, erratum, scope=UNIT_LOSSES)
 
     def diameter() -> float:
         return float(root(m, p) if P is None else 2 * m * sized(P, m).norm(p))
@@ -161,7 +160,7 @@ def theorem_5(
             "net": factor * epsilon * slope,
             "confidence": factor * top * sqrt(m * (entropy - log(rate)) / 2),
         }
-        return Bound(terms, _WHOLE_CUBE, epsilon)
+        return Bound(terms, _WHOLE_CUBE, epsilon, scope=UNIT_LOSSES)
 
     def widest() -> float:
         # The size of Θ_c is unknown here. At this ε the net's term is far past any other.

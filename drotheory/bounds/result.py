@@ -2,11 +2,14 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Literal, TypeAlias, final
+from typing import final
 
+from drotheory.bounds.printing import Side as Side
+from drotheory.bounds.printing import outwards
 from drotheory.weights.scalars import Number
 
-Side: TypeAlias = Literal["upper", "lower"]
+#: What the paper assumes throughout, and its theorems cannot check.
+UNIT_LOSSES = "for losses in [0, 1]"
 
 
 class NoBound(ValueError):
@@ -20,7 +23,7 @@ class NoBound(ValueError):
 @final
 @dataclass(frozen=True, repr=False)
 class Bound:
-    """A bound, as a sum of named terms.
+    """A bound, as a sum of named terms. It prints rounded outwards.
 
     >>> Bound({"robust_loss": 0.25, "confidence": 1.0}, trivial=1.0)
     Bound(1.25 = robust_loss 0.25 + confidence 1; vacuous, as 1 is trivial)
@@ -35,6 +38,8 @@ class Bound:
     erratum: str | None = None
     #: Only `held_out` gives lower bounds. Their `confidence` is at most 0.
     side: Side = "upper"
+    #: What it is a bound on, or assumes, where the arguments do not say.
+    scope: str | None = None
 
     @property
     def value(self) -> Number:
@@ -48,18 +53,26 @@ class Bound:
         )
 
     def __repr__(self) -> str:
-        terms = " + ".join(f"{name} {_short(term)}" for name, term in self.terms.items())
-        parts = [f"{_short(self.value)} = {terms}"]
+        terms = " + ".join(
+            # The robust loss is a measurement, and prints as it does elsewhere.
+            f"{name} {_short(term, None if name == 'robust_loss' else self.side)}"
+            for name, term in self.terms.items()
+        )
+        parts = [f"{_short(self.value, self.side)} = {terms}"]
         if self.side == "lower":
             parts.append("a lower bound")
+        if self.scope:
+            parts.append(self.scope)
         if self.epsilon is not None:
             parts.append(f"epsilon {_short(self.epsilon)}")
         if self.vacuous:
-            parts.append(f"vacuous, as {_short(self.trivial)} is trivial")
+            parts.append(f"vacuous, as {_short(self.trivial, self.side)} is trivial")
         if self.erratum:
             parts.append(f"false as printed: {self.erratum}")
         return f"Bound({'; '.join(parts)})"
 
 
-def _short(x: Number) -> str:
-    return f"{x:.6g}" if isinstance(x, float) else str(x)
+def _short(x: Number, side: Side | None = None) -> str:
+    if not isinstance(x, float):
+        return str(x)
+    return outwards(x, side) if side else f"{x:.6g}"
