@@ -1,1 +1,1 @@
-collect_ignore = ["record.py"]  # a script, for a release to run
+collect_ignore = ["record.py", "0.1.0", "d56826d"]  # a script, and what releases made with it

@@ -5,8 +5,8 @@ import inspect
 import json
 
 PACKAGES = (
-    *("", ".bounds", ".claims", ".complexity", ".files.losses", ".heavytails", ".plots"),
-    *(".train", ".train.data", ".train.models", ".verify", ".weights"),
+    *("", ".bounds", ".claims", ".complexity", ".estimators", ".files.losses", ".heavytails"),
+    *(".plots", ".train", ".train.data", ".train.models", ".verify", ".weights"),
 )
 #: The first release's manual imported these from their modules.
 DOCUMENTED = (

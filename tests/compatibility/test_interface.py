@@ -1,4 +1,4 @@
-"""Every call that the first release took is still taken."""
+"""Every call that a release took is still taken."""
 
 import json
 import runpy
@@ -8,8 +8,23 @@ from types import SimpleNamespace
 import pytest
 
 HERE = Path(__file__).parent
-RELEASE = json.loads((HERE / "0.1.0/interface.json").read_text())
+#: Deliberate breaks: a parameter as it was, and as it is. CHANGELOG.md has each upgrade step.
+BREAKS = {
+    "drotheory.bounds.any_class": {"loss_range=": "loss_range"},
+    "drotheory.bounds.finite_class": {"loss_range=": "loss_range"},
+}
 interface = SimpleNamespace(**runpy.run_path(str(HERE / "interface.py")))
+
+
+@pytest.fixture(params=["0.1.0", "d56826d"])
+def release(request):
+    return json.loads((HERE / request.param / "interface.json").read_text())
+
+
+def upgraded(path, parameters):
+    if path not in BREAKS:
+        return parameters
+    return ", ".join(BREAKS[path].get(name, name) for name in parameters.split(", "))
 
 
 def split(parameters):
@@ -40,18 +55,18 @@ def test_these_changes_break_a_call(new):
     assert not takes_every_call(new, "a, b=, *, c=")
 
 
-def test_names_members_and_parameters(torch):
-    assert set(RELEASE["names"]) <= {*interface.exported(), *interface.DOCUMENTED}
-    now = interface.describe(RELEASE["names"])
+def test_names_members_and_parameters(torch, release):
+    assert set(release["names"]) <= {*interface.exported(), *interface.DOCUMENTED}
+    now = interface.describe(release["names"])
     broken = {
         path: f"({old}) became ({now.get(path, 'removed')})"
-        for path, old in RELEASE["calls"].items()
-        if path not in now or not takes_every_call(now[path], old)
+        for path, old in release["calls"].items()
+        if path not in now or not takes_every_call(now[path], upgraded(path, old))
     }
     assert not broken
 
 
-def test_commands_and_flags():
+def test_commands_and_flags(release):
     now = interface.flags()
-    lost = {name: set(old) - set(now[name]) for name, old in RELEASE["flags"].items()}
+    lost = {name: set(old) - set(now[name]) for name, old in release["flags"].items()}
     assert not any(lost.values()), lost

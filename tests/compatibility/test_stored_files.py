@@ -1,7 +1,9 @@
-"""What the first release wrote still opens, resumes and reports."""
+"""What each release wrote still opens, resumes and reports."""
 
 import json
 import shutil
+import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -13,10 +15,13 @@ RUN = "sweep/runs/digits/mlp/g1_0.5_0.3/seed-0"
 FLAGS = "--wsgd 0.5,0.3 --epochs 2 --checkpoints 1 --device cpu"
 
 
-@pytest.fixture(autouse=True)
-def _in_a_copy(tmp_path, monkeypatch):
+@pytest.fixture(autouse=True, params=["0.1.0", "d56826d"])
+def release(request, tmp_path, monkeypatch):
     monkeypatch.setenv("DROTHEORY_CACHE", str(tmp_path / "cache"))
-    monkeypatch.chdir(shutil.copytree(Path(__file__).with_name("0.1.0"), tmp_path / "old"))
+    monkeypatch.chdir(shutil.copytree(Path(__file__).with_name(request.param), tmp_path / "old"))
+
+
+since_d56826d = pytest.mark.parametrize("release", ["d56826d"], indirect=True)
 
 
 def drotheory(command):
@@ -29,8 +34,43 @@ def metrics(run):
     return [json.loads(line) for line in Path(run, "metrics.jsonl").read_text().splitlines()]
 
 
-def test_a_witness_is_certified_again():
+def test_witnesses_and_proofs_are_certified_again():
     assert "lemma-2" in drotheory("recertify verdicts.json")
+
+
+@since_d56826d
+def test_a_users_proofs_and_witness_stand():
+    printed = drotheory("recertify mine.json mine.py")
+    assert "1 of 1 witnesses stand.\n4 of 4 proofs stand." in printed
+    subprocess.run([sys.executable, "exports/squaring_shrinks.py"], check=True)
+
+
+def keeps(new, old):
+    """Whether every key of the old record is in the new, with the same value."""
+    if isinstance(old, dict):
+        return all(key in new and keeps(new[key], x) for key, x in old.items())
+    if isinstance(old, list):
+        return len(new) == len(old) and all(map(keeps, new, old))
+    return new == pytest.approx(old)
+
+
+@since_d56826d
+def test_the_record_of_gradients_keeps_its_keys_and_values():
+    new = json.loads(drotheory("gradients G.npy --draws 20 --json"))
+    assert keeps(new, json.loads(Path("gradients.json").read_text()))
+
+
+def places(record, path=""):
+    if isinstance(record, dict | list):
+        items = record.items() if isinstance(record, dict) else (("*", x) for x in record)
+        return {path}.union(*(places(x, f"{path}/{key}") for key, x in items))
+    return {path}
+
+
+@since_d56826d
+def test_the_record_of_evaluate_keeps_its_keys():
+    new = drotheory("evaluate losses.csv --column a --column b --loss-range 0,1 --json")
+    assert places(json.loads(Path("evaluate.json").read_text())) <= places(json.loads(new))
 
 
 def test_a_report_shows_the_verdicts_the_audit_and_the_sweep():
