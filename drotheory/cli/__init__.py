@@ -11,6 +11,7 @@ from drotheory.cli import (
     figures,
     gradients,
     recertify,
+    repeats,
     report,
     streams,
     sweep,
@@ -19,6 +20,7 @@ from drotheory.cli import (
 
 # Plain help: loading rich would double the time that --help takes.
 app = typer.Typer(
+    cls=repeats.Commands,
     no_args_is_help=True,
     add_completion=False,
     pretty_exceptions_enable=False,
