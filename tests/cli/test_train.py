@@ -7,7 +7,11 @@ import pytest
 @pytest.fixture
 def train(run, torch, tmp_path, monkeypatch):
     monkeypatch.setenv("DROTHEORY_CACHE", str(tmp_path / "cache"))
-    return lambda *flags: run("train", "--out", tmp_path / "run", "--device", "cpu", *flags)
+    def call(*flags):
+        device = () if "--device" in flags else ("--device", "cpu")
+        return run("train", "--out", tmp_path / "run", *device, *flags)
+
+    return call
 
 
 def test_the_defaults_learn_digits_and_a_second_call_says_it_is_finished(train, tmp_path):

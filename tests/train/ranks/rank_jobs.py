@@ -176,5 +176,12 @@ def command(rank, flags, fault=None, other_flags=()):
     if rank > 0:  # these must read no data, and may not see the folder
         loop.load = None
         flags = [*flags, "--out", os.devnull, *other_flags]
-    result = CliRunner().invoke(app, ["train", "--device", "cpu", *map(str, flags)])
+    latest = {"--device": ["cpu"]}  # the command refuses a repeated option
+    for word in map(str, flags):
+        if word.startswith("--"):
+            values = latest[word] = []
+        else:
+            values.append(word)
+    words = [word for flag, values in latest.items() for word in (flag, *values)]
+    result = CliRunner().invoke(app, ["train", *words])
     return result.exit_code, result.output

@@ -59,7 +59,7 @@ def test_it_skips_extends_and_refuses_other_settings(sweep, summary, contents, t
     before = contents(out)
     assert "0 to train" in sweep(out, *FLAGS, "--seeds", 1).stdout
     for flags, cause in (
-        ((*FLAGS, "--epochs", 3), "its epochs is 2, not 3"),
+        (("--wsgd", "0.5,0.3", "--epochs", 3), "its epochs is 2, not 3"),
         (("--wsgd", "0.5,0", "--epochs", 2), "WSGD(0.5, 0.3) of mlp on digits, which is left out"),
         ((*FLAGS, "--train-size", 500), "its train_size is null, not 500"),
         ((*FLAGS, "--seed", 1), "its seed is 0, not 1"),
