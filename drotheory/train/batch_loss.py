@@ -1,12 +1,44 @@
 """What every reduction of a batch's losses shares: masks, and joining the processes' shards."""
 
 import warnings
+from collections.abc import Callable
+from functools import wraps
+from typing import Any, TypeVar, cast
 
 import torch
 import torch.distributed as dist
 from torch import Tensor, nn
 
+from drotheory import arrays
 from drotheory.train.shards import Shard
+
+Method = TypeVar("Method", bound=Callable[..., Tensor])
+
+
+def no_groups_by_position(method: Method) -> Method:
+    """Refuse numbers in the mask's place: labels would pass for a mask, and group 0 be left out.
+
+    It goes by their type, so it is the same for every batch, on every device and when compiled.
+    """
+
+    @wraps(method)
+    def checked(self: nn.Module, *given: Any, **named: Any) -> Tensor:
+        is_alone = len(given) == 2 and given[1] is not None and named.get("groups") is None
+        if is_alone and not _holds_bools(given[1]):
+            raise ValueError(
+                "The second argument is a mask, and this one does not hold bools; pass 0s and 1s "
+                "by name, as mask=. Pass groups to RobustLoss or GroupDROLoss as groups=labels."
+            )
+        return method(self, *given, **named)
+
+    return cast(Method, checked)
+
+
+def _holds_bools(mask: Any) -> bool:
+    try:
+        return torch.as_tensor(mask).dtype == torch.bool
+    except (TypeError, ValueError):  # as for names
+        return False
 
 
 class BatchLoss(nn.Module):
@@ -91,6 +123,13 @@ def _flat_mask(mask: Tensor, losses: Tensor) -> Tensor:
             "The mask holds floats, which could be weights or an additive mask; "
             "pass True for each loss to keep, as in mask.bool()."
         )
+    if mask.dtype != torch.bool and not torch.compiler.is_compiling() and arrays.on_host(mask):
+        stray = mask[(mask != 0) & (mask != 1)]
+        if len(stray):
+            raise ValueError(
+                f"The mask holds {int(stray[0])}; pass True or 1 for each loss to keep, "
+                "as in labels != -100, and pass groups as groups=."
+            )
     return mask.reshape(-1).bool()
 
 

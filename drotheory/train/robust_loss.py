@@ -10,7 +10,7 @@ import torch.distributed as dist
 from torch import Tensor
 
 from drotheory import arrays
-from drotheory.train.batch_loss import BatchLoss
+from drotheory.train.batch_loss import BatchLoss, no_groups_by_position
 from drotheory.train.shards import Shard
 from drotheory.weights import Risk, robust_loss, worst_case_weights
 from drotheory.weights.scalars import real_number, whole_number
@@ -23,9 +23,10 @@ class RobustLoss(BatchLoss):
     """The risk of a batch of any size. Its gradient is the worst-case weights.
 
     A `mask` has the losses' shape, whatever that is. False leaves an entry out, even a NaN, and the
-    rest are one batch. If none is left, the result is 0. With `groups`, an integer label for each
-    loss or each row, a loss stands for its group's mean in this batch. A NaN or ±inf that is not
-    masked gives NaN, which GradScaler takes as a step to skip.
+    rest are one batch. If none is left, the result is 0. Pass 0s and 1s by name, as `mask=`.
+
+    With `groups`, an integer label for each loss or each row, a loss stands for its group's mean in
+    this batch. A NaN or ±inf that is not masked gives NaN, which GradScaler skips.
 
     `distributed` is as for `WSGDLoss`: the processes' shards are weighed as one batch.
 
@@ -65,6 +66,7 @@ class RobustLoss(BatchLoss):
     def extra_repr(self) -> str:
         return repr(self.risk)
 
+    @no_groups_by_position
     def forward(
         self, losses: Tensor, mask: Tensor | None = None, groups: Tensor | None = None
     ) -> Tensor:
@@ -72,6 +74,7 @@ class RobustLoss(BatchLoss):
         risk: Tensor = value + (p * (whole - whole.detach())).sum()
         return risk
 
+    @no_groups_by_position
     def weights(
         self, losses: Tensor, mask: Tensor | None = None, groups: Tensor | None = None
     ) -> Tensor:
@@ -83,7 +86,6 @@ class RobustLoss(BatchLoss):
         self, losses: Tensor, mask: Tensor | None, groups: Tensor | None
     ) -> tuple[Tensor, Tensor, Tensor, Shard | None]:
         """The whole batch, its risk and weights, and this process's part of it."""
-        _require_no_labels(mask)
         whole, kept, shard = self._whole(losses, mask)
         labels = None if groups is None else _labels(groups, losses, shard)
         value, p = _weigh(whole.detach(), kept, labels, self._key)
@@ -162,6 +164,7 @@ class GroupDROLoss(BatchLoss):
     def extra_repr(self) -> str:
         return f"n_groups={self.n_groups}, step_size={self.step_size}"
 
+    @no_groups_by_position
     def forward(self, losses: Tensor, mask: Tensor | None = None, groups: Any = None) -> Tensor:
         if groups is None:
             raise ValueError("GroupDROLoss needs each loss's group; call it with groups=labels.")
@@ -193,16 +196,6 @@ class GroupDROLoss(BatchLoss):
                     f"number them from 0 to {self.n_groups - 1}."
                 )
         return labels
-
-
-def _require_no_labels(mask: Any) -> None:
-    """Groups that are passed by position would be taken for a mask, and group 0 left out."""
-    if not isinstance(mask, Tensor) or mask.dtype == torch.bool or torch.compiler.is_compiling():
-        return
-    if not mask.is_floating_point() and arrays.on_host(mask) and (mask > 1).any():
-        raise ValueError(
-            f"The mask holds {int(mask.max())}; pass groups by name, as groups=, or mask.bool()."
-        )
 
 
 def _labels(groups: Any, losses: Tensor, shard: Shard | None) -> Tensor:

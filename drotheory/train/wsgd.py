@@ -10,7 +10,7 @@ import torch
 import torch.distributed as dist
 from torch import Tensor
 
-from drotheory.train.batch_loss import BatchLoss
+from drotheory.train.batch_loss import BatchLoss, no_groups_by_position
 from drotheory.train.draws import Draws
 from drotheory.train.shards import Shard
 from drotheory.weights.generators import lightness
@@ -28,7 +28,7 @@ class WSGDLoss(BatchLoss):
     at random, from `seed`. A function `generator(losses, q, r)` returns w itself.
 
     A `mask` has the losses' shape, whatever that is. False leaves an entry out, even a NaN, and the
-    rest are one batch. If none is left, the result is 0.
+    rest are one batch. If none is left, the result is 0. Pass 0s and 1s by name, as `mask=`.
 
     A batch so short that rounding qB up leaves W ≤ 0 gets its plain mean.
 
@@ -79,11 +79,13 @@ class WSGDLoss(BatchLoss):
     def extra_repr(self) -> str:
         return f"q={self.q}, r={self.r}, generator={self.generator!r}"
 
+    @no_groups_by_position
     def forward(self, losses: Tensor, mask: Tensor | None = None) -> Tensor:
         losses, kept, shard = self._whole(losses, mask)
         p = _agreed(self._weights(losses.detach(), kept), shard)
         return losses.mean() if p is None else (p * losses).sum()
 
+    @no_groups_by_position
     def weights(self, losses: Tensor, mask: Tensor | None = None) -> Tensor:
         """The w/W that a call would give, in the losses' shape. It takes one of G₂'s draws."""
         whole, kept, shard = self._whole(losses, mask)

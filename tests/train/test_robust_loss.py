@@ -12,7 +12,7 @@ from drotheory import KL, ChiSquare, CVaR, TopK, robust_loss, worst_case_weights
 
 torch = pytest.importorskip("torch")
 
-from drotheory.train import GroupDROLoss, RobustLoss  # noqa: E402
+from drotheory.train import GroupDROLoss, RobustLoss, WSGDLoss  # noqa: E402
 
 RISKS = [CVaR(0.3), ChiSquare(0.5), KL(0.2), KL(penalty=0.5), ChiSquare(penalty=0.5)]
 
@@ -112,10 +112,38 @@ def test_bad_input(call, cause):
         call(torch.ones(2))
 
 
-def test_groups_that_are_passed_by_position_are_not_taken_for_a_mask():
+ROBUST, WEIGHTED = RobustLoss(CVaR(0)), WSGDLoss(0.5, 0)
+LOSSES = torch.tensor([5.0, 5, 1, 1])
+
+
+@pytest.mark.parametrize(
+    "call", [ROBUST, ROBUST.weights, WEIGHTED, WEIGHTED.weights, GroupDROLoss(3)]
+)
+def test_groups_that_are_passed_by_position_are_not_taken_for_a_mask(call):
+    two = torch.tensor([0, 0, 1, 1])
+    kinds = two, two.byte(), two.float(), two.to("meta"), two.numpy(), two.tolist(), list("aabb")
+    for groups in (*kinds, 0 * two, 2 * two, -two):
+        with pytest.raises(ValueError, match="groups="):
+            call(LOSSES, groups)
+
+
+@pytest.mark.parametrize("loss", [ROBUST, WEIGHTED], ids=repr)
+def test_a_mask_is_of_bools_or_is_named(loss):
+    mask = torch.tensor([0, 0, 1, 1])
+    assert loss(LOSSES, mask.bool()) == loss(LOSSES, mask=mask) == loss(LOSSES, mask=mask > 0) == 1
+    assert loss(LOSSES, None) == loss(losses=LOSSES) == 5
+    for stray in (2, -100):
+        with pytest.raises(ValueError, match=f"mask holds {stray}"):
+            loss(LOSSES, mask=stray * mask)
+    torch.compiler.reset()
+    assert torch.compile(loss, fullgraph=True, backend="eager")(LOSSES, mask=mask) == 1
     with pytest.raises(ValueError, match="groups="):
-        RobustLoss(CVaR(0))(torch.ones(3), torch.arange(3))
-    assert RobustLoss(CVaR(0))(torch.tensor([9.0, 2.0]), torch.arange(2)) == 2
+        torch.compile(loss, backend="eager")(LOSSES, mask)
+
+
+def test_beside_groups_the_second_argument_can_only_be_a_mask():
+    mask, groups = torch.tensor([0, 1, 1, 1]), torch.tensor([0, 0, 0, 1])
+    assert ROBUST(LOSSES, mask, groups) == ROBUST(LOSSES, mask, groups=groups) == 3
 
 
 def test_group_weights_go_on_learning_in_a_model_cast_to_16_bits():

@@ -162,11 +162,11 @@ def test_refusals(arguments, losses, message):
 def test_ignored_entries_take_no_share_of_the_batch(padding):
     losses = torch.tensor([[1, 2, padding, padding], [3, padding, 4, padding]], requires_grad=True)
     mask = torch.tensor([[1, 1, 0, 0], [1, 0, 1, 0]])
-    value = WSGDLoss(0.5, 0)(losses, mask)
+    value = WSGDLoss(0.5, 0)(losses, mask=mask)
     value.backward()
     assert value.item() == 3.5
     assert losses.grad.tolist() == [[0, 0, 0, 0], [0.5, 0, 0.5, 0]]
-    assert torch.equal(WSGDLoss(0.5, 0).weights(losses, mask), losses.grad)
+    assert torch.equal(WSGDLoss(0.5, 0).weights(losses, mask=mask), losses.grad)
 
 
 @pytest.mark.filterwarnings("ignore:A batch of")
@@ -201,7 +201,7 @@ def test_a_mask_is_never_read_and_must_fit():
     with pytest.raises(ValueError, match=r"mask has shape \(3,\)"):
         WSGDLoss(0.5, 0)(torch.ones(3, 1), torch.ones(3, dtype=torch.bool))
     with pytest.raises(ValueError, match="holds floats"):
-        WSGDLoss(0.5, 0)(torch.ones(3), torch.ones(3))
+        WSGDLoss(0.5, 0)(torch.ones(3), mask=torch.ones(3))
 
 
 def test_the_weights_of_a_column_do_not_broadcast():
