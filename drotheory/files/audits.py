@@ -1,8 +1,9 @@
 """The JSON record of an audit. It holds all that the table and the figures show."""
 
 import json
+from decimal import Decimal
 from pathlib import Path
-from typing import NotRequired, cast
+from typing import Literal, NotRequired, TypeAlias, cast
 
 from pydantic import TypeAdapter, ValidationError
 from typing_extensions import TypedDict  # pydantic needs this one before Python 3.12
@@ -10,8 +11,13 @@ from typing_extensions import TypedDict  # pydantic needs this one before Python
 from drotheory.files import atomic
 
 #: Format 1 lacks the fields that are not required, and has each training robust loss over a set of
-#: the training data's own size.
-FORMAT = 2
+#: the training data's own size. Format 2 counts the test examples that repeat, without a verdict.
+FORMAT = 3
+
+#: Why the test examples are not taken for new draws. Too many are in the training data, too many
+#: repeat each other, or some do either and the record is too old to say whether that is too many.
+Leak: TypeAlias = Literal["shared", "repeated", "unjudged"]
+WITHHELD = "Withheld: the test examples cannot be taken for new draws."
 
 #: The bounds on a robust loss, by their keys in the record, each with its name for people.
 BOUNDS = {
@@ -41,6 +47,9 @@ class Subject(TypedDict):
     shared_examples: NotRequired[int]
     #: How many test examples equal an earlier one.
     repeated_examples: NotRequired[int]
+    #: How many training examples equal an earlier one.
+    repeated_in_training: NotRequired[int]
+    leak: NotRequired[Leak | None]
     #: What the numbers in "epochs" count, if not epochs.
     axis: NotRequired[str]
 
@@ -98,6 +107,7 @@ class Set(TypedDict):
     train_test_gap: list[float]
     complexity: Interval
     theorem_4: Bound
+    #: Empty after a leak.
     bounds: dict[str, list[Bound]]
     note: str | None
 
@@ -154,6 +164,26 @@ def featured(audit: Audit) -> Set:
     return sets["cvar" if sets["wsgd"]["note"] else "wsgd"]
 
 
+def confidence(audit: Audit) -> str:
+    """1 − δ, with no rounding."""
+    return str(1 - Decimal(repr(audit["options"]["delta"])))
+
+
+def leak(audit: Audit) -> Leak | None:
+    run = audit["run"]
+    has_matches = run.get("shared_examples") or run.get("repeated_examples")
+    return run.get("leak", "unjudged" if has_matches else None)
+
+
+def without_void_bounds(audit: Audit) -> Audit:
+    """After a leak, no bound that rests on the test data is kept. Theorem 5's c is one."""
+    if leak(audit):
+        for entry in audit["sets"].values():
+            entry["bounds"] = {}
+        audit["estimates"].pop("theorem_5", None)
+    return audit
+
+
 def dumps(audit: Audit) -> str:
     return json.dumps(audit, indent=1, allow_nan=False)
 
@@ -181,4 +211,4 @@ def read(path: str | Path) -> Audit:
             f"{path} is not an audit, as {place} is missing or of the wrong type: "
             "`drotheory audit` writes one"
         ) from error
-    return cast(Audit, record)
+    return without_void_bounds(cast(Audit, record))

@@ -161,7 +161,7 @@ def bounds_by_set(ax: Axes, audit: Audit) -> Table:
 
 
 def _holding(audit: Audit) -> str:
-    return f"Bounds that each hold with probability {1 - audit['options']['delta']:g}"
+    return f"Bounds that each hold with probability {audits.confidence(audit)}"
 
 
 def slack_by_term(ax: Axes, audit: Audit) -> Table:
@@ -187,6 +187,14 @@ def slack_by_term(ax: Axes, audit: Audit) -> Table:
     style.legend(ax, columns=3)
     names, terms, values = zip(*rows, ("measured", "gap", gap), strict=True)
     return columns(bound=names, term=terms, value=values)
+
+
+def withheld(ax: Axes, audit: Audit) -> Table:
+    """No bound is drawn, since the test data would make it false."""
+    ax.text(0.5, 0.5, audits.WITHHELD, ha="center", va="center", transform=ax.transAxes)
+    _label(ax, audit, title="Nothing is certified", x="", y="")
+    ax.set_axis_off()
+    return columns(bounds=audits.WITHHELD)
 
 
 def complexity_by_examples(ax: Axes, audit: Audit) -> Table:
@@ -230,4 +238,6 @@ def entries(audit: Audit) -> list[Entry]:
         return Entry(name, lambda ax, seed: draw(ax, audit), draw.__doc__ or "")
 
     figures = _FIGURES | (_OF_ONE if len(audit["epochs"]) == 1 else {})
+    if audits.leak(audit):  # under the same names, so that an earlier audit's files are replaced
+        figures |= {"bounds": withheld, "terms": withheld}
     return [entry(*figure) for figure in figures.items() if audit["signs"] or figure[0] != "signs"]

@@ -1,8 +1,8 @@
-"""An audit's answer, in three short paragraphs."""
+"""An audit's answer, in a few short paragraphs."""
 
 import math
-from decimal import ROUND_CEILING, Context
 
+from drotheory.bounds.printing import outwards
 from drotheory.files import audits
 from drotheory.files.audits import Audit
 
@@ -12,6 +12,8 @@ _ROUNDING = 0.02
 
 def headline(audit: Audit) -> list[str]:
     """Whether Theorem 1 matched, what is certified, and which of the paper's bounds say nothing."""
+    if audits.leak(audit):
+        return [_theorem_1(audit), _withheld(audit)]
     return [_theorem_1(audit), _certified(audit), _paper(audit)]
 
 
@@ -38,7 +40,7 @@ def _theorem_1(audit: Audit) -> str:
             f"Theorem 1 did not match. {text}up to {worst:.0%} from its prediction. Randomness in "
             "evaluation mode, a hook that is not linear, or low precision would do that."
         )
-    text += f"within {_up(max(100 * worst, 0.001), 1)}% of its prediction."
+    text += f"within {outwards(max(100 * worst, 0.001), digits=1)}% of its prediction."
     if misses:
         inside = sum(miss <= 1 for miss in misses)
         text += f" At the other sizes it lay in {inside} of {len(misses)} sampled 95% intervals."
@@ -47,14 +49,30 @@ def _theorem_1(audit: Audit) -> str:
     return f"Theorem 1 matched{' only in part' * is_partial}. {text}"
 
 
+def _withheld(audit: Audit) -> str:
+    run, leak = audit["run"], audits.leak(audit)
+    m, shared, repeated = run["test_size"], run["shared_examples"], run.get("repeated_examples", 0)
+    in_training = f"{shared:,} of the {m:,} test examples {'is' if shared == 1 else 'are'}"
+    in_training += " in the training data"
+    distinct = f"only {m - repeated:,} of the {m:,} test examples are distinct"
+    if leak == "unjudged":
+        return (
+            f"Nothing is certified: {in_training if shared else distinct}. This audit is too old "
+            "to tell whether new draws would repeat that often, so run it again."
+        )
+    n = run["train_size"]
+    return (
+        f"Nothing is certified: {in_training if leak == 'shared' else distinct}. New draws would "
+        f"not repeat that often, to judge by the {n:,} training examples, of which "
+        f"{n - run['repeated_in_training']:,} are distinct. Every bound from the test data is "
+        "withheld, and the test losses may be too low. Split the data before copying any example, "
+        "and audit on examples that training never saw, each once."
+    )
+
+
 def _certified(audit: Audit) -> str:
     run, (low, high) = audit["run"], audit.get("loss_range", (0, 1))
-    m, shared, n = run["test_size"], run.get("shared_examples", 0), run["checkpoints_planned"]
-    if shared == m:
-        return (
-            "Nothing is certified: every test example is also a training example. "
-            "The bounds below hold only if independent draws really repeat that often."
-        )
+    m, n = run["test_size"], run["checkpoints_planned"]
     mean, tail = audit["sets"]["mean"], audit["sets"]["cvar"]
     share = f"worst {100 * max(audit['options']['level'], 1 / m):.3g}%"
     if _certificate(mean)["vacuous"]:
@@ -62,7 +80,7 @@ def _certified(audit: Audit) -> str:
             f"Nothing is certified: on {m:,} test examples, no bound is below the trivial {high:g}."
         )
     text = (
-        f"Certified, with probability {1 - audit['options']['delta']:g}: on new data, "
+        f"Certified, with probability {audits.confidence(audit)}: on new data, "
         f"{audit['loss']} averages {_at_most(mean)}"
     )
     if _certificate(tail)["vacuous"]:
@@ -75,12 +93,8 @@ def _certified(audit: Audit) -> str:
     text += (
         f", and no loss to lie outside [{low:g}, {high:g}]." if audit["loss"] == "the loss" else "."
     )
-    if shared:
-        text += (
-            f" Beware: {shared:,} of them {'is' if shared == 1 else 'are'} in the training data."
-        )
-    if repeated := run.get("repeated_examples"):
-        text += f" Beware: only {m - repeated:,} of them are distinct, and a copy is no new draw."
+    if "shared_examples" not in run:
+        text += " This audit is too old to have compared them with the training data."
     return text
 
 
@@ -90,12 +104,7 @@ def _certificate(entry: audits.Set) -> audits.Bound:
 
 def _at_most(entry: audits.Set) -> str:
     measured = entry["loss"]["test"][-1]
-    return f"at most {_up(_certificate(entry)['value'], 3)} (measured: {measured:.3g})"
-
-
-def _up(x: float, digits: int) -> str:
-    """Rounded upwards, so that a bound stays one."""
-    return f"{float(Context(digits, ROUND_CEILING).create_decimal(repr(x))):g}"
+    return f"at most {outwards(_certificate(entry)['value'], digits=3)} (measured: {measured:.3g})"
 
 
 def _paper(audit: Audit) -> str:

@@ -5,6 +5,7 @@ The record has every checkpoint; most of this is the last.
 
 from collections.abc import Iterator
 
+from drotheory.bounds.printing import outwards
 from drotheory.files import audits
 from drotheory.files.audits import Audit
 from drotheory.report.table import Table
@@ -24,15 +25,27 @@ def _at_last(audit: Audit) -> str:
 
 
 def _value(bound: audits.Bound) -> str:
-    return f"{bound['value']:.3g}{'*' * bound['vacuous']}"
+    return outwards(bound["value"], digits=3) + "*" * bound["vacuous"]
 
 
 def _terms(bound: audits.Bound) -> str:
-    return " + ".join(f"{name.replace('_', ' ')} {x:.3g}" for name, x in bound["terms"].items())
+    terms = bound["terms"].items()
+    return " + ".join(f"{name.replace('_', ' ')} {outwards(x, digits=3)}" for name, x in terms)
 
 
 def _interval(x: audits.Interval) -> str:
-    return f"{x['value']:.4g} ({x['low']:.4g} to {x['high']:.4g})"
+    low, high = outwards(x["low"], "lower", 4), outwards(x["high"], "upper", 4)
+    return f"{x['value']:.4g} ({low} to {high})"
+
+
+def _repeats(audit: Audit) -> Iterator[str]:
+    run = audit["run"]
+    if not audits.leak(audit) and (run.get("shared_examples") or run.get("repeated_examples")):
+        yield (
+            f"Of the test examples, {run['shared_examples']:,} equal a training example and "
+            f"{run['repeated_examples']:,} an earlier test example. New draws could do that: "
+            f"{run['repeated_in_training']:,} training examples equal an earlier one."
+        )
 
 
 def _theorem_1(audit: Audit) -> Iterator[Table]:
@@ -60,9 +73,9 @@ def _theorem_1(audit: Audit) -> Iterator[Table]:
     )
 
 
-def _bounds(audit: Audit) -> Iterator[Table]:
+def _losses(audit: Audit) -> Table:
     sets = audit["sets"].values()
-    yield Table(
+    return Table(
         f"Robust losses, for {audit['loss']}{_at_last(audit)}",
         ("set", "train", "test", "test − train", "measured gap"),
         [
@@ -76,11 +89,18 @@ def _bounds(audit: Audit) -> Iterator[Table]:
             )
             for s in sets
         ],
-        [_SHARES[audit["format"] > 1], _MEASURED_GAP],
+        [_SHARES[audit["format"] > 1], _MEASURED_GAP, *_repeats(audit)],
     )
+
+
+def _bounds(audit: Audit) -> Iterator[Table]:
+    if audits.leak(audit):
+        yield Table("Bounds on the population's robust loss", (), [], [audits.WITHHELD])
+        return
+    sets = audit["sets"].values()
     yield Table(
         f"Bounds on the population's robust loss, each with probability "
-        f"{1 - audit['options']['delta']:g} (* is vacuous)",
+        f"{audits.confidence(audit)} (* is vacuous)",
         ("set", *audits.BOUNDS.values()),
         [
             (
@@ -113,7 +133,11 @@ def _bounds(audit: Audit) -> Iterator[Table]:
 def _estimates(audit: Audit) -> Iterator[Table]:
     scaled = [] if audit.get("loss_range", [0, 1]) == [0, 1] else ["The loss is scaled to [0, 1]."]
     rows = [
-        (str(fit["examples"]), f"{fit['network']['value']:.3f}", _interval(fit["checkpoints"]))
+        (
+            str(fit["examples"]),
+            outwards(fit["network"]["value"], "lower", 3),
+            _interval(fit["checkpoints"]),
+        )
         for fit in audit["signs"]
     ]
     if rows:
@@ -147,4 +171,4 @@ def heading(audit: Audit) -> str:
 
 
 def tables(audit: Audit) -> list[Table]:
-    return [*_theorem_1(audit), *_bounds(audit), *_estimates(audit)]
+    return [*_theorem_1(audit), _losses(audit), *_bounds(audit), *_estimates(audit)]

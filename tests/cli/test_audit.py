@@ -1,5 +1,6 @@
 import json
 import math
+import re
 
 import numpy as np
 import pytest
@@ -90,6 +91,19 @@ def test_a_negative_r_and_a_single_checkpoint(tmp_path):
     assert "negative weights" in record["sets"]["wsgd"]["note"]
     assert "held_out" not in record["sets"]["wsgd"]["bounds"]
     assert list(record["estimates"]) == ["theorem_5"]
+
+
+def test_a_run_whose_test_part_leaks_has_no_certificate(tmp_path):
+    x = np.random.default_rng(0).normal(size=(230, 4)).astype(np.float32)
+    train, test = x[:200], x[190:]
+    labels = {"y_train": train[:, 0] > 0, "y_test": test[:, 0] > 0}
+    np.savez(tmp_path / "leaky.npz", x_train=train, x_test=test, **labels)
+    settings = ("--data", tmp_path / "leaky.npz", "--epochs", 2, "--device", "cpu")
+    assert call("train", "--out", tmp_path / "run", *settings).exit_code == 0
+    printed = call("audit", tmp_path / "run", *QUICK).stdout
+    assert "Nothing is certified: 10 of the 40 test examples" in printed
+    assert not re.search("Certified|certificate|any class", printed)
+    assert "held_out" not in (tmp_path / "run" / "audit" / "audit.json").read_text("utf-8")
 
 
 @pytest.mark.parametrize(

@@ -18,6 +18,7 @@ from torch.utils.data import (
 
 import drotheory as dro
 from drotheory.files import audits
+from drotheory.report import audit_tables
 from drotheory.train import audit_model
 from drotheory.train.audit.losses import at_size
 
@@ -79,6 +80,25 @@ def test_certificates_are_in_the_losss_own_units_and_cover_the_truth():
     assert 7 * (1 - 0.8**3) / 0.6 - 3 < expected[1].value <= said < expected[1].value + 0.01
 
 
+def test_every_printed_bound_is_rounded_outwards():
+    audit = audited(test=uniform(300, 1), sign_steps=1, delta=3e-7)
+    record = audit.record
+    tables = {table.title.split()[0]: table for table in audit_tables.tables(record)}
+    assert "with probability 0.9999997:" in audit.headline
+    for row, entry in zip(tables["Bounds"].rows, record["sets"].values(), strict=True):
+        for cell, key in zip(row[1:], audits.BOUNDS, strict=True):
+            value = entry["bounds"][key][-1]["value"]
+            assert value <= float(cell.rstrip("*")) <= 1.01 * value
+    assert f"averages at most {tables['Bounds'].rows[0][1]} " in audit.headline
+    for _, cell, terms in tables["By"].rows:
+        parts = [float(term.split()[-1]) for term in terms.split(" + ")]
+        assert sum(parts) == pytest.approx(float(cell.rstrip("*")), rel=0.02)
+    for row, fit in zip(tables["Rademacher"].rows, record["signs"], strict=True):
+        low, high = map(float, re.search(r"\((.*) to (.*)\)", row[2]).groups())
+        assert low <= fit["checkpoints"]["low"] <= fit["checkpoints"]["high"] <= high
+        assert float(row[1]) <= fit["network"]["value"]
+
+
 def test_the_same_losses_at_another_size_show_no_gap():
     x, y = uniform(40)
     record = audited(train=(-x.repeat(5, 1), y.repeat(5)), test=(x, y), batch_size=8).record
@@ -128,8 +148,9 @@ def test_a_clipped_loss_says_so_and_a_name_stays_text():
 @pytest.mark.parametrize(
     ("changes", "words"),
     [
-        ({"test": uniform(20)}, "Nothing is certified: every test example"),
-        ({"test": uniform(40)}, "Beware: 30 of them"),
+        ({"test": uniform(20)}, "Nothing is certified: 20 of the 20 test examples are in the"),
+        ({"test": uniform(40)}, "Nothing is certified: 30 of the 40 test examples are in the"),
+        ({"test": (uniform(10, 1)[0].repeat(9, 1), torch.zeros(90))}, "only 10 of the 90 test"),
         ({"loss": lambda out, y: out[:, 0] > 0.5}, "every example's gradient is 0"),
         ({"loss": lambda out, y: out[:, 0] * torch.rand(len(y)) ** 9}, "Theorem 1 did not match"),
         ({"level": 0.01}, "no bound is below the trivial 1"),
@@ -171,12 +192,6 @@ REDRAWN = RandomSampler(DATA, True, 99)
 def test_refusals(changes, message):
     with pytest.raises(ValueError, match=message):
         audited(**changes)
-
-
-def test_the_headline_counts_test_examples_that_repeat():
-    x, y = uniform(10, 1)
-    assert "only 10 of them are distinct" in audited(test=(x.repeat(9, 1), y.repeat(9))).headline
-    assert "distinct" not in audited().headline
 
 
 class Prepared(nn.Linear):

@@ -12,9 +12,17 @@ import torch
 from drotheory.arrays import Array
 from drotheory.complexity import rademacher
 from drotheory.files import audits
-from drotheory.train.audit import constants, entries, estimated, losses, robust, signs, updates
+from drotheory.train.audit import (
+    constants,
+    entries,
+    estimated,
+    losses,
+    overlap,
+    robust,
+    signs,
+    updates,
+)
 from drotheory.train.audit.options import Options
-from drotheory.train.audit.overlap import Overlap
 from drotheory.train.audit.subject import Subject
 from drotheory.train.device import full_float32
 from drotheory.train.loaders import Batch, Pool, subsample
@@ -39,14 +47,14 @@ def _measured(subject: Subject, options: Options, progress: Progress) -> audits.
     objective, epochs = subject.objective, list(subject.checkpoints)
     rng, axis = np.random.default_rng(options.seed), subject.about.get("axis", "epoch")
     test = list(subject.test)  # held, so that every checkpoint meets it in one order
-    overlap, m = Overlap(test), sum(map(len, test))
-    sample = subsample(overlap.counting(subject.train), options.examples, rng)
+    m = sum(map(len, test))
+    sample = subsample(subject.train, options.examples, rng)
     if min(m, len(sample)) < 2:
         raise ValueError("An audit needs at least 2 training examples and 2 test examples.")
     few = subsample(sample.batches, options.update_examples, rng)
     batch_size = subject.batch_size or objective.pass_size
     sizes = signs.sizes(min(options.sign_examples, m)) if options.sign_steps else []
-    steps, total = count(1), 2 * len(epochs) + _SETS + len(sizes) + 1
+    steps, total = count(1), 2 * len(epochs) + _SETS + len(sizes) + 2
 
     def done(what: str, result: Any) -> Any:
         progress(what, next(steps), total)
@@ -72,17 +80,20 @@ def _measured(subject: Subject, options: Options, progress: Progress) -> audits.
     ]
     estimates = _estimates(subject, few, batch_size, sets["linf"], m, options.delta)
     done("the constants of Theorems 2 and 5", None)
+    matches = done("test examples that repeat", overlap.measure(subject.train, test, options.seed))
     run: Any = {
         **subject.about,
         "batch_size": batch_size,
         "parameters": sum(p.numel() for p in objective.theta.values()),
-        "train_size": overlap.train_size,
+        "train_size": matches.train_size,
         "test_size": m,
-        "shared_examples": overlap.shared,
-        "repeated_examples": overlap.repeated,
+        "shared_examples": matches.shared,
+        "repeated_examples": matches.repeated,
+        "repeated_in_training": matches.repeated_in_training,
+        "leak": matches.leak,
         "checkpoints_planned": subject.hypotheses,
     }
-    return {
+    record: audits.Audit = {
         "format": audits.FORMAT,
         "run": run,
         "options": {key: float(x) for key, x in asdict(options).items() if key != "wsgd"},
@@ -94,6 +105,7 @@ def _measured(subject: Subject, options: Options, progress: Progress) -> audits.
         "signs": fits,
         "estimates": estimates,
     }
+    return audits.without_void_bounds(record)
 
 
 def _sign_fit(

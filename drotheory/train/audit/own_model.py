@@ -4,9 +4,9 @@ from collections.abc import Iterator
 from typing import Any
 
 from torch import Tensor, nn
-from torch.utils.data import RandomSampler, WeightedRandomSampler
 
 from drotheory.bounds.arguments import ends, positive
+from drotheory.train.audit import samplers
 from drotheory.train.audit.assembly import Progress, audit
 from drotheory.train.audit.checkpoints import Checkpoints, numbered
 from drotheory.train.audit.options import Options
@@ -43,7 +43,8 @@ def audit_model(
 
     `loss(model(inputs), targets)` gives one loss an example. `train` and `test` are loaders, as for
     `gradient_statistics`, or pairs of inputs and a tensor of targets. The certificates need test
-    examples that are independent draws, and that played no part in making the model.
+    examples that are independent draws, and that played no part in making the model. If they
+    repeat the training data, or each other, more than such draws would, every bound is withheld.
 
     `loss_range` holds every loss that any example could have. If there is no such range, as for a
     cross-entropy, choose one before you look and pass `clip=True`: the bounds are then about the
@@ -59,7 +60,7 @@ def audit_model(
     options = Options(
         delta=delta, level=level, wsgd=wsgd, examples=examples, sign_steps=sign_steps, seed=seed
     )
-    _require_plain_sampler(test)
+    samplers.require_plain(test)
     objective = Objective(model, loss, transform, chunk_size)
     states = numbered(objective.model, checkpoints)
     name = type(objective.model).__name__ if name is None else str(name)
@@ -73,7 +74,7 @@ def audit_model(
             lambda losses: losses.clamp(low, high),
         ),
         is_strict=not clip,
-        train=_loader(train),
+        train=_loader(samplers.each_once(train)),
         test=_loader(test),
         checkpoints=states,
         hypotheses=len(states),
@@ -87,23 +88,6 @@ def audit_model(
         | {"epochs_done": last, "epochs_planned": last},
     )
     return Audit(audit(subject, options, progress))
-
-
-def _require_plain_sampler(test: Any) -> None:
-    batches = getattr(test, "batch_sampler", None)
-    sampler = getattr(test, "sampler", None) if batches is None else batches
-    sampler = getattr(sampler, "sampler", sampler)  # within a sampler of batches
-    wraps_round = isinstance(sampler, RandomSampler) and len(sampler) > len(sampler.data_source)
-    if getattr(sampler, "replacement", False) or wraps_round:
-        raise ValueError(
-            "The test loader samples with replacement, and a repeated example would count as new "
-            "evidence; pass one that gives each example once."
-        )
-    if isinstance(sampler, WeightedRandomSampler):
-        raise ValueError(
-            "The test loader samples by weight, so its examples are not draws from the population; "
-            "pass one that gives each example once."
-        )
 
 
 def _loader(data: Any) -> Loader:
