@@ -32,6 +32,7 @@ record: .venv/check/ready
 	.venv/check/bin/drotheory check --brief --out checks/verdicts.json
 
 gallery: .venv/check/ready
+	rm -f figures/*.png
 	.venv/check/bin/drotheory figures --out figures
 
 lint: .venv/test/ready

@@ -6,6 +6,7 @@ from pathlib import Path
 import torch
 
 from drotheory.files import audits, sweeps
+from drotheory.files.outputs import Outputs
 from drotheory.train.audit.options import Options
 from drotheory.train.audit.run_folder import audit_run
 from drotheory.train.run import Run
@@ -20,7 +21,6 @@ if __name__ == "__main__":
     for run in sweeps.read(sweep / sweeps.NAME).runs:
         record = sweep / run.folder / "audit/audit.json"
         if run.status == "finished" and not record.exists():
-            record.parent.mkdir(exist_ok=True)
             found = audit_run(Run(sweep / run.folder), OPTIONS, device=torch.device("cpu"))
-            audits.write(record, found.record)
+            Outputs().replace({record: audits.dumps(found.record) + "\n"})
             print(run.folder, flush=True)

@@ -7,7 +7,8 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from drotheory.cli.figures import Format
-from drotheory.cli.output import prepare_folder, progress, require_torch, wrong_calls
+from drotheory.cli.output import progress, require_torch, wrong_calls
+from drotheory.files.outputs import Outputs
 
 if TYPE_CHECKING:
     from drotheory.train.audit.options import Options
@@ -46,7 +47,7 @@ def command(
         folder = out or run / "audit"
         try:
             with on_device(smaller="--examples"):
-                audit = _measured(run, folder, options, device, data)
+                audit = _measured(run, folder, format, options, device, data)
         except RunFailedError as error:
             typer.echo(f"error: {error}", err=True)
             raise typer.Exit(1) from error
@@ -55,15 +56,18 @@ def command(
 
 
 def _measured(
-    folder: Path, out: Path, options: "Options", device: str, source: str | None
+    folder: Path, out: Path, format: Format, options: "Options", device: str, source: str | None
 ) -> "Audit":
+    from drotheory.plots.audit import NAMES
+    from drotheory.report.audit import outputs
     from drotheory.train.audit.run_folder import audit_run
     from drotheory.train.device import choose
     from drotheory.train.run import Run
 
     run, chosen = Run(folder), choose(device)
     run.model()  # a run with no checkpoint is refused before any folder is made
-    prepare_folder(out)
+    names = [name for name in NAMES if options.sign_steps or name != "signs"]
+    Outputs().reserve(outputs(out, format.value, names))
     with progress() as bar:
         task = bar.add_task("", total=None)
 

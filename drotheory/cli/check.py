@@ -10,7 +10,8 @@ from typing import TYPE_CHECKING, Annotated, NamedTuple
 import typer
 
 from drotheory.cli.output import progress, wrong_calls
-from drotheory.files import atomic, verdicts
+from drotheory.files import verdicts
+from drotheory.files.outputs import Outputs, prepare_folder
 
 if TYPE_CHECKING:
     from drotheory.cli.exporting import Export
@@ -73,12 +74,14 @@ def command(
         seconds = 60 * max(effort, 1) if seconds is None else seconds
         if not (0 < effort < math.inf and seconds > 0):
             raise ValueError("--effort and --seconds must be positive numbers")
-        _check_out(out, brief)
+        _check_out(out, brief, export)
         if export and as_list:
             raise ValueError("--list checks nothing, so it has no witness for --export")
-        chosen = selection.select(targets or [])
+        chosen, inputs = selection.select_with_inputs(targets or [], [out, export])
+        outputs = Outputs(inputs, named=[out] if out else [])
+        outputs.reserve(outputs.named)
         if export:
-            export.mkdir(parents=True, exist_ok=True)
+            prepare_folder(export)
     if as_list:
         entries = [selection.describe(source.load()) for source in chosen]
     else:
@@ -93,15 +96,23 @@ def command(
     with wrong_calls():
         if out:
             dumps = verdicts.dumps_brief if brief else verdicts.dumps
-            atomic.write_text(out, dumps(entries, seed=seed, effort=effort) + "\n")
+            outputs.replace({out: dumps(entries, seed=seed, effort=effort) + "\n"})
         if export:
-            exporting.write((outcome.export for outcome in outcomes if outcome.export), export)
+            exports = (outcome.export for outcome in outcomes if outcome.export)
+            exporting.write(exports, export, Outputs([*inputs, *outputs.named]))
     raise typer.Exit(0 if as_list or all(entry["as_expected"] for entry in entries) else 1)
 
 
-def _check_out(out: Path | None, brief: bool) -> None:
+def _check_out(out: Path | None, brief: bool, export: Path | None) -> None:
     if out and not out.parent.is_dir():
         raise ValueError(f"cannot write {out}: there is no folder {out.parent}")
+    if out and ".py" in (out.suffix.lower(), out.resolve().suffix.lower()):
+        raise ValueError(
+            f"--out {out} would put JSON in a Python file: name a .json file, and the files to "
+            "check before it"
+        )
+    if out and export and export.resolve().is_relative_to(out.resolve()):
+        raise ValueError(f"--out {out} is a file, and --export needs it as a folder: rename one")
     if brief and not out:
         raise ValueError("--brief shortens the file of --out: name one")
 

@@ -8,7 +8,8 @@ from typing import Annotated, Literal
 import typer
 
 from drotheory.cli import loss_options
-from drotheory.cli.output import prepare_folder, wrong_calls
+from drotheory.cli.output import wrong_calls
+from drotheory.files.outputs import Outputs
 
 
 class Method(StrEnum):
@@ -89,7 +90,7 @@ def command(
     wrong call.
     """
     from drotheory import evaluation
-    from drotheory.files import atomic, losses
+    from drotheory.files import losses
 
     with wrong_calls():
         names = sets or evaluation.sets.defaults(weights=bool(weights), groups=bool(groups))
@@ -98,7 +99,9 @@ def command(
         ends = loss_options.ends(loss_range, clip)
         if ends is None and (method or side):
             raise ValueError("--method and --side are about bounds: pass --loss-range or --clip")
-        format = plot and _image_format(plot, file)
+        format = plot and _image_format(plot)
+        outputs = Outputs(inputs=[file], named=[plot] if plot else [])
+        outputs.reserve(outputs.named)
         options = losses.Options(
             separator=separator,
             decimal=decimal,
@@ -122,20 +125,14 @@ def command(
         if plot and format:
             from drotheory.evaluation.figure import image
 
-            drawn = image(request, format)
-            with atomic.replacing(plot) as stream:
-                stream.write(drawn)
+            outputs.replace({plot: image(request, format)})
     print(text if as_json else "\n".join(evaluation.lines(record, top)))
     if as_json:  # a script that takes one number would never see the notes
         for note in dict.fromkeys(note for each in request.columns for note in each.notes):
             typer.echo(f"note: {note}", err=True)
 
 
-def _image_format(plot: Path, source: str) -> str:
-    """Learn before the work is done whether the plot can be written."""
+def _image_format(plot: Path) -> str:
     if (format := plot.suffix.lower().lstrip(".")) not in ("png", "svg", "pdf"):
         raise ValueError(f"--plot must end in .png, .svg or .pdf, and {plot} does not")
-    if plot.resolve() == Path(source).resolve():
-        raise ValueError(f"--plot would write over {source}: pass another name")
-    prepare_folder(plot.parent)
     return format

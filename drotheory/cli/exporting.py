@@ -3,19 +3,17 @@
 import itertools
 import re
 import sys
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from drotheory.files import atomic
+from drotheory.files.outputs import Outputs
 from drotheory.verify import Result
-from drotheory.verify.export import latex, proof_latex
 from drotheory.verify.language.errors import ExportError
 
 LONGEST_NAME = 100
-MARKS, SUFFIXES = (latex.MARK, proof_latex.MARK), (".tex", ".py", ".smt2")
-IMPORT = re.compile(rb"^\s*(from|import) drotheory", re.MULTILINE)
+SUFFIXES = (".tex", ".py", ".smt2")
 #: A script with a module's name would be imported in its place. Windows keeps the others.
 RESERVED = {
     *map(str.lower, sys.stdlib_module_names),
@@ -45,35 +43,36 @@ def prepare(result: Result) -> Export:
         return Export(result.id, texts, str(error))
 
 
-def _is_free(path: Path) -> bool:
-    """Only an earlier export may be replaced."""
-    if path.is_symlink() or not path.is_file():
-        return not (path.is_symlink() or path.exists())
-    with path.open("rb") as stream:
-        # A user may have grown an earlier export into a file of claims.
-        first = stream.readline(200)
-        return any(mark.encode() in first for mark in MARKS) and not IMPORT.search(stream.read())
+def _is_free(path: Path, outputs: Outputs) -> bool:
+    return not path.is_symlink() and not outputs.obstacle(path)
 
 
-def _stem(id: str, folder: Path, taken: set[str]) -> str:
+def free_stem(
+    id: str, folder: Path, suffixes: Collection[str], outputs: Outputs, taken: set[str]
+) -> str:
+    """A name for a claim's files that costs the user none of theirs. It joins `taken`."""
     safe = re.sub(r"[^A-Za-z0-9_.-]+", "_", id).strip("._-")[:LONGEST_NAME] or "claim"
     safe = f"witness-{safe}" if safe.split(".")[0].lower() in RESERVED else safe
     stems = itertools.chain([safe], (f"{safe}-{n}" for n in itertools.count(2)))
-    return next(
+    found = next(
         stem
         for stem in stems
-        if stem.lower() not in taken and all(_is_free(folder / (stem + s)) for s in SUFFIXES)
+        if stem.lower() not in taken
+        and all(_is_free(folder / (stem + suffix), outputs) for suffix in suffixes)
     )
+    taken.add(found.lower())
+    return found
 
 
-def write(exports: Iterable[Export], folder: Path) -> None:
+def write(exports: Iterable[Export], folder: Path, outputs: Outputs) -> None:
     taken: set[str] = set()
     for export in exports:
-        stem = _stem(export.id, folder, taken)
-        taken.add(stem.lower())
-        for suffix, text in export.texts.items():
-            atomic.write_text(folder / (stem + suffix), text)
-            print(f"wrote {folder / (stem + suffix)}", file=sys.stderr)
+        stem = free_stem(export.id, folder, SUFFIXES, outputs, taken)
+        files = {folder / (stem + suffix): text for suffix, text in export.texts.items()}
+        # A script that refuted the claim must not stay beside the proof of its repair.
+        outputs.replace(files, outdated=[folder / (stem + suffix) for suffix in SUFFIXES])
+        for path in files:
+            print(f"wrote {path}", file=sys.stderr)
         if export.refusal:
             print(export.refusal, file=sys.stderr)
     if not taken:

@@ -10,7 +10,8 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from drotheory.cli import loss_options
-from drotheory.cli.output import prepare_folder, progress, tidy_on_sigterm, wrong_calls
+from drotheory.cli.output import progress, tidy_on_sigterm, wrong_calls
+from drotheory.files.outputs import Outputs
 
 if TYPE_CHECKING:
     from drotheory.plots import Table
@@ -57,7 +58,7 @@ def command(
     Exits with 2 for a wrong call.
     """
     from drotheory.plots import gallery
-    from drotheory.plots.render import save
+    from drotheory.plots.render import files, paths
     from drotheory.plots.settings import given
 
     with wrong_calls():
@@ -70,13 +71,15 @@ def command(
             return
         if out is None:
             raise ValueError("say where to write the figures, with --out DIR")
-        prepare_folder(out)
+        images = {entry.name: out / f"{entry.name}.{format.value}" for entry in entries}
+        outputs = Outputs(inputs=[losses] if losses else [])
+        outputs.reserve(path for image in images.values() for path in paths(image))
         for entry in entries:
             if unused := [key for key in settings if key not in (*entry.settings, "loss_range")]:
                 typer.echo(f"note: {entry.name} does not take {_flags(unused)}", err=True)
         for name, image, table in drawn(entries, format.value, seed, jobs):
-            save(out / f"{name}.{format.value}", image, table)
-    print(*(out / f"{entry.name}.{format.value}" for entry in entries), sep="\n")
+            outputs.replace(files(images[name], image, table))
+    print(*images.values(), sep="\n")
 
 
 def drawn(

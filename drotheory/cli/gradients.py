@@ -7,7 +7,8 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from drotheory.cli.figures import Format
-from drotheory.cli.output import prepare_folder, wrong_calls
+from drotheory.cli.output import wrong_calls
+from drotheory.files.outputs import Outputs
 
 if TYPE_CHECKING:
     from drotheory.simulate.gradient_rows import GradientRows
@@ -57,10 +58,15 @@ def command(
                 f"a batch of {wrong[0]} cannot be drawn from the {m} {_AXES[columns]} of {file}: "
                 f"pass 1 to {m}, or {advice} if the examples are its {_AXES[not columns]}"
             )
+        outputs = Outputs(inputs=[file], named=[plot] if plot else [])
+        if plot:
+            from drotheory.plots.render import paths
+
+            outputs.reserve(paths(plot))
         rows = GradientRows(matrix.T if columns else matrix)
         record = _record(rows, sizes, _AXES[columns], draws, seed)
         if plot:
-            _draw(rows, plot, draws, seed)
+            outputs.replace(_drawn(rows, plot, draws, seed))
     if as_json:
         print(json.dumps(record, indent=1))
     else:
@@ -85,16 +91,15 @@ def _record(
     }
 
 
-def _draw(rows: "GradientRows", path: Path, draws: int, seed: int) -> None:
+def _drawn(rows: "GradientRows", path: Path, draws: int, seed: int) -> dict[Path, bytes | str]:
     from functools import partial
 
     from drotheory.plots.registry import Entry
-    from drotheory.plots.render import render, save
+    from drotheory.plots.render import files, render
     from drotheory.plots.theorem_1 import update_by_batch_size
 
-    prepare_folder(path.resolve().parent)
     entry = Entry(path.stem, partial(update_by_batch_size, G=rows, draws=draws), "")
-    save(path, *render(entry, format=path.suffix.lower()[1:], seed=seed))
+    return files(path, *render(entry, format=path.suffix.lower()[1:], seed=seed))
 
 
 def _show(record: dict[str, Any], file: Path) -> None:

@@ -5,8 +5,8 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from drotheory.cli.output import prepare_folder, wrong_calls
-from drotheory.files import atomic
+from drotheory.cli.output import wrong_calls
+from drotheory.files.outputs import Outputs
 
 if TYPE_CHECKING:
     from markupsafe import Markup
@@ -70,11 +70,17 @@ def command(
             raise ValueError(f"--out must end in .html, and {out} does not")
         if not out.parent.is_dir():
             raise ValueError(f"cannot write {out}: there is no folder {out.parent}")
-        prepare_folder(out.resolve().parent)
         if no_statements and (targets or verdicts or not (audit or sweep)):
             raise ValueError(
                 "--no-statements takes --audit or --sweep, and no claims or --verdicts"
             )
+        sources, inputs = ([], []) if no_statements else _selected(targets or [], out)
+        inputs += [verdicts] if verdicts else []
+        inputs += [*map(audit_section.record_in, audit or [])]
+        inputs += [*map(sweep_section.record_in, sweep or [])]
+        outputs = Outputs(inputs, named=[out])
+        outputs.reserve([out])
+        claims = _saved(verdicts, sources if targets else None) if verdicts else None
         measured = [
             section(path, i, figures=figures is not False)
             for section, paths in ((audit_section.section, audit), (sweep_section.section, sweep))
@@ -83,25 +89,32 @@ def command(
     title, summary, sections = (
         ("Measurements of trained networks", Markup(), [])
         if no_statements
-        else _statements(targets or [], verdicts, figures, seed, jobs)
+        else _statements(sources, claims, figures, seed, jobs)
     )
     html = page.render(title, summary, [*sections, *measured])
-    with wrong_calls(), atomic.replacing(out) as stream:
-        stream.write(html.encode(errors="backslashreplace"))
+    with wrong_calls():
+        outputs.replace({out: html})
     print(out)
 
 
+def _selected(targets: list[str], out: Path) -> "tuple[list[Source], list[Path]]":
+    from drotheory.cli import selection
+
+    return selection.select_with_inputs(targets, [out])
+
+
 def _statements(
-    targets: list[str], verdicts: Path | None, figures: bool | None, seed: int, jobs: int | None
+    sources: "list[Source]",
+    claims: "list[Checked] | None",
+    figures: bool | None,
+    seed: int,
+    jobs: int | None,
 ) -> "tuple[str, Markup, list[Section]]":
     """The page's title, its summary, and the sections of claims. Only these need the engine."""
-    from drotheory.cli import check, selection
+    from drotheory.cli import check
     from drotheory.plots import FIGURES
     from drotheory.report import findings, statements
 
-    with wrong_calls():
-        sources = selection.select(targets)
-        claims = _saved(verdicts, sources if targets else None) if verdicts else None
     if claims is None:
         entries = [found.entry for found in check.check_all(sources, check.Settings(seed), jobs)]
         claims = list(map(_checked, sources, entries))

@@ -5,13 +5,14 @@ import linecache
 import re
 import runpy
 import sys
-from collections.abc import Mapping
-from contextlib import redirect_stdout
+from collections.abc import Iterable, Mapping
+from contextlib import nullcontext, redirect_stdout
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 
 from drotheory.claims import CLAIMS
+from drotheory.files import reads
 from drotheory.files.verdicts import Entry
 from drotheory.verify import Claim
 from drotheory.verify.language import blame
@@ -81,6 +82,17 @@ def select(targets: list[str]) -> list[Source]:
     if not targets:
         return [Source(None, id) for id in CLAIMS]
     return list(dict.fromkeys(source for target in targets for source in _matching(target)))
+
+
+def select_with_inputs(
+    targets: list[str], outputs: Iterable[Path | None]
+) -> tuple[list[Source], list[Path]]:
+    """The claims, and the files that loading them read, if any output is there to be lost."""
+    has_code = any(target.lower().endswith(".py") for target in targets)
+    is_at_risk = has_code and any(path and path.exists() for path in outputs)
+    with reads.recorded() if is_at_risk else nullcontext([]) as opened:
+        chosen = select(targets)
+    return chosen, list(dict.fromkeys([*(s.file for s in chosen if s.file), *opened]))
 
 
 def describe(claim: Claim) -> Entry:

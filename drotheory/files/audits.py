@@ -8,8 +8,6 @@ from typing import Literal, NotRequired, TypeAlias, cast
 from pydantic import TypeAdapter, ValidationError
 from typing_extensions import TypedDict  # pydantic needs this one before Python 3.12
 
-from drotheory.files import atomic
-
 #: Format 1 lacks the fields that are not required, and has each training robust loss over a set of
 #: the training data's own size. Format 2 counts the test examples that repeat, without a verdict.
 FORMAT = 3
@@ -186,10 +184,6 @@ def without_void_bounds(audit: Audit) -> Audit:
 
 def dumps(audit: Audit) -> str:
     return json.dumps(audit, indent=1, allow_nan=False)
-
-
-def write(path: Path, audit: Audit) -> None:
-    atomic.write_text(path, dumps(audit) + "\n")
 
 
 def read(path: str | Path) -> Audit:

@@ -2,15 +2,19 @@
 
 import json
 import math
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, Literal
 
 from pydantic import BaseModel, ConfigDict, ValidationError
 
-from drotheory.files import atomic, tables
+from drotheory.files import tables
+from drotheory.files.outputs import Outputs
 
 FORMAT = 1
 NAME = "summary.json"
+#: The suffixes of the files that show the record.
+VIEWS = (".csv", ".tex", ".png")
 
 Measure = Literal[
     "test_accuracy",
@@ -102,8 +106,14 @@ def scale(key: Measure) -> int:
     return 100 if key == "test_accuracy" else 1
 
 
-def write(path: Path, summary: Summary) -> None:
-    atomic.write_text(path, summary.model_dump_json(indent=1) + "\n")
+def files(path: Path) -> list[Path]:
+    return [path, *map(path.with_suffix, VIEWS)]
+
+
+def write(path: Path, summary: Summary, views: Mapping[str, bytes | str] | None = None) -> None:
+    """The record, and its views by suffix. No view of an earlier record stays."""
+    shown = {path.with_suffix(suffix): content for suffix, content in (views or {}).items()}
+    Outputs().replace({path: summary.model_dump_json(indent=1) + "\n"} | shown, files(path))
 
 
 def read(path: Path) -> Summary:
@@ -140,6 +150,6 @@ def _row(c: Comparison, key: Measure) -> dict[str, Any]:
     }
 
 
-def write_csv(path: Path, summary: Summary) -> None:
+def dumps_csv(summary: Summary) -> str:
     rows = [_row(c, key) for c in summary.comparisons for key in MEASURES]
-    tables.write(path, {k: [math.nan if r[k] is None else r[k] for r in rows] for k in rows[0]})
+    return tables.dumps({k: [math.nan if r[k] is None else r[k] for r in rows] for k in rows[0]})

@@ -4,16 +4,13 @@ import csv
 import io
 import re
 from collections.abc import Collection, Mapping
-from pathlib import Path
 from typing import Any
-
-from drotheory.files import atomic
 
 FORMAT = 1
 _FORMULA = re.compile(r"\s*([=@]|[-+](?![\d.]*(e[-+]?\d+)?$))")
 
 
-def write(path: Path, table: Mapping[str, Collection[Any]]) -> None:
+def dumps(table: Mapping[str, Collection[Any]]) -> str:
     """Floats keep every digit. NaN is an empty cell, which spreadsheets and pandas both read."""
     if "format" in table:
         raise ValueError("the column name 'format' is kept for the version: rename the column")
@@ -25,7 +22,7 @@ def write(path: Path, table: Mapping[str, Collection[Any]]) -> None:
     writer.writerow([*map(_cell, table), "format"])
     for row in zip(*table.values(), strict=True):
         writer.writerow([*map(_cell, row), FORMAT])
-    atomic.write_text(path, text.getvalue())
+    return text.getvalue()
 
 
 def _cell(value: Any) -> str:

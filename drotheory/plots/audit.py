@@ -223,6 +223,7 @@ _FIGURES: dict[str, Callable[[Axes, Audit], Table]] = {
     "terms": slack_by_term,
     "signs": complexity_by_examples,
 }
+NAMES = tuple(_FIGURES)
 #: With one checkpoint there is no course to draw.
 _OF_ONE = {
     "updates": updates_by_batch_size,

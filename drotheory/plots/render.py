@@ -1,5 +1,6 @@
 """A registered figure as the bytes of an image, with no display, and as files."""
 
+import hashlib
 import io
 from pathlib import Path
 from typing import Any
@@ -7,7 +8,7 @@ from typing import Any
 import matplotlib.style
 from matplotlib.figure import Figure
 
-from drotheory.files import atomic, tables
+from drotheory.files import marks, tables
 from drotheory.plots.registry import Entry
 from drotheory.plots.table import Table
 
@@ -16,8 +17,6 @@ _SETTINGS = {
     "svg.hashsalt": "drotheory",  # or ids are random
     "savefig.dpi": 150,
 }
-#: No dates, so that one seed gives the same bytes.
-_METADATA: dict[str, dict[str, Any]] = {"svg": {"Date": None}, "pdf": {"CreationDate": None}}
 
 
 def render(entry: Entry, *, format: str, seed: int) -> tuple[bytes, Table]:
@@ -26,12 +25,24 @@ def render(entry: Entry, *, format: str, seed: int) -> tuple[bytes, Table]:
         figure = Figure(figsize=entry.size, layout="constrained")
         table = entry.draw(figure.add_subplot(), seed=seed)
         image = io.BytesIO()
-        figure.savefig(image, format=format, metadata=_METADATA.get(format))
+        figure.savefig(image, format=format, metadata=_metadata(format, table))
     return image.getvalue(), table
 
 
-def save(path: Path, image: bytes, table: Table) -> None:
-    """Write the image, and its data beside it as CSV."""
-    with atomic.replacing(path) as stream:
-        stream.write(image)
-        tables.write(path.with_suffix(".csv"), table)  # if this fails, the old image stays too
+def _metadata(format: str, table: Table) -> dict[str, Any]:
+    """Our mark, and which data the image shows. No date, so that one seed gives the same bytes."""
+    digest = hashlib.sha256(tables.dumps(table).encode(errors="backslashreplace")).hexdigest()
+    mark = f"{marks.IMAGE}, data {digest}"
+    if format == "pdf":
+        return {"Subject": mark, "CreationDate": None}
+    return {"Description": mark} | ({"Date": None} if format == "svg" else {})
+
+
+def paths(image: Path) -> tuple[Path, Path]:
+    """An image's file, and its data's."""
+    return image, image.with_suffix(".csv")
+
+
+def files(path: Path, image: bytes, table: Table) -> dict[Path, bytes | str]:
+    """A figure as `Outputs.replace` takes it."""
+    return dict(zip(paths(path), (image, tables.dumps(table)), strict=True))

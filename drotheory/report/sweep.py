@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from drotheory.files import atomic, sweeps
+from drotheory.files import sweeps
 from drotheory.plots.render import render
 from drotheory.plots.sweep import entry
 from drotheory.report import sweep_latex, sweep_tables
@@ -10,21 +10,24 @@ from drotheory.report.page import Figure, Section, fill
 
 
 def write(summary: sweeps.Summary, out: Path) -> None:
-    sweeps.write(out / sweeps.NAME, summary)
-    sweeps.write_csv(out / "summary.csv", summary)
-    atomic.write_text(out / "summary.tex", sweep_latex.latex(summary))
+    views: dict[str, bytes | str] = {
+        ".csv": sweeps.dumps_csv(summary),
+        ".tex": sweep_latex.latex(summary),
+    }
     if any(c.measures for c in summary.comparisons):
-        with atomic.replacing(out / "summary.png") as stream:
-            stream.write(render(entry(summary), format="png", seed=0)[0])
-    else:  # an earlier call's would show runs that no longer count
-        (out / "summary.png").unlink(missing_ok=True)
+        views[".png"] = render(entry(summary), format="png", seed=0)[0]
+    sweeps.write(out / sweeps.NAME, summary, views)
+
+
+def record_in(path: Path) -> Path:
+    if path.is_dir() and not (path / sweeps.NAME).exists():
+        raise ValueError(f"{path} holds no {sweeps.NAME}: `drotheory sweep --out {path}` makes one")
+    return path / sweeps.NAME if path.is_dir() else path
 
 
 def section(path: Path, number: int, *, figures: bool) -> Section:
     """From a sweep's folder, or its summary."""
-    if path.is_dir() and not (path / sweeps.NAME).exists():
-        raise ValueError(f"{path} holds no {sweeps.NAME}: `drotheory sweep --out {path}` makes one")
-    summary = sweeps.read(path / sweeps.NAME if path.is_dir() else path)
+    summary = sweeps.read(record_in(path))
     drawn = None
     if figures and any(c.measures for c in summary.comparisons):
         plot = entry(summary)

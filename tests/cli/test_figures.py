@@ -60,12 +60,14 @@ def test_one_seed_gives_the_same_files_whatever_the_settings(run, tmp_path, kind
 
 @pytest.mark.usefixtures("_quick")
 def test_a_failed_write_leaves_the_old_image(run, tmp_path):
-    (tmp_path / "a.png").write_text("old")
+    run("figures", "--out", tmp_path, "a")
+    old = (tmp_path / "a.png").read_bytes()
+    (tmp_path / "a.csv").unlink()
     (tmp_path / "a.csv").mkdir()
-    result = run("figures", "--out", tmp_path, "a")
+    result = run("figures", "--out", tmp_path, "a", "--seed", 1)
     assert result.exit_code == 2
     assert "a.csv" in result.stderr
-    assert (tmp_path / "a.png").read_text() == "old"
+    assert (tmp_path / "a.png").read_bytes() == old
     assert len(list(tmp_path.iterdir())) == 2
 
 

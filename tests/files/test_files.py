@@ -9,7 +9,7 @@ from drotheory.files import atomic, verdicts
 
 def test_a_failed_write_leaves_the_old_file_and_nothing_else(tmp_path):
     path = tmp_path / "kept.txt"
-    atomic.write_text(path, "old")
+    path.write_text("old")
 
     def fail():
         with atomic.replacing(path) as stream:
@@ -47,7 +47,7 @@ def test_a_damaged_record_is_named(tmp_path, text, message):
 
 @pytest.mark.parametrize(("refusals", "left"), [(2, "new"), (9, "old")])
 def test_a_file_that_a_reader_holds_is_waited_for(tmp_path, monkeypatch, refusals, left):
-    atomic.write_text(path := tmp_path / "held.txt", "old")
+    (path := tmp_path / "held.txt").write_text("old")
     replace, tries = os.replace, itertools.count()
 
     def as_on_windows(source, target):
@@ -58,5 +58,5 @@ def test_a_file_that_a_reader_holds_is_waited_for(tmp_path, monkeypatch, refusal
     monkeypatch.setattr(os, "replace", as_on_windows)
     monkeypatch.setattr(atomic, "_PAUSES", [0, 0, 0])
     with nullcontext() if left == "new" else pytest.raises(PermissionError, match=r"held\.txt"):
-        atomic.write_text(path, "new")
+        atomic.replace_together({path: b"new"})
     assert [file.read_text() for file in tmp_path.iterdir()] == [left]

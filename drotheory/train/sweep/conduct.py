@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, TypeAlias
 
 from drotheory.files import sweeps
+from drotheory.files.outputs import Outputs
 from drotheory.train import records
 from drotheory.train.folder import locked
 from drotheory.train.run import METRICS
@@ -74,6 +75,7 @@ def carry_out(
     """`count` is told the epochs done and their total. `publish` is called even on Ctrl-C."""
     with locked(out):
         definition = folder.definition(plan, out)  # again, now that nobody else can change it
+        Outputs().reserve(sweeps.files(out / sweeps.NAME))
         engine.share(out)
         records.write_json(out / folder.SWEEP, definition.model_dump())
         errors, jobs = _earlier_errors(out), list(epochs_left(plan, out))
