@@ -7,6 +7,7 @@ import pytest
 @pytest.fixture
 def train(run, torch, tmp_path, monkeypatch):
     monkeypatch.setenv("DROTHEORY_CACHE", str(tmp_path / "cache"))
+
     def call(*flags):
         device = () if "--device" in flags else ("--device", "cpu")
         return run("train", "--out", tmp_path / "run", *device, *flags)

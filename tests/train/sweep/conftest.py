@@ -6,6 +6,7 @@ import pytest
 from typer.testing import CliRunner
 
 from drotheory.cli import app
+from drotheory.files import marks
 
 pytest.importorskip("torch")
 
@@ -33,7 +34,8 @@ def _cache(tmp_path, monkeypatch):
 @pytest.fixture
 def no_plot(monkeypatch):
     """Drawing takes longer than these tests' training."""
-    monkeypatch.setattr("drotheory.report.sweep.render", lambda *_, **__: (b"", {}))
+    drawn = marks.IMAGE.encode(), {}
+    monkeypatch.setattr("drotheory.report.sweep.render", lambda *_, **__: drawn)
 
 
 @pytest.fixture(scope="session")
