@@ -9,7 +9,7 @@ import pytest
 import torch
 from torch import nn
 from torch.nn.utils.rnn import pad_sequence
-from torch.utils.data import DataLoader, TensorDataset, WeightedRandomSampler
+from torch.utils.data import DataLoader, DistributedSampler, TensorDataset, WeightedRandomSampler
 
 from drotheory.files import audits
 from drotheory.report import audit as report
@@ -109,6 +109,7 @@ def test_a_training_loader_is_read_once_through_whatever_it_samples(rng):
     weighted = DataLoader(data, 16, sampler=WeightedRandomSampler([1] * 199 + [0], 50))
     assert measured(weighted, test) == (199, 4, 0, 0, "shared")
     assert measured(DataLoader(data, 128, True, drop_last=True), test).shared == 5
+    assert measured(DataLoader(data, 9, sampler=DistributedSampler(data, 8, 0)), test).shared == 5
 
 
 def audited(x, train, test):

@@ -39,7 +39,7 @@ class Fingerprints:
         n = sum(place[0] == "0" for place, _ in found)  # the inputs, which sort first
         for i in range(len(batch)):
             rows = [part[i] for part in parts]
-            inputs = np.concatenate(rows[:n] or [[]])
+            inputs = np.concatenate(rows[:n] or [np.empty(0)])
             whole = tuple(row.tobytes() for row in rows)
             yield hash(whole), hash(inputs[::2].tobytes()), hash(inputs[1::2].tobytes())
 

@@ -1,8 +1,15 @@
 """Loaders that give an example twice, or favour some."""
 
-from typing import Any
+from collections.abc import Sized
+from typing import Any, cast
 
-from torch.utils.data import DataLoader, RandomSampler, WeightedRandomSampler
+from torch.utils.data import (
+    BatchSampler,
+    DataLoader,
+    DistributedSampler,
+    RandomSampler,
+    WeightedRandomSampler,
+)
 
 
 def require_plain(test: Any) -> None:
@@ -24,19 +31,20 @@ def each_once(train: Any) -> Any:
 
     One pass may miss some, which would hide a leak, and repeat others, which would excuse it.
     """
-    if type(train) is not DataLoader or train.batch_sampler is None:
-        return train  # a subclass may do more to its batches
+    if type(train) is not DataLoader or type(train.batch_sampler) is not BatchSampler:
+        return train  # others may have their own way to make a batch
     sampler = _sampler(train)
     if isinstance(sampler, WeightedRandomSampler):
         rows = sampler.weights.nonzero()[:, 0].tolist()
     elif isinstance(sampler, RandomSampler):
         rows = list(range(len(sampler.data_source)))
+    elif isinstance(sampler, DistributedSampler):  # the model saw every process's part
+        rows = list(range(len(cast(Sized, sampler.dataset))))
     else:
         return train
-    size = getattr(train.batch_sampler, "batch_size", 1)
     return DataLoader(
         train.dataset,
-        size,
+        train.batch_sampler.batch_size,
         sampler=rows,
         collate_fn=train.collate_fn,
         num_workers=train.num_workers,
