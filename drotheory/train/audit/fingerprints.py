@@ -93,5 +93,5 @@ def _rows(tensor: Tensor, dtype: torch.dtype) -> Tensor:
     rows = rows.cpu().to(dtype)
     if not dtype.is_floating_point:
         return rows
-    wide = rows.to(torch.promote_types(dtype, torch.float32))
+    wide = rows if dtype == torch.float64 else rows.float()
     return wide.nan_to_num(torch.inf) + 0.0  # −0 becomes 0, and every NaN one value
