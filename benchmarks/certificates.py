@@ -127,27 +127,6 @@ def widths():
         print(f"| {m:,} | {delta} | {ratio:.3f} | {band[m // 2] / dkw[m // 2]:.3f} |")
 
 
-def differences(m=1000, samples=300):
-    """Two classifiers of the digits, by cross-entropy."""
-    X, y = load_digits(return_X_y=True)
-    models = LogisticRegression(C=0.1), LogisticRegression(C=0.3)
-    p = [cross_val_predict(model, X / 16, y, method="predict_proba") for model in models]
-    law = np.minimum(-np.log(np.array(p)[:, np.arange(len(y)), y]), 10)
-    rng = np.random.default_rng(0)
-    print(f"\nm = {m:,}\n| level | truth | bootstrap: misses, width | exact: misses, width |")
-    for alpha in (1, 0.1, 0.01, 0.002):
-        risk, cells = dro.CVaR(alpha), []
-        truth = np.subtract(*dro.robust_loss(law, risk))
-        draws = rng.integers(len(y), size=(samples, m))
-        for ends in (None, (0, 10)):
-            found = [bounds.compare(*law[:, i], risk, loss_range=ends) for i in draws]
-            low, high = np.array([(each.low, each.high) for each in found]).T
-            cells.append(
-                f"{np.mean((truth < low) | (truth > high)):.1%}, {np.mean(high - low):.3g}"
-            )
-        print(f"| {alpha} | {truth:.3g} | {' | '.join(cells)} |")
-
-
 def seconds(m=10**6):
     x = np.random.default_rng(0).lognormal(-1.5, 1, m).clip(0, 10)
     print(f"\nProcessor seconds at m = {m:,} and level 0.1, on a first call")
@@ -161,5 +140,4 @@ def seconds(m=10**6):
 if __name__ == "__main__":
     slacks(2000)
     widths()
-    differences()
     seconds()

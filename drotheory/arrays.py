@@ -255,18 +255,24 @@ def in_blocks(function: RowFunction, x: Array) -> Array:
     return np.concatenate(parts).reshape(*x.shape[:-1], *parts[0].shape[1:])
 
 
-def map_rows(function: RowFunction, x: Array, gradient: RowFunction | None = None) -> Array:
+def map_rows(
+    function: RowFunction,
+    x: Array,
+    gradient: RowFunction | None = None,
+    refusal: RowFunction | None = None,
+) -> Array:
     """function(x), where `function` treats the rows of x separately and is opaque to autograd.
 
     If it maps each row to a number, `gradient` gives the derivative, which is computed only when
-    asked for. Otherwise the result is a constant.
+    asked for. Otherwise the result is a constant. So is the gradient, unless there is a `refusal`
+    to raise an error for whoever differentiates it.
     """
     if not is_tensor(x):
         return function(x)
     compiler = sys.modules["torch"].compiler
     if compiler.is_compiling():  # which cannot trace NumPy's side, so the graph breaks here
-        return compiler.disable(map_rows)(function, x, gradient)
-    return _row_map().apply(x if gradient else x.detach(), function, gradient)
+        return compiler.disable(map_rows)(function, x, gradient, refusal)
+    return _row_map().apply(x if gradient else x.detach(), function, gradient, refusal)
 
 
 @cache
@@ -274,28 +280,31 @@ def _row_map() -> Any:
     """The autograd function behind `map_rows`, defined late because it needs torch."""
     import torch
 
+    def gradient(ctx: Any) -> Array:
+        return map_rows(ctx.gradient, ctx.saved_tensors[0], ctx.refusal)
+
     class RowMap(torch.autograd.Function):
         @staticmethod
-        def forward(x: Array, function: RowFunction, gradient: RowFunction | None) -> Array:
+        def forward(x: Array, function: RowFunction, gradient: Any, refusal: Any) -> Array:
             return function(x)
 
         @staticmethod
         def setup_context(ctx: Any, inputs: tuple[Any, ...], output: Array) -> None:
-            x, _, ctx.gradient = inputs
+            x, _, ctx.gradient, ctx.refusal = inputs
             ctx.save_for_backward(x)
             ctx.save_for_forward(x)
 
         @staticmethod
-        def backward(ctx: Any, *upstream: Array) -> tuple[Array, None, None]:
-            return upstream[0][..., None] * map_rows(ctx.gradient, *ctx.saved_tensors), None, None
+        def backward(ctx: Any, *upstream: Array) -> tuple[Array, None, None, None]:
+            return upstream[0][..., None] * gradient(ctx), None, None, None
 
         @staticmethod
         def jvp(ctx: Any, *tangents: Array) -> Array:
-            return (tangents[0] * map_rows(ctx.gradient, *ctx.saved_tensors)).sum(-1)
+            return (tangents[0] * gradient(ctx)).sum(-1)
 
         @staticmethod
         def vmap(info: Any, in_dims: tuple[Any, ...], *inputs: Any) -> tuple[Array, int]:
-            x, function, gradient = inputs
-            return map_rows(function, x.movedim(in_dims[0], 0), gradient), 0
+            x, function, *derivatives = inputs
+            return map_rows(function, x.movedim(in_dims[0], 0), *derivatives), 0
 
     return RowMap

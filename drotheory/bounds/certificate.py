@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from drotheory.arrays import Array
+from drotheory.arrays import Array, is_tensor
 from drotheory.bounds import rules
 from drotheory.bounds.arguments import WIDEN, ends, failure_rate, require_choice
 from drotheory.bounds.distortion import enclosing_permutahedron, in_simplex
@@ -34,9 +34,9 @@ def held_out(
 
     `losses` is one hypothesis's losses on independent examples that played no part in making it.
     A matrix, with a row for each hypothesis, gives a list of bounds that all hold at once, so you
-    may pick the best. If the rows were picked from more on this same data, say how many with
-    `hypotheses`. P is a risk or a set. A set other than P(k) or P(v) is widened to
-    `enclosing_permutahedron(P)`, and has no lower bound.
+    may pick the best. So does a data frame, with a column for each. If they were picked from more
+    on this same data, say how many with `hypotheses`. P is a risk or a set. A set other than P(k)
+    or P(v) is widened to `enclosing_permutahedron(P)`, and has no lower bound.
 
     The methods `"band"` and `"dkw"` hold for every P at once, and `"band"` is far tighter in the
     tail. `"betting"` is mostly tighter still, for one level of CVaR. Choose before you look.
@@ -65,23 +65,35 @@ def held_out(
     rows, m = np.atleast_2d(values), values.shape[-1]
     surprise = math.log(_class_size(hypotheses, len(rows))) - math.log(failure_rate(delta))
     if is_pandas(losses):
-        require_same_order(losses.axes[-1], groups, "groups")
+        require_same_order(losses.index, groups, "groups")
+    if isinstance(P, Risk) and m == 1 < len(rows):
+        raise ValueError(
+            f"losses holds {len(rows)} hypotheses with one example each; for one hypothesis, "
+            "pass a vector, such as losses.squeeze()."
+        )
     own = robust_loss(rows, P, groups=groups)
     outer = P if isinstance(P, Risk) else _enclosure(P, rows, side)
-    if groups is None:
+    labels = None if groups is None else read_labels(groups, m)
+    if labels is None:
         rule = rules.for_examples(outer, m, surprise, method, side)
     else:
-        rule = rules.for_groups(outer, np.asarray(read_groups(groups, m)), surprise, method, side)
+        rule = rules.for_groups(outer, labels, surprise, method, side)
+    scope = rules.scope(P, labels)
 
     def bound(row: Array, loss: float) -> Bound:
         terms = {"robust_loss": loss}
         if outer is not P:
             terms["enclosure"] = float(robust_loss(row, outer, groups=groups)) - loss
         terms["confidence"] = _rest(sum(terms.values()), rule(row, low, high), side)
-        return Bound(terms, trivial=high if side == "upper" else low, side=side)
+        return Bound(terms, trivial=high if side == "upper" else low, side=side, scope=scope)
 
     bounds = [bound(row, float(loss)) for row, loss in zip(rows, own, strict=True)]
     return bounds if values.ndim == 2 else bounds[0]
+
+
+def read_labels(groups: Any, m: int) -> Array:
+    """The examples' groups, on the host."""
+    return np.asarray(read_groups(groups.cpu() if is_tensor(groups) else groups, m))
 
 
 def _enclosure(P: WeightSet, rows: Array, side: Side) -> Monotone:

@@ -8,21 +8,16 @@ import numpy as np
 
 from drotheory.arrays import Array
 from drotheory.bounds.arguments import failure_rate
-from drotheory.bounds.certificate import float_range, held_out
+from drotheory.bounds.certificate import float_range, held_out, read_labels
 from drotheory.bounds.population import read_losses
 from drotheory.bounds.printing import interval
-from drotheory.bounds.result import Side
+from drotheory.bounds.resampling import resampled
+from drotheory.bounds.result import NoBound, Side
+from drotheory.bounds.rules import scope
 from drotheory.bounds.symmetry import require_symmetric
 from drotheory.weights import CVaR, Risk, TopK, WeightSet, robust_loss
-from drotheory.weights.examples import (
-    is_pandas,
-    read_groups,
-    read_sample_weight,
-    require_same_order,
-)
+from drotheory.weights.examples import is_pandas, read_sample_weight, require_same_order
 from drotheory.weights.scalars import Number
-
-_RESAMPLES = 200
 
 
 @final
@@ -35,10 +30,17 @@ class Difference:
     high: float
     #: True if the interval holds at every sample size. False if it is a bootstrap's.
     exact: bool
+    #: Why the sample gives no interval, so that the ends are infinite.
+    reason: str | None = None
+    #: What it is an interval on, if that leaves out the groups not seen.
+    scope: str | None = None
 
     def __repr__(self) -> str:
-        kind = "exact" if self.exact else "approximate, by the bootstrap"
-        return f"Difference({self.value:.4g}, in {interval(self.low, self.high)}; {kind})"
+        if self.reason:
+            return f"Difference({self.value:.4g}; no interval, as {self.reason}: pass loss_range)"
+        kind = "exact" if self.exact else "by the bootstrap, for losses like those seen"
+        notes = "; ".join(filter(None, (kind, self.scope)))
+        return f"Difference({self.value:.4g}, in {interval(self.low, self.high)}; {notes})"
 
 
 def compare(
@@ -56,7 +58,8 @@ def compare(
 
     They are two hypotheses' losses on the same held-out examples, in the same order. With a
     `loss_range` the interval is exact, and needs what `held_out` needs. Without one it is a paired
-    bootstrap's, which is narrower, and misses too often if few examples carry the robust loss.
+    bootstrap's, which takes the range from the sample. If too few examples carry the robust loss
+    for that, its ends are infinite and it has a `reason`.
 
     >>> errors = np.arange(2000) < 300
     >>> found = compare(errors, np.arange(2000) < 100, CVaR(0.5), loss_range=(0, 1))
@@ -76,11 +79,12 @@ def compare(
     examples = {"sample_weight": sample_weight, "groups": groups}
     value = float(np.subtract(*robust_loss(pair, P, 1, **examples)))
     if loss_range is None:
-        reach = _bootstrap(pair, P, rate, seed, **examples)
-        return Difference(value, value - reach, value + reach, exact=False)
+        are_bools = all(str(getattr(x, "dtype", "")).endswith("bool") for x in (first, second))
+        return _bootstrap(value, pair, P, rate, seed, are_bools, **examples)
     low, high = float_range(loss_range, pair)
     most, least = (_at_most(*two, P, low, high, rate / 2, examples) for two in ((a, b), (b, a)))
-    return Difference(value, -least, most, exact=True)
+    labels = None if groups is None else read_labels(groups, len(a))
+    return Difference(value, -least, most, exact=True, scope=scope(P, labels))
 
 
 def _at_most(
@@ -103,25 +107,25 @@ def _at_most(
 
 
 def _bootstrap(
-    pair: Array, P: WeightSet | Risk, delta: float, seed: int, sample_weight: Any, groups: Any
-) -> float:
-    """Student's quantile times the standard error, over resamples of the pairs."""
-    from scipy.special import stdtrit
-
+    value: float,
+    pair: Array,
+    P: WeightSet | Risk,
+    delta: float,
+    seed: int,
+    are_bools: bool,
+    sample_weight: Any,
+    groups: Any,
+) -> Difference:
     if isinstance(P, WeightSet):
         require_symmetric(P, pair)
-    rng, m, examples = np.random.default_rng(seed), pair.shape[1], {}
-    rows = np.arange(m)
-    if groups is not None:
-        examples["groups"] = read_groups(groups, m)
+    rng, m = np.random.default_rng(seed), pair.shape[1]
+    weights = np.ones(m)
     if sample_weight is not None:
-        examples["sample_weight"] = read_sample_weight(sample_weight, m)
-        rows = rows[examples["sample_weight"] > 0]
-    if len(rows) < 2:
-        return math.inf
-    differences = []
-    for _ in range(_RESAMPLES):
-        drawn = rng.choice(rows, len(rows))
-        values = robust_loss(pair.take(drawn, 1), P, **{k: x[drawn] for k, x in examples.items()})
-        differences.append(values[0] - values[1])
-    return float(-stdtrit(min(_RESAMPLES, len(rows)) - 1, delta / 2) * np.std(differences, ddof=1))
+        weights = read_losses(read_sample_weight(sample_weight, m)).astype(float)
+    kept = weights > 0
+    labels = None if groups is None else read_labels(groups, m)[kept]
+    try:
+        ends = resampled(pair[:, kept], P, delta, rng, weights[kept], labels, are_bools=are_bools)
+    except NoBound as refusal:
+        return Difference(value, -math.inf, math.inf, exact=False, reason=refusal.reason)
+    return Difference(value, *ends, exact=False, scope=scope(P, labels))

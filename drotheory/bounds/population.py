@@ -9,6 +9,7 @@ import numpy as np
 from drotheory.arrays import Array, is_tensor
 from drotheory.bounds.distortion import distort, knots, polytope
 from drotheory.weights import Permutahedron, Risk, TopK, WeightSet, robust_loss
+from drotheory.weights.examples import examples_last
 from drotheory.weights.inputs import is_exact, read, read_vector, require_finite, tolerance
 from drotheory.weights.scalars import Number, as_written
 
@@ -16,7 +17,8 @@ from drotheory.weights.scalars import Number, as_written
 def population_robust_loss(losses: Any, P: WeightSet | Risk, *, probabilities: Any = None) -> Any:
     """R_g = ∫ g(Pr[loss > t]) dt, where g is the distortion of P(k) or P(v).
 
-    The last axis of `losses` runs over the atoms of the law, which are equally likely by default.
+    The last axis of `losses`, or the rows of a data frame, are the atoms of the law. They are
+    equally likely by default.
     For P(k) it is the law's CVaR at level max(k, 1)/m. For a risk it is the law's own risk.
 
     >>> from drotheory import TopK
@@ -41,8 +43,8 @@ def expected_robust_loss(losses: Any, P: WeightSet, *, probabilities: Any = None
 
 
 def read_losses(losses: Any) -> Array:
-    """Finite losses on the host, as float64 or as exact numbers."""
-    array = read(losses, "losses")
+    """Finite losses on the host, as float64 or as exact numbers. The examples come last."""
+    array = read(examples_last(losses), "losses")
     if array.ndim == 0 or 0 in array.shape:
         raise ValueError(
             f"losses has shape {tuple(array.shape)}; pass a vector of losses, or one row for each "

@@ -44,11 +44,24 @@ def for_groups(P: Monotone, labels: Array, surprise: float, method: Method, side
     def rule(losses: Array, low: float, high: float) -> float:
         groups = np.split(losses[order], sizes.cumsum()[:-1])
         means = np.array([of_mean(group, low, high) for group in groups])
-        if isinstance(P, CVaR) and P.alpha == 0:  # the worst of these groups, whatever its share
+        if is_maximum(P):  # the worst of these groups, whatever its share
             return float(means.max())
         return of_shares(means.repeat(sizes), low, high)
 
     return rule
+
+
+def is_maximum(P: object) -> bool:
+    """With groups this is the worst of those seen. Any other P allows for groups not seen."""
+    return isinstance(P, CVaR) and bool(P.alpha == 0)
+
+
+def scope(P: object, labels: Array | None) -> str | None:
+    """What a result must say when it is printed, if it leaves out the groups not seen."""
+    if labels is None or not is_maximum(P):
+        return None
+    count = len(np.unique(labels))
+    return f"on the worst of the {count:,} groups seen" if count > 1 else "on the 1 group seen"
 
 
 def _descending(losses: Array) -> Array:

@@ -18,16 +18,16 @@ def finite_class(
     robust_loss: Number,
     P: WeightSet,
     *,
+    loss_range: tuple[Number, Number],
     hypotheses: int = 1,
     delta: Number = 0.05,
-    loss_range: tuple[Number, Number] = (0, 1),
 ) -> Bound:
     """R_g for each of a number of hypotheses at once, with probability 1 − δ.
 
     P is P(k), or P(v) with v >= 0. With the losses themselves at hand, `held_out` is sharper.
 
     >>> from drotheory import TopK
-    >>> finite_class(0.25, TopK(50_000, 25_000))
+    >>> finite_class(0.25, TopK(50_000, 25_000), loss_range=(0, 1))
     Bound(0.260947 = robust_loss 0.25 + confidence 0.0109467)
     """
     loss, kappa, delta, m, width, high = _common(robust_loss, P, delta, loss_range)
@@ -40,8 +40,8 @@ def any_class(
     P: WeightSet,
     *,
     complexity: Number,
+    loss_range: tuple[Number, Number],
     delta: Number = 0.05,
-    loss_range: tuple[Number, Number] = (0, 1),
 ) -> Bound:
     """R_g for every hypothesis of any class at once, with probability 1 − δ.
 
@@ -49,7 +49,7 @@ def any_class(
     of the losses. P is P(k), or P(v) with v >= 0.
 
     >>> from drotheory import TopK
-    >>> round(any_class(0.25, TopK(50_000, 25_000), complexity=0).value, 6)
+    >>> round(any_class(0.25, TopK(50_000, 25_000), complexity=0, loss_range=(0, 1)).value, 6)
     0.295386
     """
     loss, kappa, delta, m, width, high = _common(robust_loss, P, delta, loss_range)

@@ -221,7 +221,7 @@ def finite_class(P: Any, law: Any, table: Any, delta: Any) -> Any:
     seen, probabilities = on_all_samples(P, law, table, delta)
 
     def bound(loss: Any, _: int) -> bounds.Bound:
-        return bounds.finite_class(loss, P, hypotheses=len(table), delta=delta)
+        return bounds.finite_class(loss, P, hypotheses=len(table), delta=delta, loss_range=(0, 1))
 
     truth = bounds.population_robust_loss(table, P, probabilities=law)
     return at_the_quantile(truth, seen, probabilities, delta, bound)
@@ -238,7 +238,9 @@ def finite_class(P: Any, law: Any, table: Any, delta: Any) -> Any:
 def finite_class_sampled(m: int, P: Any, law: Any, table: Any, delta: Any) -> Any:
     """Ours: the finite-class bound on fresh samples."""
     v.assume(0 < 2 * delta <= 1)
-    allowed = slack(bounds.finite_class(0, P, hypotheses=len(table), delta=delta))
+    allowed = slack(
+        bounds.finite_class(0, P, hypotheses=len(table), delta=delta, loss_range=(0, 1))
+    )
 
     def measure(losses: Any, _: Any) -> tuple[Any, Any]:
         return dro.robust_loss(losses, P), allowed
@@ -295,7 +297,7 @@ def vanishing(m: int, P: Any, law: Any, table: Any, delta: Any) -> Any:
     plain, kappa = complexities(table, m), m * P.norm(math.inf)
 
     def bound(loss: Any, i: int) -> bounds.Bound:
-        return bounds.any_class(loss, P, complexity=plain[i], delta=delta)
+        return bounds.any_class(loss, P, complexity=plain[i], delta=delta, loss_range=(0, 1))
 
     truth = bounds.population_robust_loss(table, P, probabilities=law)
     return at_the_quantile(truth, seen, probabilities, delta, bound, 2 * kappa * plain)
@@ -331,7 +333,7 @@ def vanishing_sampled(m: int, P: Any, atoms: int, law: Any, pairs: Any, delta: A
         n = np.bincount(draws, minlength=atoms)
         positive_part = n * comb(n - 1, (n - 1) // 2) / 2.0**n  # the mean of (σ₁ + … + σₙ)⁺
         plain = abs(pairs[1] - pairs[0]) @ positive_part / m
-        bound = bounds.any_class(0, P, complexity=plain, delta=delta)
+        bound = bounds.any_class(0, P, complexity=plain, delta=delta, loss_range=(0, 1))
         return dro.robust_loss(losses, P), slack(bound)
 
     truth = bounds.population_robust_loss(table, P, probabilities=law)

@@ -7,6 +7,7 @@ import numpy as np
 
 from drotheory.arrays import Array, is_tensor
 from drotheory.weights import Risk, WeightSet
+from drotheory.weights.examples import examples_last
 from drotheory.weights.inputs import is_exact, read, require_finite
 from drotheory.weights.scalars import Number, is_opaque, real_number
 
@@ -31,7 +32,7 @@ def read_matrix(values: Any, name: str, axes: str, *, vector_is_column: bool = F
 
 
 def read_losses(losses: Any, P: WeightSet | Risk | None) -> tuple[Array, WeightSet | None]:
-    matrix = read_matrix(losses, "losses", "hypotheses × examples")
+    matrix = read_matrix(examples_last(losses), "losses", "hypotheses × examples")
     return matrix, read_set(P, matrix.shape[1])
 
 

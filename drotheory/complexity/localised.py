@@ -5,8 +5,9 @@ from typing import Any
 from drotheory.arrays import widen
 from drotheory.complexity.estimate import Estimate
 from drotheory.complexity.finite import rademacher
-from drotheory.complexity.inputs import read_matrix
+from drotheory.complexity.inputs import read_losses
 from drotheory.complexity.monte_carlo import Progress
+from drotheory.weights.examples import is_pandas, require_same_order
 from drotheory.weights.inputs import is_exact, read_vector
 from drotheory.weights.scalars import Number, as_written, real_number
 
@@ -30,11 +31,13 @@ def localised_rademacher(
     >>> localised_rademacher([[1, 0], [0, 1], [9, 9]], risks=[1, 1, 9], c=2).value
     0.25
     """
-    matrix = read_matrix(losses, "losses", "hypotheses × examples")
+    matrix, _ = read_losses(losses, None)
+    if is_pandas(losses) and losses.ndim == 2:
+        require_same_order(losses.columns, risks, "risks", "losses.T")
     vector, c = read_vector(risks, "risks"), real_number(c, "c")
     if len(vector) != len(matrix):
         raise ValueError(
-            f"There are {len(vector)} risks but {len(matrix)} hypotheses; pass one for each row."
+            f"There are {len(vector)} risks but {len(matrix)} hypotheses; pass one for each."
         )
     if is_exact(vector) and not (isinstance(c, float) and abs(c) == float("inf")):
         c = as_written(c)

@@ -1,8 +1,7 @@
 """The record that `drotheory evaluate` prints."""
 
-import math
 from collections.abc import Mapping, Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -162,9 +161,9 @@ def _difference(other: Losses, request: Request) -> Record:
             found = bounds.compare(other.values, first.values, P, **options)
         except NoBound as refusal:
             return {"low": None, "high": None, "reason": refusal.reason}
-        if math.isinf(found.high):
-            return {"value": found.value, "low": None, "high": None, "reason": "one example"}
-        return {key: x for key, x in asdict(found).items() if key != "exact"}
+        if found.reason:
+            return {"value": found.value, "low": None, "high": None, "reason": found.reason}
+        return {"value": found.value, "low": found.low, "high": found.high}
 
     def intervals(P: WeightSet | Risk) -> Record:
         found = {"bootstrap": interval(P, None)}

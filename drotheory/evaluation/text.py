@@ -2,8 +2,8 @@
 
 import textwrap
 from collections.abc import Iterable, Iterator, Sequence
-from decimal import ROUND_CEILING, ROUND_FLOOR, Context
 
+from drotheory.bounds.printing import Side, interval, outwards
 from drotheory.evaluation.record import Record
 
 _UNSEEN = " They allow for groups that the sample missed, except cvar:0, the worst of those seen."
@@ -51,7 +51,8 @@ def _group(g: Record) -> list[str]:
 
 
 def _robust_losses(record: Record) -> Iterator[str]:
-    found = {s: record[f"{s}_bound"] for s in ("lower", "upper") if f"{s}_bound" in record}
+    sides: tuple[Side, ...] = ("lower", "upper")
+    found = {s: record[f"{s}_bound"] for s in sides if f"{s}_bound" in record}
     yield from _table(
         ("set", "robust loss", *(f"{side} bound" for side in found)),
         (
@@ -70,16 +71,10 @@ def _robust_losses(record: Record) -> Iterator[str]:
         )
 
 
-def _outwards(x: float, side: str, digits: int) -> str:
-    """Rounded away from what it bounds, so that what is printed holds too."""
-    context = Context(digits, ROUND_CEILING if side == "upper" else ROUND_FLOOR)
-    return f"{float(context.create_decimal(repr(float(x)))):.{digits}g}"
-
-
-def _bound(bound: Record, side: str) -> str:
+def _bound(bound: Record, side: Side) -> str:
     if bound["value"] is None:
         return f"none: {bound['reason']}"
-    return _outwards(bound["value"], side, 6) + (" (vacuous)" if bound["vacuous"] else "")
+    return outwards(bound["value"], side) + (" (vacuous)" if bound["vacuous"] else "")
 
 
 def _difference(record: Record) -> Iterator[str]:
@@ -101,14 +96,14 @@ def _difference(record: Record) -> Iterator[str]:
     )
     yield _wrapped(
         f"Each interval alone has the level {1 - record['delta']:.12g}. A bootstrap's is "
-        f"approximate, and too narrow if few examples carry the weight. {exact}"
+        f"for losses like those seen. {exact}"
     )
 
 
 def _interval(found: Record) -> str:
     if found["low"] is None:
         return f"none: {found['reason']}"
-    return f"[{_outwards(found['low'], 'lower', 4)}, {_outwards(found['high'], 'upper', 4)}]"
+    return interval(found["low"], found["high"])
 
 
 def _wrapped(text: str) -> str:

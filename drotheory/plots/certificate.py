@@ -20,6 +20,7 @@ from drotheory.complexity import rademacher
 from drotheory.plots import style
 from drotheory.plots.table import Table, columns, stack
 from drotheory.weights import CVaR, Risk, WeightSet, robust_loss
+from drotheory.weights.examples import examples_last, is_frame
 
 _LOOKS: dict[str, dict[str, Any]] = {
     "sample": style.TRUTH,
@@ -64,15 +65,20 @@ def certificate_by_set_size(
 ) -> Table:
     """The robust loss of held-out `losses` as CVaR's level falls, or along other `families`.
 
-    `losses` is a vector, or maps names to vectors. With a `loss_range` the figure has `held_out`'s
-    bounds, which hold together with probability 1 − δ, and Theorem 3 for a class of one. That
-    needs symmetry, so is left out for `sample_weight` or `groups`. By default the losses are 2,000
-    quantiles of a log-normal law, clipped to [0, 10].
+    `losses` is a vector, a data frame, or maps names to vectors. With a `loss_range` the figure has
+    `held_out`'s bounds, which hold together with probability 1 − δ, and Theorem 3 for a class of
+    one. That needs symmetry, so is left out for `sample_weight` or `groups`. By default the losses
+    are 2,000 quantiles of a log-normal law, clipped to [0, 10].
     """
     if losses is None:
         quantiles = np.exp(ndtri((np.arange(2000) + 0.5) / 2000) - 1.5)
         losses, loss_range = quantiles.clip(0, 10), loss_range or (0, 10)
-    given = losses if isinstance(losses, Mapping) else {"loss": losses}
+    given: Any = losses
+    if is_frame(given):
+        names = getattr(given, "column_names", given.columns)
+        given = dict(zip(map(str, names), examples_last(given), strict=True))
+    elif not isinstance(given, Mapping):
+        given = {"loss": given}
     named = {name: np.asarray(x, dtype=float) for name, x in given.items()}
     shapes = {x.shape for x in named.values()}
     if len(shapes) != 1 or len(shape := shapes.pop()) != 1 or not shape[0]:

@@ -53,10 +53,12 @@ def _slacks(sample: Floats, P: TopK, delta: float, draws: int, seed: int) -> dic
         "theorem-3 complexity": [bound.terms["complexity"] for bound in printed],
         "theorem-3 confidence": [printed[0].terms["confidence"]],
         "any class": [
-            bounds.any_class(0, P, complexity=x, delta=delta).value
+            bounds.any_class(0, P, complexity=x, delta=delta, loss_range=(0, 1)).value
             for x in (plain.value, plain.low, plain.high)
         ],
-        "finite class": [bounds.finite_class(0, P, hypotheses=len(sample), delta=delta).value],
+        "finite class": [
+            bounds.finite_class(0, P, hypotheses=len(sample), delta=delta, loss_range=(0, 1)).value
+        ],
         "DKW band": held_out("dkw"),
         "band": held_out("band"),
     }

@@ -61,6 +61,11 @@ class Weighing(ABC):
         return sum(weight * loss for weight, loss in zip(weights, losses, strict=True))
 
     @property
+    def _curved(self) -> bool:
+        """Whether the worst weights move smoothly with the losses, and not only by jumps."""
+        return False
+
+    @property
     def _opaque(self) -> bool:
         """Whether a parameter must not be made a float, so that all losses go the exact way."""
         return False

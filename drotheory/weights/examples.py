@@ -39,10 +39,7 @@ def read_groups(values: Any, m: int) -> Array:
         if not arrays.on_host(values):
             return values.detach()
         values = _to_numpy(values)
-    if isinstance(values, list | tuple) and not all(isinstance(x, int | float) for x in values):
-        # NumPy would make 1 and "1" the same text, and rows of tuples.
-        values = np.fromiter((x.tolist() if hasattr(x, "tolist") else x for x in values), object)
-    labels = np.asarray(values)
+    labels = _labels(values)
     _require_one_each(labels, "groups", m)
     if not is_exact(labels):
         _require_labelled(labels != labels)
@@ -54,6 +51,28 @@ def read_groups(values: Any, m: int) -> Array:
         raise ValueError(f"groups holds an {error}; pass numbers, strings or tuples.") from None
     _require_labelled(np.array([_is_missing(label) for label in codes])[numbered])
     return numbered
+
+
+def _labels(values: Any) -> Array:
+    """An array in which no two labels have become one, and none has lost its being missing."""
+    if isinstance(values, list | tuple):
+        if set(map(type, values)) <= {int, float, bool}:
+            numbers = np.asarray(values)
+            if numbers.dtype.kind != "f" or not (abs(numbers) >= 2**53).any():
+                return numbers
+        # NumPy would make 1 and "1" the same text, round long ints, and make rows of tuples.
+        return np.fromiter(map(_plain, values), object)
+    if "numpy.ma" in sys.modules and np.ma.isMaskedArray(values) and values.ndim == 1:
+        return _labels(values.tolist())  # None, where it is masked
+    labels = np.asarray(values)
+    return labels.astype(object) if labels.dtype.kind in "TV" else labels
+
+
+def _plain(label: Any) -> Any:
+    """Python's own values, since equal tensors hash apart."""
+    if isinstance(label, tuple):
+        return tuple(map(_plain, label))
+    return label.tolist() if hasattr(label, "tolist") else label
 
 
 def without_left_out(rows: Array, weights: Array) -> Array:
@@ -89,7 +108,9 @@ def beside(vector: Array, losses: Array, *, as_floats: bool = True) -> Array:
     if not arrays.is_tensor(vector):
         vector = vector.astype(np.float64) if as_floats else vector.copy()
         vector = sys.modules["torch"].from_numpy(vector)
-    return (vector.to(losses.dtype) if as_floats else vector).to(losses.device, non_blocking=True)
+    vector = vector.to(losses.dtype) if as_floats else vector
+    # Only CUDA takes its own copy before it returns. MPS would read a temporary after it is freed.
+    return vector.to(losses.device, non_blocking=losses.is_cuda)
 
 
 def require_same_order(index: Any, values: Any, name: str, of: str = "losses") -> None:
@@ -108,6 +129,16 @@ def is_pandas(x: Any) -> bool:
     return pandas is not None and isinstance(x, pandas.Series | pandas.DataFrame)
 
 
+def is_frame(x: Any) -> bool:
+    """Whether x is a table with named columns, as in pandas, Polars and Arrow."""
+    return hasattr(x, "columns") and len(getattr(x, "shape", ())) == 2
+
+
+def examples_last(losses: Any, name: str = "losses") -> Any:
+    """A data frame has a row for each example, and a matrix a column. This gives the matrix."""
+    return np.ascontiguousarray(read(losses, name).T) if is_frame(losses) else losses
+
+
 def _to_numpy(x: Array) -> Array:
     if not arrays.is_tensor(x):
         return x
@@ -118,6 +149,8 @@ def _to_numpy(x: Array) -> Array:
 
 
 def _is_missing(label: Any) -> bool:
+    if isinstance(label, tuple | frozenset):
+        return any(map(_is_missing, label))
     same = label == label  # False for NaN, and neither True nor False for pandas.NA
     return label is None or not (same is True or same is np.True_)
 
@@ -125,7 +158,8 @@ def _is_missing(label: Any) -> bool:
 def _require_labelled(missing: Array) -> None:
     if missing.any():
         raise ValueError(
-            f"groups[{missing.argmax()}] is missing; give such examples a label of their own."
+            f"groups[{missing.argmax()}] is missing, or a part of it is; "
+            "give such examples a label of their own."
         )
 
 

@@ -2,7 +2,6 @@
 
 import math
 import sys
-import warnings
 from collections.abc import Callable
 from functools import partial
 from typing import Any
@@ -22,18 +21,20 @@ from drotheory.weights.weighing import weighing
 def robust_loss(
     losses: Any,
     P: WeightSet | Risk,
-    axis: int = -1,
+    axis: int | None = None,
     *,
     sample_weight: Any = None,
     groups: Any = None,
 ) -> Any:
     """The maximum of p · losses over p in P, along `axis`. P is a weight set or a risk.
 
+    By default the examples lie along the last axis, but in a data frame they are the rows.
+
     `sample_weight` gives a risk its base weights: whole ones act as repeats, and 0 leaves a loss
     out, even a NaN. With `groups`, one label for each loss, each loss stands for its group's mean.
 
     The result is of the kind that came in: NumPy, torch, list or Fraction. Its gradient in torch
-    is `worst_case_weights`, held constant. NaN or ±inf raises ValueError, except on a device
+    is `worst_case_weights`. NaN or ±inf raises ValueError, except on a device
     other than the CPU, where looking would stall it: there the row's result is not finite.
     A convex cvxpy expression gives a convex expression.
 
@@ -46,6 +47,7 @@ def robust_loss(
     """
     if eager := _uncompiled(robust_loss):
         return eager(losses, P, axis, sample_weight=sample_weight, groups=groups)
+    axis = _axis(losses, axis)
     if _is_expression(losses):
         from drotheory.weights.expressions import expression
 
@@ -59,7 +61,8 @@ def robust_loss(
     result = _exact_values(rows, weigher) if is_exact(rows) else None
     if result is None:
         value, weights = (partial(part, P=weigher, axis=axis) for part in (_values, _weights))
-        result = arrays.map_rows(value, rows, gradient=weights)
+        refusal = partial(_refuse_curvature, P) if P._curved else None
+        result = arrays.map_rows(value, rows, weights, refusal)
     if _keeps_labels(losses, P, groups) and losses.ndim == 2:
         return sys.modules["pandas"].Series(result, losses.axes[1 - axis % 2])
     return _like(losses, result)
@@ -68,7 +71,7 @@ def robust_loss(
 def worst_case_weights(
     losses: Any,
     P: WeightSet | Risk,
-    axis: int = -1,
+    axis: int | None = None,
     *,
     sample_weight: Any = None,
     groups: Any = None,
@@ -84,6 +87,7 @@ def worst_case_weights(
     """
     if eager := _uncompiled(worst_case_weights):
         return eager(losses, P, axis, sample_weight=sample_weight, groups=groups)
+    axis = _axis(losses, axis)
     rows, weigher = _rows(losses, P, axis, sample_weight, groups)
     result = _exact_weights(rows, weigher) if is_exact(rows) else None
     if result is None:
@@ -99,6 +103,19 @@ def _uncompiled(function: Callable[..., Any]) -> Callable[..., Any] | None:
     """Under torch.compile, which cannot trace NumPy's side, the function outside the graph."""
     torch = sys.modules.get("torch")
     return torch.compiler.disable(function) if torch and torch.compiler.is_compiling() else None
+
+
+def _axis(losses: Any, axis: int | None) -> int:
+    if axis is not None:
+        return axis
+    return 0 if examples.is_frame(losses) else -1
+
+
+def _refuse_curvature(P: WeightSet | Risk, rows: Array) -> Array:
+    raise NotImplementedError(
+        f"The weights of {P!r} move with the losses, and that part of the second derivative is not "
+        "computed; to hold them constant, use (worst_case_weights(losses, P) * losses).sum()."
+    )
 
 
 def _is_expression(x: Any) -> bool:
@@ -172,10 +189,9 @@ def _require_shape(array: Array, P: WeightSet | Risk, axis: int) -> None:
     elif shape[axis] == 0:
         raise ValueError(f"There are no losses along axis {axis}; pass at least one.")
     elif is_column and axis == -1:
-        warnings.warn(
-            f"Each loss is weighed by itself: {drop}, "
-            f"or pass axis={len(shape) - 1} if that is meant.",
-            stacklevel=4,
+        raise ValueError(
+            f"Each loss would be weighed by itself: {drop}, "
+            f"or pass axis={len(shape) - 1} if that is meant."
         )
 
 

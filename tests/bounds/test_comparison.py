@@ -1,6 +1,6 @@
 import numpy as np
 import pytest
-from scipy.stats import ttest_rel
+from scipy.stats import beta, ttest_rel
 
 import drotheory as dro
 from drotheory import bounds
@@ -13,11 +13,93 @@ def pair():
     return a, a - rng.uniform(0, 0.06, 2000)
 
 
-def test_for_the_mean_the_bootstrap_is_the_paired_t_interval(pair):
-    found, t = bounds.compare(*pair, dro.CVaR(1)), ttest_rel(*pair).confidence_interval()
+@pytest.mark.parametrize("m", [2000, 100_000])
+def test_where_the_models_often_differ_the_bootstrap_is_the_paired_t_interval(m):
+    a, b = np.random.default_rng(0).random((2, m)) < [[0.3], [0.2]]
+    found, t = bounds.compare(a, b, dro.CVaR(1)), ttest_rel(1.0 * a, 1.0 * b).confidence_interval()
     assert found.value == pytest.approx(np.mean(t))
     assert found.high - found.low == pytest.approx(t.high - t.low, rel=0.15)
     assert "bootstrap" in repr(found)
+
+
+@pytest.mark.parametrize("errors", [0, 1, 5])
+def test_against_no_errors_the_high_end_is_clopper_and_pearsons(errors):
+    a, b = np.arange(50) < errors, np.zeros(50, bool)
+    highs = [bounds.compare(a, b, dro.CVaR(1), seed=seed).high for seed in range(10)]
+    assert np.mean(highs) == pytest.approx(beta.isf(0.025, errors + 1, 50 - errors), rel=0.1)
+
+
+def misses(truth, samples, P, **options):
+    found = [bounds.compare(*x, P, seed=i, **options) for i, x in enumerate(samples)]
+    return sum(not d.low <= truth <= d.high for d in found), np.array(
+        [d.high - d.low for d in found]
+    )
+
+
+def test_rare_errors_are_covered():
+    u = np.random.default_rng(0).random((50, 1, 50))
+    missed, widths = misses(0.01, u < [[0.02], [0.01]], dro.CVaR(1))
+    assert missed <= 2
+    assert 0.1 < widths.min() < widths.max() < 0.3
+
+
+@pytest.mark.parametrize(
+    ("P", "groups", "size", "truth"),
+    [
+        (dro.CVaR(0), 50, 100, -0.02),
+        (dro.CVaR(0.1), 20, 20, 0.2 - (0.22 + 0.05) / 2),
+        (dro.TopK(400, 200), 400, 1, 0.2 - (0.22 + 199 * 0.05) / 200),
+    ],
+    ids=repr,
+)
+def test_noise_in_many_tied_groups_picks_no_winner(P, groups, size, truth):
+    labels = np.arange(groups * size) % groups
+    rates = np.array([np.full(len(labels), 0.2), np.where(labels == 0, 0.22, 0.05)])
+    samples = np.random.default_rng(0).random((10, *rates.shape)) < rates
+    missed, widths = misses(truth, samples, P, groups=labels)
+    assert missed <= 1
+    assert widths.max() < 1
+
+
+def test_a_clear_winner_on_the_worst_group_is_found():
+    labels = np.arange(4000) % 4
+    a, b = np.random.default_rng(0).random(4000) < np.where(labels == 0, [[0.3], [0.25]], 0.05)
+    found = bounds.compare(a, b, dro.CVaR(0), groups=labels)
+    assert 0.02 < found.low < 0.05 < found.high < 0.08
+    assert "on the worst of the 4 groups seen" in repr(found)
+
+
+def test_skewed_losses_are_covered():
+    samples = np.exp(np.random.default_rng(0).normal(size=(60, 2, 100)) * [[1.5], [0.5]])
+    missed, widths = misses(np.exp(1.5**2 / 2) - np.exp(0.5**2 / 2), samples, dro.CVaR(1))
+    assert missed <= 4
+    assert np.isfinite(widths).mean() > 0.5
+
+
+@pytest.mark.parametrize(
+    ("losses", "P", "options", "reason"),
+    [
+        (np.linspace(0, 1, 1000), dro.CVaR(0.002), {}, "too few examples carry"),
+        (np.linspace(0, 1, 5), dro.CVaR(1), {}, "too few examples"),
+        (np.linspace(0, 1, 100), dro.KL(penalty=1), {}, "too rare to see"),
+        (np.zeros(50), dro.CVaR(1), {}, "do not vary"),
+        (np.arange(1.0, 101) ** -2, dro.CVaR(1), {}, "too heavy"),
+        (np.linspace(0, 1, 100), dro.CVaR(1), {"delta": 1e-6}, "delta is too small"),
+    ],
+)
+def test_a_sample_that_cannot_tell_gives_no_interval(losses, P, options, reason):
+    found = bounds.compare(losses, losses / 2, P, **options)
+    assert (found.low, found.high) == (-np.inf, np.inf)
+    assert reason in repr(found)
+
+
+@pytest.mark.parametrize("groups", [None, np.arange(2000) % 3])
+@pytest.mark.parametrize(
+    "P", [dro.LpBall(2000, 2), dro.ChiSquare(penalty=1), dro.Spectral(np.sqrt)]
+)
+def test_a_shift_is_found_under_any_set_or_risk(pair, P, groups):
+    found = bounds.compare(pair[0] + 1, pair[0], P, groups=groups, delta=0.2)
+    assert 0.8 < found.low < 1 < found.high < 1.2
 
 
 def test_the_exact_interval_gains_from_the_pairing(pair):

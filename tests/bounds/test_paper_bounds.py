@@ -147,8 +147,8 @@ def test_a_result_says_when_it_is_vacuous():
         lambda x: bounds.theorem_5(x, P, lipschitz=x, covering=3, epsilon=x, delta=x),
         lambda x: bounds.lemma_7(8, size=3, radius=x),
         lambda x: bounds.corollary_1(7, lipschitz=x, mu=x, r=x),
-        lambda x: bounds.finite_class(x, P, hypotheses=3, delta=x),
-        lambda x: bounds.any_class(x, P, complexity=x, delta=x),
+        lambda x: bounds.finite_class(x, P, hypotheses=3, delta=x, loss_range=(0, 1)),
+        lambda x: bounds.any_class(x, P, complexity=x, delta=x, loss_range=(0, 1)),
     ],
 )
 def test_a_claim_certifies_through_a_bound_without_floats(bound):

@@ -24,12 +24,18 @@ def uniform_truth(P):
 
 def test_the_published_slacks():
     P = wsgd(50_000)
-    assert round(bounds.finite_class(0, P, delta=0.05).value, 6) == 0.010947
-    assert round(bounds.any_class(0, P, complexity=0, delta=0.05).value, 6) == 0.045386
+    assert round(bounds.finite_class(0, P, delta=0.05, loss_range=(0, 1)).value, 6) == 0.010947
+    assert (
+        round(bounds.any_class(0, P, complexity=0, delta=0.05, loss_range=(0, 1)).value, 6)
+        == 0.045386
+    )
 
 
 def test_the_complexity_counts_twice_kappa():
-    assert bounds.any_class(0, dro.TopK(9, 3), complexity=0.125).terms["complexity"] == 0.75
+    assert (
+        bounds.any_class(0, dro.TopK(9, 3), complexity=0.125, loss_range=(0, 1)).terms["complexity"]
+        == 0.75
+    )
 
 
 def test_the_band_moves_the_lowest_losses_to_the_top_of_the_range():
@@ -46,7 +52,10 @@ def test_the_band_is_sharper_than_its_linear_form_and_shrinks_like_a_root():
     for m in (1000, 100_000):
         losses, P = np.linspace(0, 1, m), wsgd(m)
         bound = bounds.held_out(losses, P, **UNIT, method="dkw")
-        assert bound.value < bounds.finite_class(dro.robust_loss(losses, P), P).value
+        assert (
+            bound.value
+            < bounds.finite_class(dro.robust_loss(losses, P), P, loss_range=(0, 1)).value
+        )
         slacks.append(bound.value - uniform_truth(P))
     assert slacks[0] / slacks[1] == pytest.approx(10, rel=0.1)
 
@@ -57,13 +66,16 @@ def test_exact_failure_rate_on_coins(delta, k, share):
     P, ones = dro.TopK(400, k), np.arange(401)
     truth, seen = min(1, share * 400 / k), np.minimum(ones / k, 1)
     values = [bounds.held_out(np.arange(400) < n, P, **UNIT, delta=delta).value for n in ones]
-    for value in (np.array(values), seen + bounds.finite_class(0, P, delta=delta).value):
+    for value in (
+        np.array(values),
+        seen + bounds.finite_class(0, P, delta=delta, loss_range=(0, 1)).value,
+    ):
         assert binom.pmf(ones, 400, share)[value < truth].sum() <= delta
 
 
 def test_a_constant_that_is_a_tenth_too_small_fails_on_fair_coins():
     P, delta, ones = dro.TopK(10_000, 10_000), 1e-6, np.arange(10_001)
-    slack = bounds.finite_class(0, P, delta=delta).value
+    slack = bounds.finite_class(0, P, delta=delta, loss_range=(0, 1)).value
     rate, too_small = (
         binom.pmf(ones, 10_000, 0.5)[ones / 10_000 + factor * slack < 0.5].sum()
         for factor in (1, 0.9)
@@ -113,16 +125,18 @@ def test_a_band_that_covers_the_whole_tail_is_vacuous():
 
 def test_delta_above_a_half_earns_nothing_more():
     P = dro.TopK(100, 50)
-    assert bounds.finite_class(0, P, delta=0.9) == bounds.finite_class(0, P, delta=0.5)
+    assert bounds.finite_class(0, P, delta=0.9, loss_range=(0, 1)) == bounds.finite_class(
+        0, P, delta=0.5, loss_range=(0, 1)
+    )
 
 
 def test_the_bounds_follow_a_change_of_units():
     P, wide = dro.TopK(100, 50), {"loss_range": (-1, 3)}
     assert bounds.finite_class(1, P, **wide).value == pytest.approx(
-        4 * bounds.finite_class(0.5, P).value - 1
+        4 * bounds.finite_class(0.5, P, loss_range=(0, 1)).value - 1
     )
     assert bounds.any_class(1, P, complexity=0.4, **wide).value == pytest.approx(
-        4 * bounds.any_class(0.5, P, complexity=0.1).value - 1
+        4 * bounds.any_class(0.5, P, complexity=0.1, loss_range=(0, 1)).value - 1
     )
 
 
@@ -164,6 +178,16 @@ def test_bad_held_out_input(change, message):
 )
 def test_bad_input_to_the_linear_forms(loss, P, message):
     with pytest.raises(ValueError, match=message):
-        bounds.finite_class(loss, P)
+        bounds.finite_class(loss, P, loss_range=(0, 1))
     with pytest.raises(ValueError, match=message):
-        bounds.any_class(loss, P, complexity=0)
+        bounds.any_class(loss, P, complexity=0, loss_range=(0, 1))
+
+
+def test_no_range_is_assumed():
+    P = dro.TopK(100, 100)
+    with pytest.raises(TypeError, match="loss_range"):
+        bounds.finite_class(0.4, P)
+    with pytest.raises(TypeError, match="loss_range"):
+        bounds.any_class(0.4, P, complexity=0)
+    slack = 20 * (np.log(20) / 200) ** 0.5
+    assert bounds.finite_class(0.4, P, loss_range=(0, 20)).value == pytest.approx(0.4 + slack)

@@ -178,7 +178,8 @@ def test_two_columns_are_both_reported_and_compared(evaluate):
     assert [c["robust_loss"]["topk:2"] for c in record["columns"]] == [27, 6]
     found = record["differences"][0]["sets"]["topk:2"]
     assert found["value"] == -21
-    assert all(found[kind]["low"] < -21 < found[kind]["high"] for kind in ("exact", "bootstrap"))
+    assert found["exact"]["low"] < -21 < found["exact"]["high"]
+    assert found["bootstrap"] == {"low": None, "high": None, "reason": "there are too few examples"}
     shown = evaluate(TABLE, *arguments).stdout
     assert all(part in shown for part in ("'b' less 'a'", "bootstrap interval", "exact interval"))
 

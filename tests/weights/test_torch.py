@@ -1,12 +1,22 @@
 """Tensors: gradients, types, sizes, and devices that must not be waited for."""
 
 import math
+from functools import partial
 
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
-from drotheory import Permutahedron, TopK, expected_squared_update, robust_loss, worst_case_weights
+from drotheory import (
+    KL,
+    ChiSquare,
+    LpBall,
+    Permutahedron,
+    TopK,
+    expected_squared_update,
+    robust_loss,
+    worst_case_weights,
+)
 
 every_set = pytest.mark.parametrize(
     "P",
@@ -114,3 +124,18 @@ def test_parameters_may_be_tensors(torch):
     P = Permutahedron(torch.tensor([0.1, 0.7, 0.2], requires_grad=True))
     assert_allclose(P.v, [0.7, 0.2, 0.1], rtol=1e-7)
     assert P.contains(torch.tensor([0.2, 0.1, 0.7], dtype=torch.bfloat16))
+
+
+@pytest.mark.parametrize(
+    "P", [LpBall(4, 2), KL(0.1), KL(0.1).at(4), ChiSquare(penalty=1)], ids=repr
+)
+def test_a_second_derivative_that_would_lack_the_sets_curvature_is_refused(P, torch):
+    x = torch.tensor([1.0, 2, 3, 5], dtype=torch.float64, requires_grad=True)
+    loss = partial(robust_loss, P=P)
+    assert torch.autograd.gradcheck(loss, x, check_forward_ad=True)
+    assert_allclose(torch.func.jacfwd(loss)(x).detach(), worst_case_weights(x, P))
+    (gradient,) = torch.autograd.grad(loss(x), x, create_graph=True)
+    with pytest.raises(NotImplementedError, match="second derivative"):
+        gradient[0].backward()
+    with pytest.raises(NotImplementedError, match="second derivative"):
+        torch.func.hessian(loss)(x)

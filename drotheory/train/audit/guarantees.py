@@ -66,10 +66,18 @@ def vanishing(
     return {
         "held_out": bounds.held_out(test, P, loss_range=(0, 1), delta=delta, hypotheses=hypotheses),
         "finite_class": from_own(
-            [bounds.finite_class(loss, outer, hypotheses=hypotheses, delta=delta) for loss in wider]
+            [
+                bounds.finite_class(
+                    loss, outer, hypotheses=hypotheses, delta=delta, loss_range=(0, 1)
+                )
+                for loss in wider
+            ]
         ),
         "any_class": from_own(
-            [bounds.any_class(loss, outer, complexity=plain.high, delta=rest) for loss in wider]
+            [
+                bounds.any_class(loss, outer, complexity=plain.high, delta=rest, loss_range=(0, 1))
+                for loss in wider
+            ]
         ),
     }
 

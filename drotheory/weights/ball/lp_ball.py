@@ -128,6 +128,10 @@ class LpBall(WeightSet):
         return f"LpBall({fields})"
 
     @property
+    def _curved(self) -> bool:
+        return bool(1 < self.p < math.inf)
+
+    @property
     def _opaque(self) -> bool:
         return self.p in EXACT_ORDERS and is_opaque(self.radius)
 

@@ -68,6 +68,11 @@ class Risk(Immutable, ABC):
         return None if weights is None else exact_dot(weights, losses)
 
     @property
+    def _curved(self) -> bool:
+        """Whether the worst weights move smoothly with the losses, and not only by jumps."""
+        return False
+
+    @property
     def _opaque(self) -> bool:
         """Whether a parameter must not be made a float, so that all losses go the exact way."""
         return False
@@ -100,6 +105,10 @@ class Divergence(Risk):
             raise ValueError(f"Pass a radius, {name}(rho), or else a price, {name}(penalty=lam).")
         self.rho: Number = _size(rho, "rho")
         self.penalty: Number = _size(penalty, "penalty")
+
+    @property
+    def _curved(self) -> bool:
+        return True
 
     @property
     def coherent(self) -> bool:

@@ -73,6 +73,10 @@ class KLBall(WeightSet):
         self.rho = rho
 
     @property
+    def _curved(self) -> bool:
+        return True
+
+    @property
     def nonnegative(self) -> bool:
         return True
 

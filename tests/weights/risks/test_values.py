@@ -298,7 +298,7 @@ def test_bad_input(call, cause):
 
 
 def test_a_column_of_losses_is_not_weighed_in_silence():
-    with pytest.warns(UserWarning, match="drop that axis"):
+    with pytest.raises(ValueError, match="drop that axis"):
         assert robust_loss([[1], [2], [9]], CVaR(0.5)) == [1, 2, 9]
 
 
