@@ -134,13 +134,16 @@ def check_all(sources: "list[Source]", settings: Settings, jobs: int | None) -> 
     """Each claim's result, in the order given. A claim that raises or hangs stops no other."""
     import joblib
 
-    from drotheory.cli import workers
+    from drotheory.cli import selection, workers
 
+    digests = {file: selection.digests(file) for file in {s.file for s in sources} if file}
     false_alarm = FALSE_ALARM / max(len(sources), SHARES)
     outcomes: dict[int, Outcome] = {}
 
     def done(i: int, found: "Outcome | Lost") -> None:
         outcomes[i] = found if isinstance(found, Outcome) else _lost(sources[i], settings, found)
+        if file := sources[i].file:
+            outcomes[i].entry["sources"] = digests[file]
         line = f"{sources[i].id}: {outcomes[i].entry['verdict'] or 'error'}"
         bar.update(task, advance=1, description=line)
         if bar.disable:

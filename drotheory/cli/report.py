@@ -146,8 +146,25 @@ def _saved(path: Path, sources: "list[Source] | None") -> "list[Checked]":
                 f"{path} has {len(own) or 'no'} verdicts on {source.id} as it is now stated: "
                 "leave out --verdicts to check it again"
             )
+        if changed := _changed(source, own[0]):
+            raise ValueError(
+                f"{changed} has changed since {path} was written, so its verdict on {source.id} "
+                "may not stand: leave out --verdicts to check it again"
+            )
         claims.append(_checked(source, own[0]))
     return claims
+
+
+def _changed(source: "Source", entry: "Entry") -> str | None:
+    """What is no longer as it was when a user's claim was checked."""
+    from drotheory.cli.selection import digests
+
+    if source.file is None:
+        return None
+    if not (then := entry.get("sources")):  # a record from before 0.2.0
+        return None if entry["domain"] == source.load().domain else "the domain"
+    changed = (name for name, now in digests(source.file).items() if then.get(name, now) != now)
+    return next((name or source.file.name for name in changed), None)
 
 
 def _drawn(names: list[str], seed: int, jobs: int | None) -> dict[str, bytes]:

@@ -1,12 +1,13 @@
 """From ids and file names to claims."""
 
 import difflib
+import hashlib
 import linecache
 import re
 import runpy
 import sys
 from collections.abc import Iterable, Mapping
-from contextlib import nullcontext, redirect_stdout
+from contextlib import redirect_stdout
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
@@ -28,6 +29,20 @@ class Source:
 
     def load(self) -> Claim:
         return (CLAIMS if self.file is None else claims_in(self.file))[self.id]
+
+
+def digests(file: Path) -> dict[str, str]:
+    """SHA-256 of a file of claims, under "", and of the loaded modules in its folder, by name."""
+    claims_in(file)
+    modules = {
+        path.relative_to(file.parent).as_posix(): path
+        for path in reads.module_files()
+        if path.is_relative_to(file.parent) and blame.is_users(str(path)) and path.is_file()
+    }
+    return {
+        name: hashlib.sha256(path.read_bytes().replace(b"\r\n", b"\n")).hexdigest()
+        for name, path in sorted((modules | {"": file}).items())
+    }
 
 
 def _failure(file: Path, error: BaseException) -> str:
@@ -90,8 +105,11 @@ def select_with_inputs(
     """The claims, and the files that loading them read, if any output is there to be lost."""
     has_code = any(target.lower().endswith(".py") for target in targets)
     is_at_risk = has_code and any(path and path.exists() for path in outputs)
-    with reads.recorded() if is_at_risk else nullcontext([]) as opened:
-        chosen = select(targets)
+    opened: list[Path] = []
+    if is_at_risk:
+        with reads.recorded() as opened:
+            select(targets)
+    chosen = select(targets)
     return chosen, list(dict.fromkeys([*(s.file for s in chosen if s.file), *opened]))
 
 

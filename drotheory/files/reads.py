@@ -15,7 +15,8 @@ _recordings: list[list[Path]] = []
 def recorded() -> Iterator[list[Path]]:
     """The files that Python opens in this block, and then those of all modules that are loaded."""
     _listen()
-    _recordings.append(found := [])
+    found: list[Path] = []
+    _recordings.append(found)
     try:
         yield found
     finally:

@@ -1,12 +1,13 @@
 """The summary of a sweep: its JSON record, and its comparisons as CSV."""
 
+import itertools
 import json
 import math
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any, Literal, Self
 
-from pydantic import BaseModel, ConfigDict, ValidationError
+from pydantic import BaseModel, ConfigDict, ValidationError, model_validator
 
 from drotheory.files import tables
 from drotheory.files.outputs import Outputs
@@ -64,7 +65,7 @@ class Difference(_Record):
     mean: float
     low: float | None = None
     high: float | None = None
-    verdict: Literal["higher", "lower", "too few seeds"] = "too few seeds"
+    verdict: Literal["higher", "lower", "too few seeds", "runs failed"] = "too few seeds"
     seeds_needed: int | None = None
 
 
@@ -99,6 +100,16 @@ class Summary(_Record):
     format: int
     runs: list[Run]
     comparisons: list[Comparison]
+
+    @model_validator(mode="after")
+    def _withhold(self) -> Self:
+        """The seeds on which a method survived flatter it. This mends older records too."""
+        failed = {(r.data, r.model, r.method, r.seed) for r in self.runs if r.status == "failed"}
+        for c in self.comparisons:
+            sides = itertools.product([c.data], [c.model], (c.method, c.baseline), c.left_out)
+            for d in c.measures.values() if failed.intersection(sides) else ():
+                d.verdict, d.low, d.high, d.seeds_needed = "runs failed", None, None, None
+        return self
 
 
 def scale(key: Measure) -> int:

@@ -23,7 +23,8 @@ _PAPER: dict[str, Any] = style.points(1) | {
 
 
 def _label(c: Comparison) -> str:
-    return f"{c.model} on {c.data}, n = {len(c.seeds)}\n{c.method} − {c.baseline}"
+    n = f"{len(c.seeds)} of {len(c.seeds) + len(c.left_out)}" if c.left_out else len(c.seeds)
+    return f"{c.model} on {c.data}, n = {n}\n{c.method} − {c.baseline}"
 
 
 def _panel(ax: Axes, comparisons: list[Comparison], key: Measure) -> None:

@@ -43,6 +43,7 @@ class _Verdict(BaseModel, strict=True):
     estimates: list[_Case] = []
     repair: str | None = None
     error: str | None = None
+    sources: dict[str, str] = {}
 
     @model_validator(mode="after")
     def _is_whole(self) -> Self:

@@ -42,6 +42,8 @@ def _interval(key: Measure, d: Difference) -> str:
 
 
 def _verdict(key: Measure, d: Difference) -> str:
+    if d.verdict == "runs failed":
+        return d.verdict
     if d.verdict != "too few seeds":
         return "better" if (d.verdict == "higher") == (key == "test_accuracy") else "worse"
     if d.low is None:
@@ -68,6 +70,8 @@ def _doubts(c: Comparison) -> Iterator[str]:
     unsure = [d for d in c.measures.values() if d.verdict == "too few seeds"]
     if not c.seeds:
         yield "No pair is complete, so there is nothing to compare."
+    elif any(d.verdict == "runs failed" for d in c.measures.values()):
+        yield "A run failed, and the pairs that are left could flatter its method: no verdict."
     elif len(c.seeds) == 1:
         yield "One seed is too few to tell. An interval needs 2, and 5 are a fair start."
     elif any(d.low is not None for d in unsure):
@@ -87,6 +91,8 @@ def _remark(c: Comparison) -> Iterator[str]:
         is_method = c.generators[0] == "G2"
         if d.verdict == "too few seeds":
             finding = "the seeds are too few to tell"
+        elif d.verdict == "runs failed":
+            finding = "failed runs leave that open"
         else:
             finding = "it does" if (d.verdict == "lower") == is_method else "it gives a higher one"
         other = "SGD" if is_method else "G1"

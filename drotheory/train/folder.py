@@ -45,6 +45,15 @@ def _require_same(run: Run, settings: Settings, data: Dataset) -> None:
         )
 
 
+def strangers(folder: Path) -> list[str]:
+    """The names in a folder that locking it and a first write cannot have left."""
+    return [
+        p.name
+        for p in folder.glob("*")
+        if not (p.match(DRAFTS) or (p.name == LOCK and p.stat().st_size == 0))
+    ]
+
+
 def existing(folder: Path, settings: Settings, data: Dataset) -> Run | None:
     """This run if the folder holds it, None if the folder is free, and otherwise an error."""
     if (folder / RUN).exists():
@@ -57,8 +66,7 @@ def existing(folder: Path, settings: Settings, data: Dataset) -> Run | None:
     if folder.exists():
         if not folder.is_dir():
             raise ValueError(f"{folder} is a file: --out takes a folder")
-        others = [p.name for p in folder.iterdir() if p.name != LOCK and not p.match(DRAFTS)]
-        if others:
+        if others := strangers(folder):
             raise ValueError(
                 f"{folder} is not a run, and holds other files, such as {min(others)}: "
                 "choose a new or empty folder"
@@ -71,10 +79,10 @@ def is_finished(run: Run | None) -> bool:
     if run is None:
         return False
     try:
-        finished, epochs = run.finished, run.checkpoints
+        finished = run.finished
     except UnreadableError:  # resuming writes the metrics again
-        return False
-    for epoch in epochs:
+        finished = False
+    for epoch in run.settings.kept_epochs:  # those to come too: a user's file may have the name
         # One that is missing may have been deleted to make room.
         if (path := weights_file(run.folder, epoch)).exists():
             records.read_tensors(path)

@@ -133,3 +133,26 @@ def test_a_sweep_keeps_a_users_plot(refused, torch):
     Image.new("L", (1, 1)).save("sweep/summary.png")
     flags = "--wsgd 0.5,0.3 --epochs 2 --checkpoints 1 --device cpu --seeds 2 --jobs 1"
     assert "summary.png" in refused(f"sweep {flags} --out sweep")
+
+
+@pytest.mark.parametrize("edited", ["mine.py", "own_bound.py"])
+def test_report_shows_no_saved_proof_of_a_claim_that_has_changed(run, refused, monkeypatch, edited):
+    monkeypatch.delitem(sys.modules, "own_bound", raising=False)
+    monkeypatch.setattr(sys, "path", sys.path[:])
+    Path("own_bound.py").write_text("B = 1\n")
+    Path("mine.py").write_text("from own_bound import B\n" + CLAIM.format("B"))
+    run("check", "mine.py", "--out", "v.json", "--jobs", 1, "--effort", 0.01)
+    command = "report mine.py --verdicts v.json --out r.html"
+    assert run(*command.split()).exit_code == 0
+    Path(edited).write_text(Path(edited).read_text() + "B = 0\n")
+    assert f"{edited} has changed" in refused(command)
+
+
+@pytest.mark.parametrize("name", ["new/.lock", "unfinished/weights-0002.pt"])
+def test_training_keeps_a_users_file_that_has_the_name_of_its_own(run, torch, name):
+    shutil.copytree(RELEASE / "unfinished", "unfinished")
+    Path("new").mkdir()
+    (path := Path(name)).write_text("mine")
+    flags = "--wsgd 0.5,0.3 --epochs 2 --checkpoints 1 --device cpu"
+    assert path.name in run("train", *flags.split(), "--out", path.parent).stderr
+    assert path.read_text() == "mine"

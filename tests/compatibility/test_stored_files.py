@@ -105,3 +105,9 @@ def test_a_sweep_keeps_its_runs_and_takes_more_seeds(torch):
     drotheory(f"sweep {FLAGS} --seeds 2 --jobs 1 --out sweep")
     assert Path(RUN, "weights-0002.pt").read_bytes() == before
     assert len(list(Path("sweep").rglob("run.json"))) == 4
+
+
+@since_d56826d
+def test_a_report_shows_a_users_saved_verdicts():
+    drotheory("report mine.py --verdicts mine.json --out r.html")
+    assert "squaring_shrinks" in Path("r.html").read_text(encoding="utf-8")

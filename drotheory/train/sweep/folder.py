@@ -33,9 +33,7 @@ def earlier(out: Path) -> Definition | None:
         return records.read_model(path, Definition)
     if out.exists() and not out.is_dir():
         raise ValueError(f"{out} is a file: --out takes a folder")
-    if others := [
-        p.name for p in out.glob("*") if p.name != runs.LOCK and not p.match(runs.DRAFTS)
-    ]:
+    if others := runs.strangers(out):
         raise ValueError(
             f"{out} is not a sweep, and holds other files, such as {min(others)}: "
             "choose a new or empty folder"

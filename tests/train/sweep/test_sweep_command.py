@@ -203,6 +203,14 @@ def test_a_run_that_ends_at_chance_has_failed_and_is_not_averaged_in(
     record = summary(tmp_path)
     assert [run["status"] == "failed" for run in record["runs"]] == [0, 0, 1, 0, 0, 0]
     assert [(c["seeds"], c["left_out"]) for c in record["comparisons"]] == [([0, 2], [1])]
+    measures = record["comparisons"][0]["measures"].values()
+    assert {(d["verdict"], d["low"]) for d in measures} == {("runs failed", None)}
+    assert "no verdict" in result.stdout
+    for d in measures:  # as an earlier release would have it
+        d.update(verdict="higher", low=1, high=2)
+    (tmp_path / "summary.json").write_text(json.dumps(record))
+    body = section.section(tmp_path, 1, figures=False).body
+    assert not any(word in body for word in ("better", "worse"))
 
 
 @pytest.mark.parametrize(
