@@ -121,7 +121,7 @@ def test_localising_keeps_the_rows_at_or_below_c(brute_force):
     assert result.value == brute_force(LOSSES[[0, 2]] * F(1))
     with pytest.raises(ValueError, match="empty"):
         localised_rademacher(LOSSES, [1, 2, 3], c=0.5)
-    with pytest.raises(ValueError, match="one for each row"):
+    with pytest.raises(ValueError, match="one for each"):
         localised_rademacher(LOSSES, [1, 2], c=5)
 
 
