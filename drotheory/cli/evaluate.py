@@ -50,8 +50,12 @@ def command(
         str | None, typer.Option(metavar="NAME", help="The column of the examples' base weights.")
     ] = None,
     groups: Annotated[
-        str | None,
-        typer.Option(metavar="NAME", help="The column of groups. Each loss stands for its mean."),
+        list[str] | None,
+        typer.Option(
+            metavar="NAME",
+            help="The column of groups. Each loss stands for its group's mean. "
+            "If it repeats, the groups are the intersections.",
+        ),
     ] = None,
     loss_range: loss_options.LossRange = None,
     clip: loss_options.Clip = None,
@@ -70,18 +74,14 @@ def command(
     delta: Annotated[float, typer.Option(help="The chance that the bounds may fail.")] = 0.05,
     top: Annotated[int, typer.Option(min=0, help="How many of the heaviest examples to list.")] = 5,
     as_json: Annotated[bool, typer.Option("--json", help="Print JSON instead.")] = False,
-    separator: Annotated[
-        str | None, typer.Option(metavar="CHAR", help="A character, or tab, space or none.")
-    ] = None,
-    decimal: Annotated[
-        str | None, typer.Option(metavar="MARK", help="The decimal mark: a point or a comma.")
-    ] = None,
-    header: Annotated[
-        bool | None, typer.Option("--header/--no-header", help="Whether the columns have names.")
-    ] = None,
-    skip_empty: Annotated[
-        bool, typer.Option("--skip-empty", help="Leave out the rows whose loss is empty.")
-    ] = False,
+    higher_is_better: loss_options.Direction = None,
+    where: loss_options.Where = None,
+    independent: loss_options.Independent = False,
+    as_is: loss_options.AsIs = False,
+    skip_empty: loss_options.SkipEmpty = False,
+    separator: loss_options.Separator = None,
+    decimal: loss_options.Decimal = None,
+    header: loss_options.Header = None,
 ) -> None:
     """Robust losses of your own per-example losses, with bounds, a plot and the heaviest examples.
 
@@ -90,7 +90,6 @@ def command(
     wrong call.
     """
     from drotheory import evaluation
-    from drotheory.files import losses
 
     with wrong_calls():
         names = sets or evaluation.sets.defaults(weights=bool(weights), groups=bool(groups))
@@ -102,17 +101,25 @@ def command(
         format = plot and _image_format(plot)
         outputs = Outputs(inputs=[file], named=[plot] if plot else [])
         outputs.reserve(outputs.named)
-        options = losses.Options(
+        has_intervals = bool(ends or len(columns or []) > 1) and not weights
+        read = loss_options.read(
+            file,
+            columns,
+            ends,
+            clip=bool(clip),
+            weights=weights,
+            groups=groups,
+            higher_is_better=higher_is_better,
+            where=where,
+            distinct=has_intervals and not independent,
+            as_is=as_is,
+            skip_empty=skip_empty,
             separator=separator,
             decimal=decimal,
             header=header,
-            weights=weights,
-            groups=groups,
-            skip_empty=skip_empty,
         )
-        read = losses.read_columns(file, list(dict.fromkeys(columns or [])), options)
         request = evaluation.Request(
-            columns=[loss_options.confined(each, ends, clip=bool(clip)) for each in read],
+            columns=read,
             sets=[{n: build(len(each.values)) for n, build in builders.items()} for each in read],
             loss_range=ends,
             delta=delta,

@@ -46,6 +46,14 @@ def command(
     columns: loss_options.Columns = None,
     loss_range: loss_options.LossRange = None,
     clip: loss_options.Clip = None,
+    higher_is_better: loss_options.Direction = None,
+    where: loss_options.Where = None,
+    independent: loss_options.Independent = False,
+    as_is: loss_options.AsIs = False,
+    skip_empty: loss_options.SkipEmpty = False,
+    separator: loss_options.Separator = None,
+    decimal: loss_options.Decimal = None,
+    header: loss_options.Header = None,
     seed: Annotated[int, typer.Option(min=0, help="One seed gives the same data.")] = 0,
     jobs: Annotated[int | None, typer.Option(min=1, help="Processes. Default: all cores.")] = None,
     as_list: Annotated[
@@ -64,7 +72,20 @@ def command(
     with wrong_calls():
         if delta is not None:
             loss_options.check_delta(delta)
-        settings = given(m=m, k=k, delta=delta) | _losses(losses, columns, loss_range, clip)
+        settings = given(m=m, k=k, delta=delta) | _losses(
+            losses,
+            columns,
+            loss_range,
+            clip,
+            higher_is_better=higher_is_better,
+            where=where,
+            distinct=bool(loss_range or clip) and not independent,
+            as_is=as_is,
+            skip_empty=skip_empty,
+            separator=separator,
+            decimal=decimal,
+            header=header,
+        )
         entries = gallery.select(names or [], settings)
         if as_list:
             print(*map(_described, entries), sep="\n")
@@ -98,17 +119,18 @@ def drawn(
 
 
 def _losses(
-    file: str | None, columns: list[str] | None, loss_range: str | None, clip: str | None
+    file: str | None,
+    columns: list[str] | None,
+    loss_range: str | None,
+    clip: str | None,
+    **answers: Any,
 ) -> dict[str, Any]:
-    from drotheory.files import losses
-
     if file is None:
-        if columns or loss_range or clip:
-            raise ValueError("--column, --loss-range and --clip are about a file: pass --losses")
+        if columns or loss_range or clip or any(answers.values()):
+            raise ValueError("--column, --clip and the like are about a file: pass --losses")
         return {}
     ends = loss_options.ends(loss_range, clip)
-    read = losses.read_columns(file, columns or [])
-    found = [loss_options.confined(each, ends, clip=bool(clip)) for each in read]
+    found = loss_options.read(file, columns, ends, clip=bool(clip), **answers)
     for note in dict.fromkeys(note for each in found for note in each.notes):
         typer.echo(f"note: {note}", err=True)
     named = {each.column or "loss": each.values for each in found}

@@ -6,8 +6,6 @@ from collections.abc import Iterable, Iterator, Sequence
 from drotheory.bounds.printing import Side, interval, outwards
 from drotheory.evaluation.record import Record
 
-_UNSEEN = " They allow for groups that the sample missed, except cvar:0, the worst of those seen."
-
 
 def lines(record: Record, top: int) -> Iterator[str]:
     for i, column in enumerate(record.get("columns", [record])):
@@ -15,7 +13,7 @@ def lines(record: Record, top: int) -> Iterator[str]:
         yield from _column(column, top)
     for difference in record.get("differences", []):
         yield ""
-        yield from _difference(difference)
+        yield from _difference(difference, record["columns"][0].get("groups"))
 
 
 def _column(record: Record, top: int) -> Iterator[str]:
@@ -66,9 +64,12 @@ def _robust_losses(record: Record) -> Iterator[str]:
         yield _wrapped(
             f"With probability {1 - record['delta']:.12g}, all bounds hold for the population, "
             "if the examples are independent and took no part in making or choosing the model."
-            + _UNSEEN
-            * ("groups" in record)
         )
+        if "groups" in record:
+            yield _wrapped(
+                f"The bound on cvar:0 is on the worst of the {len(record['groups']):,} groups "
+                "seen. The others allow for groups that the sample missed."
+            )
 
 
 def _bound(bound: Record, side: Side) -> str:
@@ -77,13 +78,14 @@ def _bound(bound: Record, side: Side) -> str:
     return outwards(bound["value"], side) + (" (vacuous)" if bound["vacuous"] else "")
 
 
-def _difference(record: Record) -> Iterator[str]:
+def _difference(record: Record, groups: list[Record] | None) -> Iterator[str]:
     names = f"{record['column']!r} less {record['less']!r}"
     if record["sets"] is None:
         yield f"{names} is not measured: {record['reason']}."
         return
     kinds = [kind for kind in next(iter(record["sets"].values())) if kind != "value"]
-    yield f"{names}, on the same examples:"
+    seen = f" and the {len(groups):,} groups seen" if groups else ""
+    yield f"{names}, on the same examples{seen}:"
     yield from _table(
         ("set", "difference", *(f"{kind} interval" for kind in kinds)),
         (

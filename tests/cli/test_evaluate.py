@@ -207,3 +207,47 @@ def test_a_printed_bound_is_rounded_away_from_what_it_bounds(evaluate):
     printed = evaluate(text, "--set=cvar:1", "--loss-range=1000000,1000001", "--top=0").stdout
     [row] = (line for line in printed.splitlines() if line.startswith("cvar:1"))
     assert float(row.split()[2]) > 1e6 + 0.5
+
+
+def test_two_groupings_give_their_intersections(evaluate):
+    text = "method,light,loss\na,day,1\na,night,8\nb,day,3\nb,day,5\nb,night,0\n"
+    arguments = "--groups=method", "--groups=light", "--loss-range=0,10"
+    found = {g["label"]: g["mean"] for g in record_of(evaluate, text, *arguments)["groups"]}
+    assert found == pytest.approx({"a × night": 8, "b × day": 4, "a × day": 1, "b × night": 0})
+    assert "the 4 groups seen" in " ".join(evaluate(text, *arguments).stdout.split())
+
+
+def test_a_score_is_read_as_its_negative(evaluate):
+    text = "image,dice\na.png,0.9\nb.png,0.2\nc.png,0.8\n"
+    assert "--higher-is-better" in evaluate(text).output
+    record = record_of(evaluate, text, "--higher-is-better", "--set=cvar:0", "--loss-range=-1,0")
+    assert (record["robust_loss"]["cvar:0"], record["heaviest"][0]["row"]) == (-0.2, 3)
+    assert record_of(evaluate, text, "--lower-is-better")["max"] == 0.9
+    assert "pass -1,0" in evaluate(text, "--higher-is-better", "--clip=0,1").output
+
+
+FILTERED = "".join(
+    json.dumps({"doc_id": i, "filter": name, "loss": i % 3 / 2}) + "\n"
+    for name in ("strict", "flexible")
+    for i in range(40)
+)
+
+
+def test_repeated_examples_get_no_bound(evaluate):
+    refused = evaluate(FILTERED, "--loss-range=0,1")
+    assert (refused.exit_code, "'doc_id'" in refused.output) == (2, True)
+    record = record_of(evaluate, FILTERED, "--loss-range=0,1", "--where=filter=flexible")
+    assert (record["m"], record["heaviest"][0]["row"]) == (40, 43)
+    assert record_of(evaluate, FILTERED, "--loss-range=0,1", "--independent")["m"] == 80
+    assert record_of(evaluate, FILTERED)["m"] == 80
+    for where in (["filter"], ["filter=strict", "filter=flexible"], ["filter=other"]):
+        assert evaluate(FILTERED, *(f"--where={pair}" for pair in where)).exit_code == 2
+
+
+def test_figures_read_as_evaluate_does(run, tmp_path):
+    (path := tmp_path / "x").write_text(FILTERED.replace("loss", "acc"))
+    call = "figures", "--list", "--losses", path, "--column=acc"
+    assert "--higher-is-better" in run(*call).output
+    call = *call, "--higher-is-better", "--loss-range=-1,0"
+    assert "'doc_id'" in run(*call).output
+    assert run(*call, "--where=filter=strict").exit_code == 0

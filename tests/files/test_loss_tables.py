@@ -9,22 +9,8 @@ import lzma
 import pytest
 
 from drotheory.files import losses
-from drotheory.files.losses import Options
 
 X = [0.5, 1.25, 3.0]
-
-
-@pytest.fixture
-def read(tmp_path, monkeypatch):
-    monkeypatch.setattr(losses.table, "_BLOCK", 2**12)  # so that small files have many
-    monkeypatch.setattr(losses.table, "_LEAST_BLOCK", 2**9)
-
-    def from_text(text, **options):
-        path = tmp_path / "losses.csv"
-        path.write_bytes(text.encode() if isinstance(text, str) else text)
-        return losses.read(path, Options(**options))
-
-    return from_text
 
 
 SAME = {
@@ -77,7 +63,6 @@ SAME = {
     "titles, quoted gap": 'Results\n""\nloss\n0.5\n1.25\n3\n',
     "titles, no header": "Results of run 3\n0.5\n1.25\n3\n",
     "empty rows": "\nid,loss\n\n1,0.5\n,\n  \n2,1.25\n,,,\n3,3\n\n",
-    "empty rows, one column": "loss\n0.5\n  \n1.25\n,,\n3\n",
     "empty first column": ",loss\n,0.5\n,1.25\n,3\n",
     "trailing separators": "id,loss,\n1,0.5,\n2,1.25\n3,3,,\n",
     "trailing separators alone": "0.5,\n1.25,\n3,\n",
@@ -132,7 +117,10 @@ def test_same_as_clean(read, text):
         ("0\n0.5\n1.5\n", {"column": "0"}, [0.5, 1.5]),
         ("0\n0.5\n1.5\n", {"header": False}, [0, 0.5, 1.5]),
         ("loss\n0\n0.5\n", {}, [0, 0.5]),
-        ("0\n1\n0\n", {}, [0, 1, 0]),
+        ("0\n1\n0\n", {"header": False}, [0, 1, 0]),
+        ("1\n0\n0\n", {}, [1, 0, 0]),
+        ("loss\n0.5\n\n1.25\n3\n", {"skip_empty": True}, X),
+        ("epoch,5\n1,0.5\n2,1.25\n3,3\n", {"column": "2"}, X),
         (",0,1\n0,0.5,7.5\n1,1.5,8.5\n", {"column": "1"}, [7.5, 8.5]),
         ("loss,Loss\n1,2\n", {"column": "Loss"}, [2]),
         ("loss,loss\n1,2\n", {"column": "2"}, [2]),
@@ -178,7 +166,10 @@ def test_values(read, text, options, expected):
         ("100 200 300\n", "one number or several"),
         ("1 234.5\n2 567.5\n", "one number or several"),
         ("about 0.5\n1.25\n", "row 1.*--header"),
-        (",\n0,\n1,\n2,\n", "--column"),
+        (",\n0,\n1,\n2,\n", "--header"),
+        ("0\n1\n0\n", "row 1.*--header"),
+        ("loss\n0.5\n\n1.25\n3\n", "row 3.*--skip-empty"),
+        ("0.5\n1.25\n3\n4.75\n", "row 4 holds the sum"),
         ("Results,\n,0\n0,0.5\n1,\n", "row 4.*empty"),
         ("a,0.5\nname,loss\nb,1\n", "row 2"),
         ("loss\noops\n0.5\n", "row 2"),
@@ -190,7 +181,7 @@ def test_values(read, text, options, expected):
         ("0.5\n1.25\nTotal 1.75\n", "row 3"),
         ("id,loss\n1,0.5\n2,1\nTotal,9\n", "row 4.*summary"),
         ("id,loss\n1,0.5\nSubtotal,0.5\n2,1\n3,2\n", "row 3.*summary"),
-        ("id,loss\n1,0.5\n2,1\n,1.5\n", "row 4.*sum"),
+        ("id,loss\n1,0.5\n2,1\n,1.5\n", "row 4 has no label"),
         ("0.5,,3\n", "row 1, cell 2"),
         ("[0.5, 1.25, 3]\n", "JSON"),
         (b"PAR1\x15\x00\x15", "cut off"),
@@ -261,15 +252,10 @@ def test_a_footer_at_any_length(read, m):
 @pytest.mark.parametrize(
     ("text", "note"),
     [
-        (SAME["titles"], "skipped rows 1 to 2"),
+        (SAME["titles"], "above the table: 2"),
         (SAME["total"], "skipped row 6, the total"),
         (SAME["empty rows"], "among the examples: 3"),
-        (SAME["decimal commas alone"], "decimal marks"),
         (SAME["resumed"], "repeats of the header"),
-        (SAME["tensors"], "lost digits"),
-        (SAME["quoted"], "line breaks"),
-        ("0\n1\n0\n", "--header"),
-        ("0.5\n1.25\n3\n4.75\n", "row 4 is the sum"),
     ],
 )
 def test_what_is_assumed_is_said(read, text, note):
@@ -371,7 +357,7 @@ def test_weights_and_groups(read, rng, form):
     [("1,-1,a", "weight"), ("1,,a", "weight"), ("1,x,a", "weight"), ("1,1,", "group")],
 )
 def test_a_bad_weight_or_group_is_named(read, above, row, cause):
-    with pytest.raises(ValueError, match=f"row {above + 2} .*the {cause}"):
+    with pytest.raises(ValueError, match=f"row {above + 2}.* the {cause}"):
         read("loss,w,g\n" + "0.5,2,a\n" * above + row, weights="w", groups="g")
 
 
@@ -384,11 +370,6 @@ def test_several_columns_of_one_pipe(monkeypatch):
     monkeypatch.setattr("sys.stdin", io.TextIOWrapper(io.BytesIO(b"a,b\n1,2\n3,4\n")))
     found = losses.read_columns("-", ["b", "a"])
     assert {c.column: c.values.tolist() for c in found} == {"b": [2, 4], "a": [1, 3]}
-
-
-def test_labels_that_look_alike_are_noted(read):
-    found = read("loss,g\n1,North\n2,north\n", groups="g")
-    assert found.notes == ["'North' and 'north' are two groups"]
 
 
 @pytest.mark.parametrize("other", ["pred,flag\n0,{}\n1,{}\n", "p,wrong\n0.5,{}\n0.7,{}\n"])

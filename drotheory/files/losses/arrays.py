@@ -2,17 +2,18 @@
 
 import json
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from typing import IO, Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from drotheory.files.losses import choice, records
-from drotheory.files.losses.records import Losses, Options
+from drotheory.files.losses import records, summaries
+from drotheory.files.losses.examples import Rows
+from drotheory.files.losses.records import Options
 
 
-def read_npy(stream: IO[bytes], options: Options) -> Losses:
+def read_npy(stream: IO[bytes], options: Options) -> Rows:
     with _intact():
         array = np.load(stream, allow_pickle=False)
     if stream.read(1):  # as after np.save in a loop, of which np.load sees the first batch alone
@@ -24,7 +25,7 @@ def read_npy(stream: IO[bytes], options: Options) -> Losses:
     return _from_columns([""], lambda _: array, options)
 
 
-def read_npz(stream: IO[bytes], options: Options) -> Losses:
+def read_npz(stream: IO[bytes], options: Options) -> Rows:
     with _intact():
         archive = np.load(stream, allow_pickle=False)
     members = [member for member in archive.zip.infolist() if member.filename.endswith(".npy")]
@@ -42,68 +43,95 @@ def read_npz(stream: IO[bytes], options: Options) -> Losses:
     return _from_columns([m.filename.removesuffix(".npy") for m in members], load, options)
 
 
-def read_parquet(stream: IO[bytes], options: Options) -> Losses:
+def read_parquet(stream: IO[bytes], options: Options) -> Rows:
     from pyarrow import parquet
 
     with _intact():
         file = parquet.ParquetFile(stream)
     records.check_count(file.metadata.num_rows)
     names = file.schema_arrow.names
-    return _from_columns(names, lambda i: _masked(lambda: file.read([names[i]])[0]), options)
+
+    def load(place: int) -> Any:
+        with _intact():
+            return file.read([names[place]])[0]
+
+    return _from_arrow(names, load, options)
 
 
-def read_json_lines(text: str, options: Options) -> Losses:
+def read_json_lines(text: str, options: Options) -> Rows:
     import pyarrow as pa
     from pyarrow.json import read_json
 
-    with _intact("this is not JSON Lines, with an object a line and one type for each key"):
-        if "NaN" in text or "Infinity" in text:  # Python writes these, and Arrow may refuse them
-            rows = map(json.loads, filter(str.strip, text.split("\n")))
-            table = pa.Table.from_struct_array(pa.array(rows)).flatten()
-        else:
-            table = read_json(pa.BufferReader(text.encode())).flatten()
-    return _from_columns(table.column_names, lambda i: _masked(lambda: table[i]), options)
+    with suppress(pa.ArrowException):
+        table = read_json(pa.BufferReader(text.encode())).flatten()
+        floats = (column.to_numpy() for column in table.columns if column.type == pa.float64())
+        if not any((abs(x) >= 2**53).any() for x in floats):  # or else long ids were rounded
+            return _from_arrow(table.column_names, table.column, options)
+    # Arrow refuses long lines, and a key that changes its type.
+    objects = [_object(n, line) for n, line in enumerate(text.split("\n"), 1) if line.strip()]
+    names = [*dict.fromkeys(key for each in objects for key in each)]
+
+    def load(place: int) -> Any:
+        column = [each.get(names[place]) for each in objects]
+        with suppress(pa.ArrowException, OverflowError):
+            return pa.chunked_array([column])
+        return pa.chunked_array([[None if cell is None else str(cell) for cell in column]])
+
+    return _from_arrow(names, load, options)
 
 
-def _masked(load: Callable[[], Any]) -> NDArray[Any]:
-    """An Arrow column, with its nulls masked."""
-    with _intact():
-        column = load()
-    if str(column.type).startswith("decimal"):
-        column = column.cast("string").cast("float64")  # the direct cast may miss the nearest float
-    present = column.drop_null().to_numpy()
-    array = np.zeros(len(column), present.dtype)
-    array[is_valid := column.is_valid().to_numpy()] = present
-    return np.ma.MaskedArray(array, ~is_valid)
+def _object(number: int, line: str) -> dict[str, Any]:
+    flat = {}
+    with _intact(f"this is not JSON Lines, with an object a line: see line {number}"):
+        for key, x in json.loads(line).items():
+            flat |= {f"{key}.{k}": x[k] for k in x} if isinstance(x, dict) else {key: x}
+    return flat
 
 
-def _from_columns(names: Sequence[str], load: Callable[[int], Any], options: Options) -> Losses:
+def _from_columns(names: Sequence[str], load: Callable[[int], Any], options: Options) -> Rows:
+    """`load` gives a column, as NumPy's or as Arrow's."""
+
     def sample(place: int) -> list[str]:
-        array = load(place)
-        return [str(cell) for cell in array.flat[:1000]] if array.ndim else []
+        if isinstance(column := load(place), np.ndarray):
+            return [*map(str, column.flat[:1000])] if column.ndim else []
+        return ["" if cell is None else str(cell) for cell in column[:1000].to_pylist()]
 
-    place, weights, groups = choice.places(names, sample, options)
-    array = _vector(load(place))
-    empty = np.flatnonzero(np.ma.getmask(array))
-    if len(empty) and not options.skip_empty:
-        raise ValueError(f"row {empty[0] + 1}: {records.EMPTY}")
+    def beside(column: Any) -> Any:
+        if len(column) != (m := len(rows.values)):
+            raise ValueError(f"there are {m:,} losses, but {len(column):,} beside them")
+        return column
 
-    def kept(column: NDArray[Any]) -> NDArray[Any]:
-        if len(column) != len(array):
-            raise ValueError(f"there are {len(array):,} losses, but {len(column):,} beside them")
-        return column[~np.ma.getmaskarray(array)] if len(empty) else column
+    rows = Rows(names, sample, options)
+    rows.values = _floats(column := load(rows.loss))
+    if getattr(column, "null_count", 0):
+        empty = np.flatnonzero(column.is_null()).tolist()
+        if not options.skip_empty:
+            raise ValueError(f"row {empty[0] + 1}: {records.EMPTY}")
+        rows.skipped["rows with an empty loss"] = empty
+    if rows.weight is not None:
+        rows.weights = beside(_floats(load(rows.weight)))
+    rows.texts = {place: beside(_text(load(place))).chunks for place in rows.texts}
+    return rows
 
-    found: dict[str, Any] = {"gaps": (empty - np.arange(len(empty))).tolist()}
-    if weights is not None:
-        found["weights"] = _floats(kept(_vector(load(weights))))
-    if groups is not None:
-        column = kept(_vector(load(groups)))
-        labels, codes = np.unique(np.asarray(column).astype(str), return_inverse=True)
-        codes[np.ma.getmaskarray(column) | np.isin(labels, ("", "nan"))[codes]] = -1
-        found |= {"groups": codes, "labels": labels.tolist()}
-    name = names[place] or (str(place + 1) if len(names) > 1 else None)
-    notes = [f"skipped rows with an empty loss: {len(empty):,}"] * bool(len(empty))
-    return Losses(_floats(kept(array)), name, notes, **found)
+
+def _from_arrow(names: Sequence[str], load: Callable[[int], Any], options: Options) -> Rows:
+    """A table may have been saved with its margins. pandas writes their labels first or last."""
+    rows = _from_columns(names, load, options)
+    for place in {0, len(names) - 1, *rows.texts} - {rows.loss}:
+        if "string" in str((column := load(place)).type) and not column.type.num_fields:
+            labels = _text(column).cast("large_string").combine_chunks()
+            summaries.collect(rows.suspects, labels, 0, is_first=not place)
+    return rows
+
+
+def _text(column: Any) -> Any:
+    import pyarrow as pa
+
+    if isinstance(column, np.ndarray):
+        return pa.chunked_array([_vector(column).astype(str).tolist()], pa.string())
+    with suppress(pa.ArrowException):
+        return column.cast(pa.string())
+    return pa.chunked_array([[None if x is None else str(x) for x in column.to_pylist()]])
 
 
 def _vector(array: NDArray[Any]) -> NDArray[Any]:
@@ -118,11 +146,16 @@ def _vector(array: NDArray[Any]) -> NDArray[Any]:
     return array.ravel()
 
 
-def _floats(array: NDArray[Any]) -> NDArray[np.float64]:
-    if array.dtype.kind not in "biuf" and array.size:
+def _floats(column: Any) -> NDArray[np.float64]:
+    """The column's numbers, with NaN for Arrow's nulls."""
+    if not isinstance(column, np.ndarray):
+        if str(column.type).startswith("decimal"):  # the direct cast may miss the nearest float
+            column = column.cast("string").cast("float64")
+        column = column.cast("float64") if str(column.type) in ("bool", "null") else column
+    if (array := _vector(np.asarray(column))).dtype.kind not in "biuf" and array.size:
         raise ValueError(f"{str(array[0])[:40]!r} is stored as text or the like: save real numbers")
     with np.errstate(over="ignore"):
-        return np.ma.filled(array.astype(float, copy=False), np.nan)
+        return array.astype(float, copy=False)
 
 
 @contextmanager

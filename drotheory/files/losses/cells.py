@@ -54,13 +54,9 @@ def is_number(cell: str) -> bool:
     return bool(marks(cell))
 
 
-def is_integer(cell: str) -> bool:
-    return bool(_INTEGER.fullmatch(cell.strip()))
-
-
 def is_fraction(cell: str) -> bool:
     """Whether the cell is a number other than an integer. Headers and titles seldom hold one."""
-    return is_number(cell) and not is_integer(cell)
+    return is_number(cell) and not _INTEGER.fullmatch(cell.strip())
 
 
 def are_truths(column: Iterable[str]) -> bool:
@@ -79,15 +75,16 @@ def is_value(cell: str) -> bool:
 
 
 def is_comment(row: Sequence[str]) -> bool:
-    """Whether the row starts with a #, other than that of a spreadsheet's #DIV/0!."""
-    return bool(row) and row[0].lstrip().startswith("#") and not is_missing(row[0])
-
-
-def is_remark(row: Sequence[str]) -> bool:
-    """Whether the row is a comment that cannot be taken for an example named #12."""
-    if not is_comment(row):
+    """Whether the row starts with a #, and is neither #DIV/0! nor an example named #12."""
+    if not (first := row[0].strip()).startswith("#") or is_missing(first):
         return False
-    return row[0].strip()[1:2] in ("", " ", "#") or not any(map(is_number, row))
+    return first[1:2] in ("", " ", "#") or not any(map(is_number, row))
+
+
+def uncommented(row: Sequence[str]) -> list[str]:
+    """A header without the "# " that np.savetxt puts first. In "#,loss" the # is a name."""
+    first, *others = (cell.strip() for cell in row)
+    return [first if first == "#" else first.lstrip("# "), *others]
 
 
 def is_blank(row: Sequence[str]) -> bool:
@@ -124,26 +121,28 @@ class Notation:
             raise ValueError(EMPTY)
         if is_number(text) and not match:
             raise ValueError(
-                f"{text!r} does not fit the decimal mark {self.mark!r} of the other rows: "
-                "correct it, or state the mark with --decimal"
+                f"{text!r} does not fit the decimal mark {self.mark!r} of the other cells: "
+                f"correct it, or pass --decimal {self.mark} if it has a thousands separator"
             )
         raise ValueError(f"{text[:60]!r} is not a finite number: correct it, or remove the row")
 
 
-def notation(column: dict[int, str], decimal: str | None, *, commas_likely: bool) -> Notation:
-    """The notation that a column's first cells, by row, show. It refuses to guess at 1,234."""
+def notation(column: dict[int, str], beside: Iterable[str], decimal: str | None) -> Notation:
+    """The notation that a column's first cells show, by row, or else the cells beside them."""
     if are_truths(column.values()):
         return Notation(of_truths=True)
     if decimal:
         return Notation(decimal, grouped=True)
-    telling = [(cell, found) for cell in column.values() if len(found := marks(cell)) == 1]
-    if telling:
-        (mark,) = telling[0][1]
-        return Notation(mark, any(found == {mark} and _OTHER[mark] in c for c, found in telling))
+    if telling := [cell for cell in column.values() if len(marks(cell)) == 1]:
+        (mark,) = marks(telling[0])
+        return Notation(mark, any(marks(c) == {mark} and _OTHER[mark] in c for c in telling))
+    shown = {mark for found in map(marks, beside) if len(found) == 1 for mark in found}
+    has_hundreds = any(re.fullmatch(r"\d{2,3}", cell.strip()) for cell in column.values())
+    is_point_doubtful = "," in shown or (has_hundreds and not shown)  # as in 1.200 beside 950
     for row, cell in column.items():
-        if is_number(cell) and ("," in cell or ("." in cell and commas_likely)):
+        if is_number(cell) and ("," in cell or ("." in cell and is_point_doubtful)):
             raise ValueError(
                 f"row {row}: {cell.strip()!r} may have a decimal mark or a thousands separator: "
                 "say which is the decimal mark, with --decimal . or --decimal ,"
             )
-    return Notation()
+    return Notation("," if shown == {","} else ".")

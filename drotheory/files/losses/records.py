@@ -1,8 +1,8 @@
 """What a reader is told, what it returns, and how much it takes."""
 
 from bisect import bisect_right
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 
 import numpy as np
 from numpy.typing import NDArray
@@ -20,11 +20,19 @@ class Options:
     separator: str | None = None
     decimal: str | None = None
     header: bool | None = None
-    #: The columns of the examples' weights, and of their groups' labels.
     weights: str | None = None
-    groups: str | None = None
+    #: The column of groups, or several, whose intersections are then the groups.
+    groups: str | Sequence[str] | None = None
+    #: Only the rows that have these labels, by column, are examples.
+    where: Mapping[str, str] = field(default_factory=dict)
     #: Whether a row with an empty loss is left out, as a training logger's table needs.
     skip_empty: bool = False
+    #: Whether the column holds scores, which are read as their negatives.
+    higher_is_better: bool | None = None
+    #: Whether rows that look like summaries are examples, and labels that look alike differ.
+    as_is: bool = False
+    #: Whether to refuse an example that comes twice, as a bound must.
+    distinct: bool = False
 
     def __post_init__(self) -> None:
         if self.decimal not in (None, ".", ","):

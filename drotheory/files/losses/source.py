@@ -1,6 +1,7 @@
 """Opening a file or a pipe, and handing it to the reader for its kind."""
 
 import bz2
+import csv
 import gzip
 import io
 import json
@@ -9,14 +10,13 @@ import os
 import stat
 import sys
 import tempfile
-import unicodedata
 import zlib
 from collections.abc import Sequence
 from contextlib import ExitStack
 from dataclasses import replace
 from typing import IO, Any
 
-from drotheory.files.losses import arrays, records, table
+from drotheory.files.losses import arrays, examples, records, table
 from drotheory.files.losses.records import Losses, Options
 
 _PACKED: dict[bytes, Any] = {b"\x1f\x8b\x08": gzip.open, b"BZh": bz2.open, b"\xfd7z": lzma.open}
@@ -37,32 +37,24 @@ def read_columns(
         with ExitStack() as stack:
             stream = _opened(path, stack)
             wanted = [replace(options, column=column) for column in columns] or [options]
-            return [_noting_twins(_by_kind(stream, each)) for each in wanted]
+            return [examples.select(_by_kind(stream, each), each) for each in wanted]
     except (OSError, EOFError, zlib.error, lzma.LZMAError) as error:
         raise ValueError(f"cannot read {name}: {getattr(error, 'strerror', 0) or error}") from error
     except ValueError as error:
         raise ValueError(f"{name}: {error}") from error
 
 
-def _by_kind(stream: IO[bytes], options: Options) -> Losses:
+def _by_kind(stream: IO[bytes], options: Options) -> examples.Rows:
     if (start := _start(stream)) in _TYPED:
         return _TYPED[start](stream, options)
     # Digits are the same in UTF-8 and Windows' code pages. Escapes keep other letters apart.
     text = io.TextIOWrapper(stream, json.detect_encoding(start), "backslashreplace")
+    limit = csv.field_size_limit(records.MAX_BYTES - 1)
     try:
         return table.read(text, options)
     finally:
+        csv.field_size_limit(limit)
         text.detach()
-
-
-def _noting_twins(losses: Losses) -> Losses:
-    """Labels that differ only in spelling stay apart, but the user is told."""
-    seen: dict[str, str] = {}
-    for label in losses.labels:
-        twin = seen.setdefault(unicodedata.normalize("NFKC", label).casefold().strip(". "), label)
-        if twin != label:
-            return replace(losses, notes=[*losses.notes, f"{twin!a} and {label!a} are two groups"])
-    return losses
 
 
 def _opened(path: str | os.PathLike[str], stack: ExitStack) -> IO[bytes]:

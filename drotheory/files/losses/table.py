@@ -8,9 +8,10 @@ from typing import TextIO
 import numpy as np
 
 from drotheory.files.losses import arrays, cells, choice, layout, records, separators
-from drotheory.files.losses.gathering import Column
+from drotheory.files.losses.examples import Rows
+from drotheory.files.losses.gathering import Gatherer
 from drotheory.files.losses.layout import Layout
-from drotheory.files.losses.records import Losses, Options
+from drotheory.files.losses.records import Options
 
 _SAMPLE_LINES, _SAMPLE_CHARACTERS = 1000, 2**20
 #: Characters parsed at a time. A block with an odd row is halved, down to the least.
@@ -18,7 +19,7 @@ _BLOCK, _LEAST_BLOCK = 2**20, 2**14
 _LIST = re.compile(r'\s*(\{|\[\s*[-\d\[{"]\S*[,\s\]]|\[\s*$)')
 
 
-def read(text: TextIO, options: Options) -> Losses:
+def read(text: TextIO, options: Options) -> Rows:
     head = _first_lines(text)
     if not (start := "".join(head)).strip():
         raise ValueError("there are no losses: it is empty")
@@ -40,28 +41,25 @@ def read(text: TextIO, options: Options) -> Losses:
     is_bare = not (options.column or options.weights or options.groups or any(plan.names))
     if is_bare and len(plan.names) > 1 and len(plan.column(0)) == 1:
         return _one_row(plan, body + reader.rows(text.readlines(), len(sample) + 1), options)
-    column = Column(plan, separator, options)
+    column = Gatherer(plan, separator, options)
     column.extend(body)
     while block := text.read(_BLOCK) + text.readline():
         _take(block, column, reader)
         records.check_count(len(column.values))
     records.check_count(len(column.values))
-    note = f"quoted cells hold {reader.breaks:,} line breaks: a row is not a line"
-    return column.finish([note] * bool(reader.breaks))
+    return column.finish()
 
 
 class _Reader:
     """Splits lines into rows, and reads on if the last one ends inside quotes."""
 
     def __init__(self, text: TextIO, separator: str) -> None:
-        self.text, self.separator, self.breaks = text, separator, 0
+        self.text, self.separator = text, separator
 
     def rows(self, lines: list[str], first_row: int) -> list[list[str]]:
         found: list[list[str]] = []
-        count, reader = (
-            len(lines),
-            separators.split(self._extended(lines), self.separator, strict=True),
-        )
+        count = len(lines)
+        reader = separators.split(self._extended(lines), self.separator, strict=True)
         try:
             while (start := reader.line_num) < count:
                 row = next(reader)
@@ -76,7 +74,6 @@ class _Reader:
                 f"row {first_row + len(found)}: {error}: look for a stray quote, "
                 "or a file that is cut off"
             ) from error
-        self.breaks += reader.line_num - len(found)
         return found
 
     def _extended(self, lines: list[str]) -> Iterator[str]:
@@ -90,7 +87,7 @@ class _Reader:
         return all(len(row) == width and any(map(cells.is_number, row)) for row in rows)
 
 
-def _take(block: str, column: Column, reader: _Reader) -> None:
+def _take(block: str, column: Gatherer, reader: _Reader) -> None:
     if column.extend_plain(block):
         return
     middle = block.rfind("\n", 0, len(block) // 2) + 1
@@ -111,18 +108,22 @@ def _first_lines(text: TextIO) -> list[str]:
     return lines
 
 
-def _one_row(plan: Layout, rows: list[list[str]], options: Options) -> Losses:
+def _one_row(plan: Layout, rows: list[list[str]], options: Options) -> Rows:
     number, row = plan.first_row, cells.trimmed(rows[0])
-    if not all(cells.is_blank(other) or cells.is_remark(other) for other in rows[1:]):
+    if not all(cells.is_blank(other) or cells.is_comment(other) for other in rows[1:]):
         raise ValueError(f"more rows follow the losses in row {number}: write one loss a line")
-    name = row.pop(0) if choice.matching(row[:1], None) else None
+    name = row.pop(0) if choice.matching(row[:1], None) else ""
     records.check_count(len(row))
     first = {number: next((c for c in row if len(cells.marks(c)) == 1), max(row, key=len))}
-    notation, values = cells.notation(first, options.decimal, commas_likely=False), []
-    for place, cell in enumerate(row, 1 + bool(name)):
+    notation, found = (
+        cells.notation(first, (), options.decimal),
+        Rows([name], lambda _: [], options),
+    )
+    found.values, found.first_row, found.in_one_row = np.empty(len(row)), number, True
+    for i, cell in enumerate(row):
         try:
-            values.append(notation.number(cell))
+            found.values[i] = notation.number(cell)
         except ValueError as error:
-            raise ValueError(f"row {number}, cell {place}: {error}") from None
-    notes = [*plan.notes, f"took the {len(row):,} cells of row {number} as the losses"]
-    return Losses(np.array(values), name, notes, number, in_one_row=True)
+            raise ValueError(f"row {number}, cell {i + 1 + bool(name)}: {error}") from None
+    found.notes = [*plan.notes, f"took the {len(row):,} cells of row {number} as the losses"]
+    return found
