@@ -81,7 +81,7 @@ def read_json_lines(text: str, options: Options) -> Rows:
 
 
 def _object(number: int, line: str) -> dict[str, Any]:
-    flat = {}
+    flat: dict[str, Any] = {}
     with _intact(f"this is not JSON Lines, with an object a line: see line {number}"):
         for key, x in json.loads(line).items():
             flat |= {f"{key}.{k}": x[k] for k in x} if isinstance(x, dict) else {key: x}

@@ -41,7 +41,10 @@ def named(names: Sequence[str], wanted: str | None, flag: str) -> int:
 
 
 def losses(
-    names: Sequence[str], sample: Callable[[int], list[str]], taken: set[int], options: Options
+    names: Sequence[str],
+    sample: Callable[[int], list[str]],
+    taken: set[int | None],
+    options: Options,
 ) -> int:
     """The place of the losses. `sample` gives a column's first cells."""
     if options.column is not None or matching(names, None):

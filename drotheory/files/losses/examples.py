@@ -42,7 +42,7 @@ class Rows:
         self.groups = [*dict.fromkeys(choice.named(names, name, "--groups") for name in groups)]
         self.where = {choice.named(names, n, "--where"): v for n, v in options.where.items()}
         self.weight = choice.named(names, options.weights, "--weights") if options.weights else None
-        taken = {*self.groups, *self.where, *({self.weight} - {None})}
+        taken = {*self.groups, *self.where, self.weight}
         self.names, self.loss = names, choice.losses(names, sample, taken, options)
         words = {i: choice.words(n) for i, n in enumerate(names) if i not in {*taken, self.loss}}
         ids = [i for i, n in words.items() if _ID.fullmatch(n) and not _CATEGORY.search(n)]

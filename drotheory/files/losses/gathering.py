@@ -31,13 +31,17 @@ class Gatherer:
         beside = [cell for row in plan.body.values() for cell in row if separator != ","]
         self.notations = {
             i: cells.notation(plan.column(i), beside, options.decimal)
-            for i in {rows.loss, rows.weight} - {None}
+            for i in (rows.loss, rows.weight)
+            if i is not None
         }
         self.numbers = {i: array("d") for i in self.notations}
         self.values = self.numbers[rows.loss]
-        self.others = {*range(self.width)} - {*self.notations} | {*rows.texts}
         keys = [cells.is_number(cell) for cell in plan.column(0).values()]
         self.is_keyed = 2 * sum(keys) >= max(len(keys), 1)
+        # A summary's label stands among text, or in a column of ids at the left.
+        first = plan.body[plan.first_row]
+        numeric = {i for i, cell in enumerate(first) if i > 2 and cells.is_number(cell)}
+        self.others = {*range(self.width)} - numeric - {*self.numbers} | {*rows.texts}
 
     @property
     def next_row(self) -> int:
@@ -71,9 +75,8 @@ class Gatherer:
         if "#" in block and "\n#" in f"\n{block}":
             return None
         width = max(self.width, 0 if quotes else block.count(separator, 0, block.find("\n")) + 1)
-        types = {str(i): pa.string() for i in self.others} | {
-            str(i): pa.float64() for i in self.numbers
-        }
+        types = {str(i): pa.string() for i in self.others}
+        types |= {str(i): pa.float64() for i in self.numbers}
         types |= {str(i): pa.null() for i in range(self.width, width)}  # these must be empty
         names = [*map(str, range(width))]
         read = csv.ReadOptions(use_threads=False, block_size=len(data) + 1, column_names=names)

@@ -98,7 +98,7 @@ def _agrees(stated: float, word: str, x: NDArray[np.float64]) -> bool:
     if not np.isfinite(stated):
         return False
     slack = 10.0 ** int(Decimal(repr(float(stated))).as_tuple().exponent) / 2 if stated else 0
-    statistics = [_OTHERS[word]] if word in _OTHERS else [np.sum, np.mean]
+    statistics: list[Any] = [_OTHERS[word]] if word in _OTHERS else [np.sum, np.mean]
     with np.errstate(over="ignore", invalid="ignore"):
         return any(abs(f(x) - stated) <= slack + 1e-7 * abs(stated) for f in statistics)
 
@@ -107,4 +107,4 @@ def _ends_in_its_sum(x: NDArray[np.float64]) -> bool:
     """A few whole numbers, such as 1, 2, 3, or one loss among zeros, do so by chance."""
     if len(x) < 4 or not x[:-1].max() < x[-1]:
         return False
-    return _agrees(x[-1], "sum", x[:-1]) and (np.count_nonzero(x) > 5 or bool((x % 1).any()))
+    return _agrees(x[-1], "sum", x[:-1]) and bool(np.count_nonzero(x) > 5 or (x % 1).any())
