@@ -118,14 +118,16 @@ def _chi_square(x: Any, q: Array, risk: ChiSquare) -> Any:
 
 
 def _kl(x: Any, q: Array, risk: KL) -> Any:
-    if not risk.coherent:
-        price = float(risk.penalty)
-        return price * cp.log_sum_exp(x / price + np.log(q))
-    if risk.rho >= -math.log(q.min()):
+    """At the minimum, each of `tilted` is the price times p/q, times `units`.
+
+    With uneven q, both p and p/q span too many digits for a solver. Units of √q halve them.
+    """
+    if risk.coherent and risk.rho >= -math.log(q.min()):
         return cp.max(x)
-    # At the minimum, each of `tilted` is the price times p/q.
-    price, tilted = cp.Variable(), cp.Variable(len(q))
-    return cp.max(x + cp.rel_entr(price, tilted)) + q @ tilted + (float(risk.rho) - 1) * price
+    price = cp.Variable() if risk.coherent else float(risk.penalty)
+    tilted, units = cp.Variable(len(q)), np.sqrt(q)
+    level = cp.max(x + cp.rel_entr(price, tilted) + price * np.log(units))
+    return level + (q / units) @ tilted + (float(risk.rho or 0) - 1) * price
 
 
 def _of_set(x: Any, P: WeightSet) -> Any:

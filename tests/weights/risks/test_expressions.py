@@ -110,3 +110,20 @@ def test_bad_expressions():
         robust_loss(x, Spectral(np.sqrt), sample_weight=[1, 0.3, 1])
     with pytest.raises(ValueError, match=r"losses\.value"):
         dro.worst_case_weights(x, CVaR(0.5))
+
+
+@pytest.mark.filterwarnings("ignore:Solution may be inaccurate")
+@pytest.mark.parametrize(
+    "risk",
+    [KL(1), KL(penalty=1), ChiSquare(1), ChiSquare(penalty=1), CVaR(0.1)],
+    ids=repr,
+)
+@pytest.mark.parametrize(("seed", "spread"), [(1, 4.8), (4, 4.8), (3, 8)])
+def test_very_uneven_weights(risk, seed, spread):
+    rng, x = np.random.default_rng(seed), cp.Variable()
+    y, options = rng.normal(size=500), {"sample_weight": np.exp(spread * rng.normal(size=500))}
+    problem = cp.Problem(cp.Minimize(robust_loss(cp.square(x - y) / 2, risk, **options)))
+    problem.solve(cp.CLARABEL)
+    best = minimize_scalar(lambda x: robust_loss((x - y) ** 2 / 2, risk, **options), tol=1e-10)
+    assert problem.value == pytest.approx(best.fun, rel=1e-6)
+    assert problem.solution.opt_val == pytest.approx(best.fun, rel=1e-5)
