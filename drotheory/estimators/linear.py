@@ -2,6 +2,7 @@
 
 import math
 import warnings
+from dataclasses import replace
 from typing import Any, Self
 
 import numpy as np
@@ -14,7 +15,8 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 
 from drotheory.arrays import Array
 from drotheory.estimators.losses import Logistic, Loss, Squared
-from drotheory.estimators.newton import Problem, minimise
+from drotheory.estimators.newton import Solution, minimise
+from drotheory.estimators.problem import Problem
 from drotheory.weights import ChiSquare, CVaR, Risk, Spectral
 from drotheory.weights.examples import (
     beside,
@@ -52,30 +54,36 @@ class _LinearModel(BaseEstimator):  # type: ignore[misc]
         tags.input_tags.sparse = True
         return tags
 
-    def _risk(self) -> Risk:
-        risk = ChiSquare(0.1) if self.risk is None else self.risk
-        if not isinstance(risk, CVaR | Divergence | Spectral):
-            raise ValueError(
-                f"risk is {risk!r}; pass CVaR(alpha), ChiSquare(rho), KL(rho) or Spectral(h)."
-            )
-        return risk
+    def _default_risk(self, problem: Problem) -> Risk:
+        """A penalty. Unlike a ball it has no kink where all losses tie, to hold a constant."""
+        return ChiSquare(penalty=1)
+
+    def _minimise(self, problem: Problem) -> Solution:
+        return minimise(problem, _finite(self.tol, "tol"), whole_number(self.max_iter, "max_iter"))
 
     def _fit(self, X: Any, loss: Loss, weights: Array, groups: Any) -> tuple[Array, Array]:
         """The coefficients, of shape (d, k), and the intercepts. `loss` is of the kept rows."""
-        alpha, tol = _finite(self.alpha, "alpha"), _finite(self.tol, "tol")
-        risk, max_iter = self._risk(), whole_number(self.max_iter, "max_iter")
+        alpha = _finite(self.alpha, "alpha")
+        if not isinstance(self.risk, CVaR | Divergence | Spectral | None):
+            raise ValueError(
+                f"risk is {self.risk!r}; pass CVaR(alpha), ChiSquare(rho), KL(rho) or Spectral(h)."
+            )
         _require_room(X.shape[0], X.shape[1], loss.k)
         kept = weights > 0
         q, pool = proportions(weights[kept]), None
         X = X if kept.all() else X[kept]
         X = X.toarray() if sparse.issparse(X) else X
-        features, basis, centre = _conditioned(X, q, alpha, self.fit_intercept)
+        features, centre, units = _standardised(X, alpha, self.fit_intercept)
         if groups is not None:
             pool, q = pooling(
                 q, beside(read_groups(groups, len(kept)), None, as_floats=False)[kept]
             )
-        problem = Problem(features, alpha * basis.T @ basis, loss, risk, q, pool)
-        solution = minimise(problem, tol, max_iter)
+        offsets = np.append(abs(centre / units), 0) * features.any(0)
+        ridge = np.append(math.sqrt(alpha) / units, 0)[:, None] ** 2
+        problem = Problem(features, offsets, ridge, loss, CVaR(1), q, pool)
+        self.risk_ = self._default_risk(problem) if self.risk is None else self.risk
+        problem = replace(problem, risk=self.risk_)
+        solution = self._minimise(problem)
         self.objective_, self.dual_gap_, self.n_iter_ = (
             solution.objective,
             solution.gap,
@@ -90,8 +98,31 @@ class _LinearModel(BaseEstimator):  # type: ignore[misc]
                 ConvergenceWarning,
                 stacklevel=3,
             )
-        coefficients = basis @ solution.theta
-        return coefficients, self.fit_intercept * solution.theta[-1] - centre @ coefficients
+        elif self.risk is not None and self._is_constant(problem, solution):
+            self._suggest_another_risk(problem)
+        coefficients = solution.theta[:-1] / units[:, None]
+        return coefficients, solution.theta[-1] - centre @ coefficients
+
+    def _is_constant(self, problem: Problem, solution: Solution) -> bool:
+        """Whether the intercept alone does as well."""
+        scores = problem.features @ solution.theta
+        if scores.var(0).max() > max(1e4 * self.tol, 1e-4) * solution.objective:
+            return False
+        last = {"offsets": problem.offsets[-1:], "ridge": problem.ridge[-1:]}
+        alone = self._minimise(replace(problem, features=problem.features[:, -1:], **last))
+        return alone.objective - alone.gap <= solution.objective * (1 + 1e-12)
+
+    def _suggest_another_risk(self, problem: Problem) -> None:
+        """If the default gives a constant too, the cause is the data or alpha, and not the risk."""
+        other = replace(problem, risk=self._default_risk(replace(problem, risk=CVaR(1))))
+        if not self._is_constant(other, self._minimise(other)):
+            warnings.warn(
+                f"Under {problem.risk!r} the best model is a constant, which ignores X: the risk "
+                "can put its weight on examples that contradict each other. Under the default, "
+                f"{other.risk!r}, it is not.",
+                UserWarning,
+                stacklevel=4,
+            )
 
     def _scores(self, X: Any) -> Array:
         check_is_fitted(self)
@@ -100,7 +131,9 @@ class _LinearModel(BaseEstimator):  # type: ignore[misc]
 
 
 class DRORegressor(RegressorMixin, _LinearModel):  # type: ignore[misc]
-    """Minimises risk(½ (y − Xw − b)²) + ½ alpha ‖w‖². The default risk is ChiSquare(0.1).
+    """Minimises risk(½ (y − Xw − b)²) + ½ alpha ‖w‖².
+
+    The default risk is a χ² penalty, priced in the units of the plain fit's losses. `risk_` has it.
 
     A fit ends when `dual_gap_`, a bound on how far `objective_` is above its least, is within `tol`
     of it, relatively. `weights_` are the examples' weights that prove the bound.
@@ -115,24 +148,32 @@ class DRORegressor(RegressorMixin, _LinearModel):  # type: ignore[misc]
         _require_order_of(X, sample_weight=sample_weight, groups=groups)
         X, y = validate_data(self, X, y, accept_sparse="csr", dtype=np.float64, y_numeric=True)
         weights = _weights(sample_weight, len(y))
-        y, q = y[weights > 0].astype(np.float64), proportions(weights[weights > 0])
+        y = y[weights > 0].astype(np.float64)
         if not abs(y).max() < 1e60:
             raise ValueError(
                 "y has entries beyond 1e60, whose losses' variance would overflow; rescale it."
             )
-        mean = np.clip(q @ y, y.min(), y.max()) if self.fit_intercept else 0
-        coefficients, intercepts = self._fit(X, Squared(y - mean), weights, groups)
-        self.coef_, self.intercept_ = coefficients[:, 0], float(intercepts[0] + mean)
+        median = np.quantile(y, 0.5, method="inverted_cdf", weights=weights[weights > 0])
+        level = median if self.fit_intercept else 0
+        coefficients, intercepts = self._fit(X, Squared(y - level), weights, groups)
+        self.coef_, self.intercept_ = coefficients[:, 0], float(intercepts[0] + level)
         return self
 
     def predict(self, X: Any) -> Array:
         return self._scores(X)
 
+    def _default_risk(self, problem: Problem) -> Risk:
+        """At this price, the plain fit's worst weights are within ChiSquare(0.1)."""
+        scores = problem.scores(self._minimise(problem).theta)
+        losses = problem.means(problem.loss.at(scores))
+        price = math.sqrt(5 * problem.q @ losses**2)
+        return ChiSquare(penalty=price) if price else CVaR(1)
+
 
 class DROClassifier(ClassifierMixin, _LinearModel):  # type: ignore[misc]
     """Minimises risk(logistic loss) + ½ alpha ‖w‖², with a softmax for more than two classes.
 
-    The other parameters and attributes are those of `DRORegressor`.
+    The default risk is ChiSquare(penalty=1). The rest is as for `DRORegressor`.
 
     >>> X, y = [[0], [0], [0], [0]], ["no", "no", "no", "yes"]
     >>> DROClassifier(CVaR(0)).fit(X, y, groups=y).predict_proba([[0]]).round(6)
@@ -174,28 +215,19 @@ class DROClassifier(ClassifierMixin, _LinearModel):  # type: ignore[misc]
         return np.hstack([np.zeros_like(scores), scores]) if len(self.classes_) == 2 else scores
 
 
-def _conditioned(X: Array, q: Array, alpha: float, intercept: bool) -> tuple[Array, Array, Array]:
-    """Features (X − centre) @ basis in which plain ridge regression has the identity for Hessian.
+def _standardised(X: Array, alpha: float, intercept: bool) -> tuple[Array, Array, Array]:
+    """Features (X − centre)/units, and a last one for the intercept, which is 0 if there is none.
 
-    Directions that neither the data nor the ridge can see are dropped. An intercept comes last.
+    The centre is a median: a mean that one wild entry has moved would round the others away.
     """
-    least, greatest = X.min(0), X.max(0)
-    centre = np.clip(q @ X, least, greatest) if intercept else np.zeros(X.shape[1])
-    sizes = np.maximum(np.maximum(greatest - centre, centre - least), math.sqrt(alpha))
-    sizes[sizes == 0] = 1
-    X = (X - centre) / sizes
-    stacked = np.vstack([X * np.sqrt(q)[:, None], np.diag(math.sqrt(alpha) / sizes)])
-    _, values, rotation = np.linalg.svd(np.linalg.qr(stacked, "r"))
-    # Centring leaves the rounding of each offset behind, which must not pass for a direction.
-    offsets = abs(rotation) @ (abs(centre / sizes) * (greatest > least))
-    seen = values > 1e-15 * (values[0] * X.shape[1] + offsets)
-    basis = rotation[seen].T / values[seen]
-    if intercept or not seen.any():
-        basis = np.hstack([basis, np.zeros((len(basis), 1))])
-    features = X @ basis
-    if intercept:
-        features[:, -1] = 1
-    return features, basis / sizes[:, None], centre
+    rows = X[:: 1 + len(X) // 2000]
+    centre = np.quantile(rows, 0.5, 0, method="lower") if intercept else np.zeros(X.shape[1])
+    features = np.full((len(X), X.shape[1] + 1), float(intercept))
+    centred = np.subtract(X, centre, out=features[:, :-1])
+    units = np.maximum(abs(centred).max(0), math.sqrt(alpha))
+    units[units == 0] = 1
+    centred /= units
+    return features, centre, units
 
 
 def _require_order_of(X: Any, **columns: Any) -> None:

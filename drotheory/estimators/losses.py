@@ -14,36 +14,64 @@ class Local(NamedTuple):
 
     values: Array  # (n,)
     slopes: Array  # (n, k)
+    errors: Array  # (1, n) residuals, or (classes, n) chances with 0 for the right class
     chances: Array = None  # (classes, n)
 
 
 class Loss(Protocol):
     k: int
+    origin: Array  # the scores of a model that is all 0
 
     def at(self, z: Array) -> Local: ...
 
     def curvature(self, local: Local, a: int, b: int) -> Array:
         """The second derivatives in scores a and b."""
 
-    def slack(self, local: Local, move: Array) -> Array:
-        """The Fenchel–Young gap at z of the slopes that the curvature predicts at z + move."""
+    def slopes(self, errors: Array) -> Array:
+        """The slopes that go with these errors. It is linear."""
+
+    def change(self, local: Local, move: Array) -> Array:
+        """The errors' derivative along a move of the scores."""
+
+    def rates(self, local: Local) -> Array:
+        """About the most that each error changes, for a move of 1."""
+
+    def slack(self, local: Local, errors: Array) -> Array:
+        """The Fenchel–Young gap of these errors' slopes: ∞ if the loss has no such slope."""
+
+    def resolution(self, local: Local) -> Array:
+        """For each example, a change of its loss that is mere rounding."""
 
 
 class Squared:
+    """Its scores are the residuals, which keep their digits beside a huge target."""
+
     k = 1
 
     def __init__(self, y: Array) -> None:
-        self.y = y
+        self.origin = -y[:, None]
 
     def at(self, z: Array) -> Local:
-        residuals = z - self.y[:, None]
-        return Local(residuals[:, 0] ** 2 / 2, residuals)
+        return Local(z[:, 0] ** 2 / 2, z, z.T)
 
     def curvature(self, local: Local, a: int, b: int) -> Array:
         return 1.0
 
-    def slack(self, local: Local, move: Array) -> Array:
-        return move[:, 0] ** 2 / 2
+    def slopes(self, errors: Array) -> Array:
+        return errors.T
+
+    def change(self, local: Local, move: Array) -> Array:
+        return move.T
+
+    def rates(self, local: Local) -> Array:
+        return 1.0
+
+    def slack(self, local: Local, errors: Array) -> Array:
+        return (errors - local.errors)[0] ** 2 / 2
+
+    def resolution(self, local: Local) -> Array:
+        blur = 1e-15 * abs(self.origin[:, 0])
+        return blur * (blur + abs(local.errors[0]))
 
 
 class Logistic:
@@ -53,7 +81,7 @@ class Logistic:
     """
 
     def __init__(self, y: Array, classes: int) -> None:
-        self.y, self.k = y, classes - 1
+        self.k, self.origin = classes - 1, 0.0
         self.contrasts = np.array([[0.0], [1.0]]) if classes == 2 else helmert(classes).T
         self._labelled = y, np.arange(len(y))
 
@@ -67,18 +95,31 @@ class Logistic:
         wrong = odds.sum(0)
         values, whole = np.log1p(wrong + (right - 1)) - own, right + wrong
         odds /= whole
-        odds[self._labelled] = -wrong / whole
-        slopes = odds.T @ self.contrasts
-        odds[self._labelled] = right / whole
-        return Local(values, slopes, odds)
+        chances = odds.copy()
+        chances[self._labelled] = right / whole
+        return Local(values, self.slopes(odds), odds, chances)
 
     def curvature(self, local: Local, a: int, b: int) -> Array:
         first, second = (c[:, None] - c @ local.chances for c in self.contrasts.T[[a, b]])
         return (local.chances * first * second).sum(0)
 
-    def slack(self, local: Local, move: Array) -> Array:
-        change = np.dot(self.contrasts, move.T)
-        change -= (local.chances * change).sum(0)
-        moved = local.chances * (1 + change)
-        moved[(moved < 0) & (moved > -1e-16)] = 0  # rounding. Further below, the gap is infinite
-        return kl_div(moved, local.chances).sum(0)
+    def slopes(self, errors: Array) -> Array:
+        signed = errors.copy()
+        signed[self._labelled] = -errors.sum(0)
+        return signed.T @ self.contrasts
+
+    def change(self, local: Local, move: Array) -> Array:
+        logits = np.dot(self.contrasts, move.T)
+        return local.errors * (logits - (local.chances * logits).sum(0))
+
+    def rates(self, local: Local) -> Array:
+        return local.errors
+
+    def slack(self, local: Local, errors: Array) -> Array:
+        chances = errors.copy()
+        right = local.chances[self._labelled] + (local.errors - errors).sum(0)
+        chances[self._labelled] = right
+        return kl_div(chances, local.chances).sum(0)
+
+    def resolution(self, local: Local) -> Array:
+        return np.full_like(local.values, 1e-15)

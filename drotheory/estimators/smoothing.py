@@ -75,6 +75,30 @@ def smoothed(risk: Risk, losses: Array, q: Array, price: float, centre: Array) -
     return Smoothed(p, price * size, 0.0, free, rates / multiplier, blocks, False, losses[free])
 
 
+def overweight(risk: Risk, p: Array, q: Array) -> float:
+    """A t ≥ 0, beyond rounding, such that some weights of the risk's set are at least p/(1 + t)."""
+    if isinstance(risk, Divergence) and risk._extreme is not None:
+        risk = CVaR(risk._extreme)
+    if not isinstance(risk, Divergence):
+        order = (-p / q).argsort()
+        held, most = arrays.running_sum(p[order]), _heights(risk, arrays.running_sum(q[order]))
+        return max(float(((held - 1e-14) / most.clip(1e-300)).max()) - 1, 0)
+    total = float(p.sum())
+    if not risk.coherent:
+        return abs(total - 1)
+    # A divergence is convex, so mixing in q brings the weights inside.
+    size = _divergence(isinstance(risk, KL), p / total, q, q) - 1e-15
+    return max(total * max(size / float(risk.rho), 1) - 1, 0)
+
+
+def _heights(risk: Risk, masses: Array) -> Array:
+    """The most weight that examples of each total mass can have."""
+    if isinstance(risk, CVaR):
+        return np.minimum(masses / max(float(risk.alpha), masses[0]), 1)
+    assert isinstance(risk, Spectral)
+    return risk._heights(masses / masses[-1])
+
+
 def _divergence(is_kl: bool, p: Array, q: Array, centre: Array) -> float:
     return float(kl_div(p, q).sum() if is_kl else ((p - centre) ** 2 / q).sum() / 2)
 
@@ -84,13 +108,7 @@ def _spectral(risk: Risk, losses: Array, q: Array, price: float, centre: Array) 
     keys = -losses - price * centre / q
     order = keys.argsort()
     x, shares = -keys[order], q[order]
-    masses = arrays.running_sum(shares)
-    if isinstance(risk, CVaR):
-        heights = np.minimum(masses / max(float(risk.alpha), masses[0]), 1)
-    else:
-        assert isinstance(risk, Spectral)
-        heights = risk._heights(masses / masses[-1])
-    p = np.diff(heights, prepend=0).clip(0)
+    p = np.diff(_heights(risk, arrays.running_sum(shares)), prepend=0).clip(0)
     sizes = np.diff(isotonic_regression(price * p / shares - x, weights=shares).blocks)
     pooled = np.repeat(sizes > 1, sizes)
     sizes = sizes[sizes > 1]

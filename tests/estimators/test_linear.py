@@ -1,5 +1,9 @@
 """The estimators against cvxpy, against scikit-learn's own, and against its rules."""
 
+import math
+import warnings
+from dataclasses import replace
+
 import cvxpy as cp
 import numpy as np
 import pytest
@@ -13,7 +17,8 @@ from sklearn.model_selection import GridSearchCV, KFold
 from sklearn.utils.estimator_checks import check_estimator
 
 from drotheory import KL, ChiSquare, CVaR, Spectral, TopK, robust_loss
-from drotheory.estimators import DROClassifier, DRORegressor, RiskScorer
+from drotheory.estimators import DROClassifier, DRORegressor, RiskScorer, newton
+from drotheory.estimators.smoothing import overweight
 
 pytestmark = pytest.mark.filterwarnings("error::sklearn.exceptions.ConvergenceWarning")
 
@@ -84,7 +89,7 @@ def test_raw_and_dependent_features_change_nothing(rng):
 
 
 @pytest.mark.filterwarnings("ignore::sklearn.exceptions.SkipTestWarning")
-@pytest.mark.parametrize("model", [DRORegressor(CVaR(0.5)), DROClassifier()], ids=repr)
+@pytest.mark.parametrize("model", [DRORegressor(), DROClassifier()], ids=repr)
 def test_scikit_learns_checks(model):
     check_estimator(model)
 
@@ -129,3 +134,118 @@ def test_a_classifier_with_no_probabilities_is_refused_by_name():
     X, y = [[0], [1]], [0, 1]
     with pytest.raises(ValueError, match="RidgeClassifier gives no probabilities"):
         RiskScorer(CVaR(0.5))(RidgeClassifier().fit(X, y), X, y)
+
+
+MILD = [CVaR(1), CVaR(0.6), ChiSquare(penalty=1), KL(0.05)]
+
+
+def sample(classes, n=60):
+    """The first example has the greatest target."""
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(n, 2))
+    y = 2 * X[:, 0] + X[:, 1] + 0.5 * rng.logistic(size=n)
+    X, y = X[np.argsort(-y)], -np.sort(-y)
+    return X, np.digitize(y, [0, 1.5][: classes - 1]) if classes else y
+
+
+def assert_reaches(least, model, X, y, **options):
+    model.fit(X, y, **options)
+    assert model.objective_ == pytest.approx(least, abs=1e-6)
+    assert model.dual_gap_ <= 2e-8 * least
+    for steps in (1, 2, 5, 10, 15, 20):
+        with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
+            model.set_params(max_iter=steps).fit(X, y, **options)
+        assert model.objective_ - model.dual_gap_ <= least + 1e-6
+
+
+@pytest.mark.filterwarnings("ignore:Solution may be inaccurate")
+@pytest.mark.parametrize("risk", MILD, ids=repr)
+@pytest.mark.parametrize(
+    ("classes", "alpha", "wild", "options"),
+    [
+        (2, 1e-4, (9999999999, 0), {}),
+        (2, 0, (1e18, 1e18), {"sample_weight": 1 + np.arange(60) % 3}),
+        (3, 0, (1e12, 0), {"groups": np.arange(60) % 20}),
+    ],
+)
+def test_a_wild_feature_on_its_own_side_costs_nothing(risk, classes, alpha, wild, options):
+    X, y = sample(classes)
+    X[0] = 20 * np.sign(wild)  # far enough for a loss of 0, and near enough for the solver
+    least = by_cvxpy(X, y, classes, risk, alpha, **options)
+    X[0] = wild
+    assert_reaches(least, DROClassifier(risk, alpha), X, y, **options)
+
+
+@pytest.mark.parametrize("intercept", [True, False])
+@pytest.mark.parametrize("wild", [1e10, 1e18])
+def test_a_wild_feature_in_a_regression_pins_its_coefficient(intercept, wild):
+    X, y = sample(0)
+    rest = np.column_stack([X[1:, 1], np.full(59, intercept)])
+    least = ((rest @ np.linalg.lstsq(rest, y[1:])[0] - y[1:]) ** 2).sum() / 120
+    X[0, 0] = wild
+    assert_reaches(least, DRORegressor(CVaR(1), 0, fit_intercept=intercept), X, y)
+
+
+def test_a_huge_target_that_a_feature_explains_does_not_end_the_fit_early():
+    X, y = sample(0)
+    X[0], y[0] = (1e9, 0), 2e9
+    weights = np.arange(60) > 0
+    # The slope is pinned at 2, and the first loss is 0, so the worst 30 are among the other 59.
+    least = by_cvxpy(X[:, 1:], y - 2 * X[:, 0], 0, CVaR(30 / 59), 0, sample_weight=weights)
+    assert_reaches(least, DRORegressor(CVaR(0.5), 0), X, y)
+
+
+@pytest.mark.parametrize("alpha", [0, 0.01])
+def test_a_bad_proposal_gives_no_false_bound(alpha, monkeypatch):
+    X, y = sample(2)
+    least, frame_at = by_cvxpy(X, y, 2, CVaR(1), alpha), newton.frame_at
+
+    def blind_to_one_direction(problem, point):
+        frame = frame_at(replace(problem, ridge=problem.ridge + 1e30 * np.eye(3, 1)), point)
+        return frame._replace(basis=frame.basis * [[0], [1], [1]])
+
+    monkeypatch.setattr(newton, "frame_at", blind_to_one_direction)
+    with pytest.warns(ConvergenceWarning):
+        model = DROClassifier(CVaR(1), alpha, max_iter=20).fit(X, y)
+    assert model.objective_ - model.dual_gap_ <= least < model.objective_ - 0.1
+
+
+def test_weights_outside_the_set_are_charged():
+    q, p = np.full(4, 0.25), np.array([0, 0.25, 0, 0.75])
+    assert overweight(CVaR(0.5), p, q) == pytest.approx(0.5)
+    assert overweight(Spectral(np.sqrt), p, q) == pytest.approx(0.5)
+    assert overweight(ChiSquare(0.25), p, q) == pytest.approx(2)
+    assert overweight(CVaR(0.25), p, q) == overweight(KL(1), p, q) == 0
+
+
+def noisy_labels(n):
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(n, 2))
+    return X, (0.8 * X[:, 0] + rng.logistic(size=n) > 0).astype(int)
+
+
+def test_the_defaults_are_not_constant_on_noisy_labels():
+    X, y = noisy_labels(5000)
+    assert DROClassifier().fit(X, y).score(X, y) == pytest.approx(0.65, abs=0.015)
+    assert ((DRORegressor().fit(X, y).predict(X) > 0.5) == y).mean() > 0.63
+
+
+def test_the_default_regressor_ignores_the_units_of_y():
+    X, y = sample(0)
+    fits = [DRORegressor().fit(X, unit * (y + 3)).coef_ / unit for unit in (1e-9, 1, 1e9)]
+    np.testing.assert_allclose(fits, [fits[1]] * 3, rtol=1e-6)
+
+
+@pytest.mark.parametrize("kind", [DROClassifier, DRORegressor])
+@pytest.mark.parametrize("risk", [ChiSquare(0.3), CVaR(0.5), KL(0.5)], ids=repr)
+def test_a_constant_optimum_is_named_with_a_risk_that_has_none(kind, risk):
+    with pytest.warns(UserWarning, match=r"is a constant.*ChiSquare\(penalty="):
+        model = kind(risk).fit(*noisy_labels(500))
+    assert model.objective_ == pytest.approx(math.log(2) if kind is DROClassifier else 1 / 8)
+
+
+@pytest.mark.filterwarnings("error")
+def test_features_that_say_nothing_are_not_blamed_on_the_risk():
+    assert DROClassifier(CVaR(0.5)).fit([[0], [0], [1], [1]], [0, 1, 0, 1]).coef_ == pytest.approx(
+        0
+    )

@@ -1,0 +1,77 @@
+"""A lower bound on the optimum, from a point of the dual problem that is checked to be feasible.
+
+Such a point is weights p in the risk's set, slopes s that the loss can have, and coefficients u
+with featuresᵀ(p·s) + ridge·u = 0. Newton's method only proposes it. The check takes products with
+the features alone, so a bad proposal gives a weak bound or none, and never a false one.
+"""
+
+import math
+
+import numpy as np
+
+from drotheory.arrays import Array
+from drotheory.estimators.frames import EPS, Frame
+from drotheory.estimators.problem import Point, Problem
+from drotheory.estimators.smoothing import overweight
+
+_ROUNDING = 64 * EPS  # of a sum, as a share of its terms' sizes
+_REFINEMENTS = 6
+
+
+def lower_bound(problem: Problem, point: Point, frame: Frame) -> float:
+    """Newton steps with p held still predict the slopes. No loss is below 0, so 0 is a bound."""
+    errors, u, residual = point.local.errors, point.theta, point.gradient
+    sizes, bound = abs(problem.features), 0.0
+    for _ in range(_REFINEMENTS):
+        step = frame.newton_step(residual)
+        errors, u = _predicted(problem, point, errors, step, sizes), u + step
+        forces = point.p[:, None] * problem.loss.slopes(errors)
+        residual = _imbalance(problem, forces, u, sizes)
+        residual.flat[frame.spare] = 0  # the flat directions' equations stand for theirs
+        if _is_balanced_along(frame.flat, problem, forces, u, sizes):
+            bound = max(bound, _dual_value(problem, point, errors, u, residual))
+        if not residual.any():
+            break
+    return bound / (1 + overweight(problem.risk, point.weights.p, problem.q))
+
+
+def _predicted(problem: Problem, point: Point, errors: Array, step: Array, sizes: Array) -> Array:
+    """An example that a coefficient fits alone needs an error of exactly 0, not of rounding."""
+    moved = errors + problem.loss.change(point.local, problem.features @ step)
+    reach = problem.loss.rates(point.local) * (sizes @ abs(step)).max(1)
+    return np.where(abs(moved) <= 1e-11 * abs(errors) + _ROUNDING * reach, 0, moved)
+
+
+def _imbalance(problem: Problem, forces: Array, u: Array, sizes: Array) -> Array:
+    """The left side of each equation, or 0 if it holds to the rounding of its own terms."""
+    pull = problem.ridge * u
+    residual = problem.features.T @ forces + pull
+    terms = sizes.T @ abs(forces).sum(1, keepdims=True) + abs(pull)
+    return np.where(abs(residual) <= _ROUNDING * terms, 0, residual)
+
+
+def _is_balanced_along(
+    flat: Array, problem: Problem, forces: Array, u: Array, sizes: Array
+) -> bool:
+    """A direction may only seem flat beside wild examples, so their rounding is no excuse."""
+    if not flat.size:
+        return True
+    steps, pull = flat.reshape(*u.shape, -1), problem.ridge * u
+    residual = np.tensordot(forces, np.tensordot(problem.features, steps, 1))
+    residual += np.tensordot(pull, steps)
+    usual = np.array([np.quantile(x[x > 0], 0.25) if x.any() else 0 for x in sizes.T])
+    strengths = abs(forces).sum(1)
+    terms = strengths @ np.minimum(sizes, 1e6 * usual) + problem.offsets * strengths.sum() / 16
+    allowed = _ROUNDING * np.tensordot(terms[:, None] + abs(pull), abs(steps))
+    return bool((abs(residual) <= allowed).all())
+
+
+def _dual_value(problem: Problem, point: Point, errors: Array, u: Array, residual: Array) -> float:
+    """The point's own value less the Fenchel–Young gaps. A ridge's u takes up any residual."""
+    if residual[problem.ridge[:, 0] == 0].any():
+        return -math.inf
+    root, kept = np.sqrt(problem.ridge), point.p > 0
+    with np.errstate(over="ignore"):
+        apart = root * (u - point.theta) - residual / np.where(root > 0, root, 1)
+        gap = point.p[kept] @ problem.loss.slack(point.local, errors)[kept] + (apart**2).sum() / 2
+    return float(point.linear - gap)
