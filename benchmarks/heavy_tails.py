@@ -55,8 +55,16 @@ def huber_weights(problem, intercept):
 
 
 def synthetic():
-    header("noise", "plain descent", "variance scale", "χ scale", "median of 20 means", "Huber")
-    estimators = [plain_mean, authors_mean("variance"), authors_mean("chi")]
+    header(
+        "noise",
+        "plain descent",
+        "variance scale",
+        "χ scale",
+        "winsorised scale",
+        "median of 20 means",
+        "Huber",
+    )
+    estimators = [plain_mean, *map(authors_mean, ("variance", "chi", "winsorised"))]
     estimators.append(partial(median_of_means, blocks=20))
     missed = []
     for noise, intercept in [*((noise, False) for noise in TARGETS), ("log-normal", True)]:
@@ -96,14 +104,15 @@ def predictions(X, splits, targets):
     for name, model in {
         "plain descent": RobustRegressor(rho="square", scale="variance"),
         "robust descent, variance scale": RobustRegressor(scale="variance"),
-        "robust descent, χ scale": RobustRegressor(),
+        "robust descent, χ scale": RobustRegressor(scale="chi"),
+        "robust descent, the default": RobustRegressor(),
         "Huber": make_pipeline(StandardScaler(), HuberRegressor(max_iter=1000)),
     }.items():
         yield name, [model.fit(X[train], y).predict(X[test]) for (train, test), y in cases]
     whitened = [Whitened.of(X[train], 0, intercept=True) for train, _ in splits]
     inputs = np.stack([data.inputs for data in whitened])
     for name, weights in {
-        "BJL, variance scale": map(bjl_weights, inputs, targets),
+        "BJL, the default": map(bjl_weights, inputs, targets),
         "WSGD": wsgd_fit(inputs, targets, r=0.3),
         "SGD, as a control": wsgd_fit(inputs, targets, r=1),
     }.items():

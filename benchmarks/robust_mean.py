@@ -33,7 +33,10 @@ def main():
     starts = {
         f"statsmodels from the {f.__name__}": partial(theirs, x, f) for f in (np.mean, np.median)
     }
-    runs = [race({"drotheory": partial(dro.robust_mean, x), **starts}, 1) for _ in range(REPEATS)]
+    same, default = partial(dro.robust_mean, x, scale="variance"), partial(dro.robust_mean, x)
+    runs = [
+        race({"drotheory": same, **starts, "the default scale": default}, 1) for _ in range(REPEATS)
+    ]
     ours = runs[0][1]["drotheory"]
     least = {name: min(times[name] for times, _ in runs) for name in runs[0][0]}
     for name, seconds in least.items():
@@ -42,10 +45,10 @@ def main():
         print(f"{name}: {seconds:.3f} s, {ratio:.1f} ×, off by {difference:.0e}")
 
     x, mean = rng.lognormal(0, 1.75, (500, 40_000)), math.exp(1.75**2 / 2)
-    robust, plain = np.quantile(
-        abs(np.array([dro.robust_mean(x, delta=0.01), x.mean(0)]) - mean), 0.99, axis=1
-    )
-    print(f"99th-percentile error: {robust:.3f}, or {robust / plain:.2f} of the mean's")
+    plain = np.quantile(abs(x.mean(0) - mean), 0.99)
+    for scale in ("winsorised", "variance", "chi"):
+        robust = np.quantile(abs(dro.robust_mean(x, delta=0.01, scale=scale) - mean), 0.99)
+        print(f"{scale}: 99th-percentile error {robust:.3f}, or {robust / plain:.2f} of the mean's")
 
 
 if __name__ == "__main__":

@@ -42,7 +42,7 @@ def fixed_point(rho: str, x: Any, theta: Any, s: Any, delta: Any) -> Any:
     """
     f, u = influence(rho), (x - theta) / s
     step = f.psi(u).mean()
-    estimate = partial(robust_mean, x, delta=delta, rho=rho)
+    estimate = partial(robust_mean, x, delta=delta, rho=rho, scale="variance")
     return [
         v.le(f.rho(u - step).mean() + step**2 / 2, f.rho(u).mean()),
         v.eq(estimate(method="fixed-point"), estimate(method="newton")),

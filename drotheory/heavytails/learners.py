@@ -14,7 +14,10 @@ from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from drotheory.arrays import Array
+from drotheory.heavytails.influence import SQUARE, influence
 from drotheory.heavytails.m_estimate import robust_mean
+from drotheory.heavytails.samples import read_delta
+from drotheory.heavytails.scales import winsorised_scale
 from drotheory.heavytails.stationary import stationary_point
 from drotheory.heavytails.whitening import Whitened
 from drotheory.weights.scalars import whole_number
@@ -24,7 +27,7 @@ class _RobustLinearModel(BaseEstimator):  # type: ignore[misc]
     """What the two share: an example's gradient is its residuals times its inputs."""
 
     rho: str
-    scale: str | float
+    scale: str | float | None
     delta: float
     alpha: float
     fit_intercept: bool
@@ -42,7 +45,8 @@ class _RobustLinearModel(BaseEstimator):  # type: ignore[misc]
     def _gradient(self, data: Whitened, residuals: Array, w: Array) -> Array:
         """For residuals of outputs × n and weights of outputs × d. The penalty is known exactly."""
         G = np.multiply(residuals[:, None], data.inputs.T, order="C")
-        mean = robust_mean(G, axis=-1, delta=self.delta, rho=self.rho, scale=self.scale)
+        scale = "chi" if self.scale is None else self.scale
+        mean = robust_mean(G, axis=-1, delta=self.delta, rho=self.rho, scale=scale)
         # A coordinate-wise mean can leave the inputs' span, and no weights could cancel that part.
         return mean @ data.span + w @ data.penalty
 
@@ -69,6 +73,9 @@ class RobustRegressor(RegressorMixin, _RobustLinearModel):  # type: ignore[misc]
     standardised features. Descent stops when no entry of the gradient, in whitened coordinates,
     exceeds `tol` times the targets' spread. Fitting sets `coef_`, `intercept_` and `n_iter_`.
 
+    `scale=None` is "chi", on residuals that are cut off at the targets' winsorised scale. So a few
+    wild targets cannot move the fit.
+
     >>> model = RobustRegressor().fit([[0], [1000], [2000], [3000]], [1, 3, 5, 7])
     >>> model.predict([[4000]]).round(3)
     array([9.])
@@ -78,7 +85,7 @@ class RobustRegressor(RegressorMixin, _RobustLinearModel):  # type: ignore[misc]
         self,
         *,
         rho: str = "logcosh",
-        scale: str | float = "chi",
+        scale: str | float | None = None,
         delta: float = 0.05,
         alpha: float = 0.0,
         fit_intercept: bool = True,
@@ -93,10 +100,11 @@ class RobustRegressor(RegressorMixin, _RobustLinearModel):  # type: ignore[misc]
         data, y = self._whiten(X), y.astype(np.float64)
         level = np.median(y) if self.fit_intercept else 0.0
         y = y - level
+        cap = self._cap(y)
         w = self._descend(
-            lambda w: self._gradient(data, w @ data.inputs.T - y, w),
+            lambda w: self._gradient(data, (w @ data.inputs.T - y).clip(-cap, cap), w),
             np.zeros((1, data.inputs.shape[1])),
-            unit=np.median(abs(y)) or abs(y).mean(),
+            unit=np.median(abs(y)) or abs(y).clip(0, cap).mean(),
         )
         slopes, intercepts = data.coefficients(w)
         self.coef_, self.intercept_ = slopes[0], float(intercepts[0] + level)
@@ -105,12 +113,21 @@ class RobustRegressor(RegressorMixin, _RobustLinearModel):  # type: ignore[misc]
     def predict(self, X: Array) -> Array:
         return self._scores(X)
 
+    def _cap(self, y: Array) -> float:
+        """From the targets: the residuals' own scale would vanish once most of them were fitted."""
+        if self.scale is not None or influence(self.rho) is SQUARE:
+            return math.inf
+        return float(abs(np.median(y))) + winsorised_scale(y, read_delta(self.delta))
+
 
 class RobustClassifier(ClassifierMixin, _RobustLinearModel):  # type: ignore[misc]
     """Logistic regression, with `robust_mean(…, delta, rho, scale)` for the mean of the gradients.
 
     More than two classes share a softmax. `alpha` is `LogisticRegression`'s 1/C, on the
     standardised features. Fitting sets `classes_`, `coef_`, `intercept_` and `n_iter_`.
+
+    No label can be wild, as residuals are within ±1. So the scale is the variance's: a winsorised
+    one would take a rare class for outliers.
 
     >>> model = RobustClassifier().fit([[0], [1000], [2000], [3000]], ["a", "a", "b", "b"])
     >>> print(*model.predict([[500], [2500]]))

@@ -15,7 +15,7 @@ from drotheory.heavytails.samples import estimate, like, read_delta, read_rows
 from drotheory.weights.inputs import read, require_finite
 
 _METHODS = {"newton": roots.newton, "fixed-point": roots.fixed_point}
-_SCALES = {"variance": scales.by_variance, "chi": scales.by_chi}
+_SCALES = {"winsorised": scales.by_winsorised, "variance": scales.by_variance, "chi": scales.by_chi}
 
 
 def robust_mean(
@@ -23,29 +23,30 @@ def robust_mean(
     axis: int = 0,
     delta: float = 0.05,
     rho: str = "logcosh",
-    scale: Any = "variance",
+    scale: Any = "winsorised",
     *,
     method: str = "newton",
 ) -> Any:
     """The θ that minimises Σ ρ((xᵢ − θ)/s) along `axis`: a mean that heavy tails move less.
 
     `rho` is "logcosh", "catoni", "gudermannian", "pseudo-huber", "square" (the mean) or "absolute"
-    (the median). `scale` is "variance", for s² = var(x) · n/ln(2/δ); "chi", which damps more; or
-    s itself, as one number or one for each estimate. Only an s from a known variance carries the
-    guarantee of `bounds.m_estimate_deviation`. `method` is "newton" or the slides' "fixed-point".
+    (the median). `scale` is "winsorised", which a few wild points cannot move; the slides'
+    "variance", for s² = var(x) · n/ln(2/δ); the authors' "chi"; or s itself, as one number or one
+    for each estimate. Only an s from a known variance carries the guarantee of
+    `bounds.m_estimate_deviation`. `method` is "newton" or the slides' "fixed-point".
 
     The result is of the kind that came in. In torch it has a first derivative, through s too.
     NaN or ±inf raises ValueError, and a failure to converge RuntimeError.
 
-    >>> round(robust_mean([1, 2, 3, 4, 100]), 3)
+    >>> round(robust_mean([1, 2, 3, 4, 1e300]), 3)
+    3.225
+    >>> round(robust_mean([1, 2, 3, 4, 100], scale="variance"), 3)
     13.582
-    >>> round(robust_mean([1, 2, 3, 4, 1e300], scale=2), 3)
-    3.161
     """
     rows, delta, f = read_rows(x, axis), read_delta(delta), influence(rho)
     solve = _choose(_METHODS, method, "method", "'newton' or 'fixed-point'")
     if isinstance(scale, str):
-        rule = _choose(_SCALES, scale, "scale", "'variance', 'chi', or s itself as a number")
+        rule = _choose(_SCALES, scale, "scale", "'winsorised', 'variance', 'chi' or a number")
         problem, given = _Problem(f, partial(rule, delta=delta), solve), []
     else:
         problem, given = _Problem(f, scales.by_given, solve), [_read_scale(scale, rows)]

@@ -34,17 +34,22 @@ def mean_gradient(x: Array) -> Array:
 
 
 def median(x: Array) -> Array:
-    below, above = _middle(x)
-    return namespace(x).where(below == above, below, below / 2 + above / 2)
+    return middle(arrays.sort(x))
+
+
+def middle(ascending: Array) -> Array:
+    """The median of rows that are sorted."""
+    below, above = _middle(ascending)
+    return namespace(below).where(below == above, below, below / 2 + above / 2)
 
 
 def median_gradient(x: Array) -> Array:
     """A half for each of the two middle values, shared among the entries that tie with it."""
     xp = namespace(x)
-    below, above = (xp.astype(x == value[..., None], x.dtype) for value in _middle(x))
+    below, above = (xp.astype(x == value[..., None], x.dtype) for value in _middle(arrays.sort(x)))
     return (below / below.sum(-1)[..., None] + above / above.sum(-1)[..., None]) / 2
 
 
-def _middle(x: Array) -> tuple[Array, Array]:
-    ascending, n = arrays.sort(x), x.shape[-1]
+def _middle(ascending: Array) -> tuple[Array, Array]:
+    n = ascending.shape[-1]
     return ascending[..., (n - 1) // 2], ascending[..., n // 2]

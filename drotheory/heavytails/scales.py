@@ -4,9 +4,11 @@ import math
 from collections.abc import Callable
 from typing import NamedTuple
 
-from drotheory.arrays import Array, namespace, offset
+import numpy as np
+
+from drotheory.arrays import Array, namespace, offset, sort
 from drotheory.heavytails.influence import LOGCOSH
-from drotheory.heavytails.moments import ends, median, nonzero, row_dot
+from drotheory.heavytails.moments import ends, median, median_gradient, middle, nonzero, row_dot
 from drotheory.heavytails.roots import newton
 
 CHI = 0.3443205  # E u²/(1 + u²) for a standard normal u, to the authors' seven digits
@@ -20,6 +22,47 @@ class Standardised(NamedTuple):
     high: Array
     restore: Callable[[Array], Array]  # t ↦ start + s·t
     scale_gradient: Callable[[], Array]  # ∂s/∂x
+
+
+def by_winsorised(x: Array, delta: float) -> Standardised:
+    """s² = 2 Σ min(|x − median|, cap)²/ln(2/δ), where only the j farthest points pass the cap.
+
+    j is 4 ln(1/δ), as many as a median of 8 ln(1/δ) blocks withstands, or else a quarter of the
+    points that are off the median. So a row that is mostly 0 takes its scale from the rest.
+    """
+    xp, ascending = namespace(x), sort(x)
+    start, most = middle(ascending), math.ceil(-4 * math.log(delta))
+    half = x / 2 - start[:, None] / 2  # the whole difference may overflow
+    if x.shape[-1] > 2 * (most + 1):
+        ascending = xp.concat([ascending[:, : most + 1], ascending[:, -most - 1 :]], axis=-1)
+    cap = _cap(abs(ascending / 2 - start[:, None] / 2), (half != 0).sum(-1), most)[:, None]
+    capped = (half / nonzero(cap)).clip(-1, 1)
+    squares, factor = row_dot(capped, capped), math.sqrt(8 / (math.log(2) - math.log(delta)))
+    s = (cap[:, 0] * (factor * xp.sqrt(squares))).clip(None, float(xp.finfo(x.dtype).max))
+
+    def scale_gradient() -> Array:
+        at, beyond = (xp.astype(test, x.dtype) for test in (abs(half) == cap, abs(half) > cap))
+        each = capped * (1 - beyond + at * (beyond.sum(-1) / at.sum(-1))[:, None])
+        each = each - each.sum(-1)[:, None] * median_gradient(x)
+        return each * (factor / 2 / nonzero(xp.sqrt(squares)))[:, None]
+
+    return _about(start, half, nonzero(s), scale_gradient)
+
+
+def winsorised_scale(x: Array, delta: float) -> float:
+    """The s itself, for one NumPy sample."""
+    with np.errstate(over="ignore"):
+        restore = by_winsorised(x[None], delta).restore
+        return float((restore(0.5) - restore(-0.5))[0])
+
+
+def _cap(distances: Array, off: Array, most: int) -> Array:
+    """The (j + 1)th largest distance of each row, in which `off` points are off the median."""
+    ascending = sort(distances)
+    cap = ascending[:, -1]
+    for j in range(1, min(most + 1, distances.shape[-1])):
+        cap = namespace(cap).where(off > max(j, 4 * (j - 1)), ascending[:, -1 - j], cap)
+    return cap
 
 
 def by_variance(x: Array, delta: float) -> Standardised:
@@ -64,14 +107,19 @@ def by_given(x: Array, s: Array) -> Standardised:
     low, high = ends(half)
     # Every ψ is linear long before this, and a larger s would only make z underflow.
     s = nonzero(xp.minimum(s, xp.maximum(-low, high) * 2.0**60))
-    far = float(xp.finfo(x.dtype).max) / 8
+    return _about(start, half, s, lambda: xp.zeros_like(half))
+
+
+def _about(start: Array, half: Array, s: Array, gradient: Callable[[], Array]) -> Standardised:
+    """From half of x − start."""
+    far = float(namespace(half).finfo(half.dtype).max) / 8
     z = 2 * (half / s[:, None]).clip(-far, far)
 
     def restore(t: Array) -> Array:
         move = s * (t / 2)
         return start + move + move
 
-    return Standardised(z, *ends(z), restore, lambda: xp.zeros_like(z))
+    return Standardised(z, *ends(z), restore, gradient)
 
 
 def _centre(x: Array) -> tuple[Array, Array, Array, Callable[[Array], Array]]:

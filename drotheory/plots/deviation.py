@@ -54,7 +54,7 @@ def _estimates(x: Array, delta: float) -> dict[str, tuple[Array, float]]:
         ),
         "median of means": (median_of_means(x, 1, blocks), 2 / math.sqrt(n // blocks)),
         "Lee–Valiant": (lee_valiant_mean(x, 1, delta), bounds.gaussian_deviation(n, **known).value),
-        "M-estimate, σ estimated": (robust_mean(x, 1, delta), math.nan),
+        "M-estimate, σ estimated": (robust_mean(x, 1, delta, scale="variance"), math.nan),
     }
 
 

@@ -15,7 +15,8 @@ PSI = {
     "pseudo-huber": lambda u: u / np.hypot(1, u),
 }
 ESTIMATORS = {
-    "variance": dro.robust_mean,
+    "winsorised": dro.robust_mean,
+    "variance": partial(dro.robust_mean, scale="variance"),
     "chi": partial(dro.robust_mean, scale="chi", rho="gudermannian"),
     "median": partial(dro.robust_mean, rho="absolute"),
     "blocks": partial(median_of_means, blocks=1),
@@ -28,6 +29,10 @@ def root(f, low, high):
 
 
 def scale_of(x, scale, delta):
+    if scale == "winsorised":
+        d = np.sort(abs(x - np.median(x)))
+        j = min(math.ceil(4 * math.log(1 / delta)), math.ceil(np.count_nonzero(d) / 4))
+        return math.sqrt(2 * (d.clip(0, d[-1 - j]) ** 2).sum() / math.log(2 / delta))
     if scale == "variance":
         return math.sqrt(x.var() * len(x) / math.log(2 / delta))
     if scale == "chi":
@@ -38,7 +43,7 @@ def scale_of(x, scale, delta):
 
 
 @pytest.mark.parametrize("method", ["newton", "fixed-point"])
-@pytest.mark.parametrize("scale", ["variance", "chi", 3.0])
+@pytest.mark.parametrize("scale", ["winsorised", "variance", "chi", 3.0])
 @pytest.mark.parametrize("rho", PSI)
 def test_it_is_the_root_that_brentq_finds(rng, rho, scale, method):
     columns = rng.lognormal(0, 1.5, (30, 3))
@@ -59,7 +64,24 @@ def test_the_default_beats_the_mean_in_the_tail():
     x = np.random.default_rng(0).lognormal(0, 1.75, (500, 10_000))
     errors = abs(np.array([dro.robust_mean(x, delta=0.01), x.mean(0)]) - math.exp(1.75**2 / 2))
     robust, plain = np.quantile(errors, 0.99, axis=1)
-    assert robust < 0.85 * plain
+    assert robust < 0.7 * plain
+
+
+@pytest.mark.parametrize(("n", "wild"), [(3, 1), (5, 1), (20, 4), (1000, 1), (1000, 12)])
+@pytest.mark.parametrize("size", [1e9, -1e300])
+def test_a_few_wild_points_do_not_move_the_default(rng, n, wild, size):
+    x = np.r_[rng.normal(size=n - wild), np.full(wild, size)]
+    theta = dro.robust_mean(x)
+    assert abs(theta - x[:-wild].mean()) < 2 * (wild + 1) / math.sqrt(n)
+    for order in (np.sort(x), rng.permutation(x)):
+        assert dro.robust_mean(order) == pytest.approx(theta)
+
+
+@pytest.mark.parametrize("ones", [1, 2, 5, 30, 400])
+def test_a_column_that_is_mostly_0_keeps_its_mean(ones):
+    x = 1.0 * (np.arange(1000) < ones)
+    assert 0.6 * x.mean() < dro.robust_mean(x) <= x.mean()
+    assert x.mean() / 2 < dro.robust_mean(np.r_[x, 1e9]) < 2 * x.mean()
 
 
 def test_the_median_of_means_by_coordinate_and_geometric(rng):
@@ -101,7 +123,7 @@ def test_a_given_scale_bounds_the_pull_of_a_huge_outlier():
 def test_tensors_give_the_same_and_the_right_gradient(torch, rng, request, name, device):
     if device:
         request.getfixturevalue("as_on_device")
-    x = rng.lognormal(0, 1, (9, 2))
+    x = rng.lognormal(0, 1, (30, 2))
     tensor = torch.tensor(x, requires_grad=True)
     assert ESTIMATORS[name](tensor).detach().numpy() == pytest.approx(ESTIMATORS[name](x))
     assert ESTIMATORS[name](tensor.half()).dtype == torch.float16

@@ -52,7 +52,7 @@ def test_on_white_features_the_fit_is_where_fixed_steps_end():
     X = np.linalg.qr(rng.normal(size=(100, 3)))[0] * 10
     y = X.sum(1) + rng.lognormal(0, 1.75, 100)
     run = robust_gradient_descent(lambda w: (X @ w - y)[:, None] * X, [0] * 3, step=0.5, steps=80)
-    model = RobustRegressor(scale="variance", fit_intercept=False).fit(X, y)
+    model = RobustRegressor(scale="winsorised", fit_intercept=False).fit(X, y)
     np.testing.assert_allclose(model.coef_, run.weights, atol=1e-4)
 
 
@@ -116,11 +116,19 @@ def test_importing_the_package_does_not_load_scikit_learn():
     subprocess.run([sys.executable, "-c", code], check=True)
 
 
-def test_a_fixed_scale_bounds_the_pull_of_a_wild_target():
+@pytest.mark.parametrize("scale", [None, 3])
+def test_wild_targets_do_not_move_the_fit(scale):
     rng = np.random.default_rng(0)
     X = rng.normal(size=(200, 2))
-    y = np.r_[1e12, X[1:].sum(1) + rng.normal(size=199)]
-    np.testing.assert_allclose(RobustRegressor(scale=3).fit(X, y).coef_, 1, atol=0.2)
+    y = np.r_[1e12, 1e9, -1e200, X[3:].sum(1) + rng.normal(size=197)]
+    np.testing.assert_allclose(RobustRegressor(scale=scale).fit(X, y).coef_, 1, atol=0.2)
+
+
+def test_a_rare_level_and_a_rare_class_are_not_taken_for_outliers(rng):
+    X = np.c_[rng.normal(size=500), np.arange(500) < 6]
+    y = X @ [1, 1000] + rng.normal(size=500)
+    np.testing.assert_allclose(RobustRegressor().fit(X, y).coef_, [1, 1000], rtol=0.1)
+    assert RobustClassifier().fit(X, y > 500).score(X, y > 500) == 1
 
 
 def test_dependent_features_take_as_few_steps_as_independent_ones(rng):

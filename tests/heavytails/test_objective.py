@@ -67,3 +67,12 @@ def test_stopping_short_is_reported():
 def test_gradients_must_pair_with_losses():
     with pytest.raises(ValueError, match="n losses and n × d"):
         bjl_objective([1, 2, 3], np.ones((2, 3)))
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("noise", [0, 1])
+def test_a_wild_target_does_not_move_the_default_minimiser(rng, noise):
+    X = rng.normal(size=(200, 3))
+    y = np.r_[1e9, X[1:].sum(1) + noise * rng.normal(size=199)]
+    w = minimise_bjl(lambda w: (X @ w - y) ** 2 / 2, lambda w: (X @ w - y)[:, None] * X, [0] * 3)
+    np.testing.assert_allclose(w, np.linalg.lstsq(X[1:], y[1:])[0], atol=0.05)

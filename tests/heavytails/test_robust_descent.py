@@ -24,7 +24,8 @@ def test_with_the_plain_mean_the_path_is_the_closed_form():
 
 def test_by_default_it_rests_at_the_log_cosh_estimate():
     x = np.random.default_rng(0).lognormal(0, 2, (200, 1))
-    s = np.sqrt(x.var() * 200 / np.log(40))
+    d = np.sort(abs(x - np.median(x)), 0)
+    s = np.sqrt(2 * (d.clip(0, d[-13]) ** 2).sum() / np.log(40))
     expected = brentq(lambda u: np.tanh((x - u) / s).sum(), 0, x.max())
     run = robust_gradient_descent(lambda w: w - x, [0], step=0.5, steps=40)
     assert run.weights[0] == pytest.approx(expected)
