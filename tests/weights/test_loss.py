@@ -190,7 +190,7 @@ def test_an_entry_that_is_not_finite_is_named(P, function, bad, shown):
         ([], -1, "0 losses"),
         (1.5, -1, 'reduction="none"'),
         ([1, 2], 1, "axis is 1"),
-        ([1, 2], None, "axis is None"),
+        ([1, 2], 0.5, "axis is 0.5"),
         ([[1, 2], [3]], -1, "equal length"),
         (["1", "2"], -1, "real numbers"),
         ([1j, 2], -1, "real numbers"),
