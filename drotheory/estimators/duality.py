@@ -11,6 +11,7 @@ import numpy as np
 
 from drotheory.arrays import Array
 from drotheory.estimators.frames import EPS, Frame
+from drotheory.estimators.losses import Local
 from drotheory.estimators.problem import Point, Problem
 from drotheory.estimators.smoothing import overweight
 
@@ -19,12 +20,25 @@ _REFINEMENTS = 6
 
 
 def lower_bound(problem: Problem, point: Point, frame: Frame) -> float:
-    """Newton steps with p held still predict the slopes. No loss is below 0, so 0 is a bound."""
-    errors, u, residual = point.local.errors, point.theta, point.gradient
+    """No loss is below 0, so 0 is a bound if no proposal passes."""
+    bound = _refined(problem, point, frame, point.local)
+    # Examples that a plane separates have errors that only tend to 0, and the dual needs 0.
+    faint = point.p * abs(point.local.errors) < 1e-11 * point.linear
+    if bound <= 0 and faint.any():
+        local = point.local._replace(errors=np.where(faint, 0, point.local.errors))
+        bound = _refined(problem, point, frame, local)
+    return bound / (1 + overweight(problem.risk, point.weights.p, problem.q))
+
+
+def _refined(problem: Problem, point: Point, frame: Frame, local: Local) -> float:
+    """Newton steps from these errors, with p held still, predict the slopes."""
+    errors, u = local.errors, point.theta
+    forces = point.p[:, None] * problem.loss.slopes(errors)
+    residual = problem.features.T @ forces + problem.ridge * u
     sizes, bound = abs(problem.features), 0.0
     for _ in range(_REFINEMENTS):
         step = frame.newton_step(residual)
-        errors, u = _predicted(problem, point, errors, step, sizes), u + step
+        errors, u = _predicted(problem, local, errors, step, sizes), u + step
         forces = point.p[:, None] * problem.loss.slopes(errors)
         residual = _imbalance(problem, forces, u, sizes)
         residual.flat[frame.spare] = 0  # the flat directions' equations stand for theirs
@@ -32,13 +46,13 @@ def lower_bound(problem: Problem, point: Point, frame: Frame) -> float:
             bound = max(bound, _dual_value(problem, point, errors, u, residual))
         if not residual.any():
             break
-    return bound / (1 + overweight(problem.risk, point.weights.p, problem.q))
+    return bound
 
 
-def _predicted(problem: Problem, point: Point, errors: Array, step: Array, sizes: Array) -> Array:
+def _predicted(problem: Problem, local: Local, errors: Array, step: Array, sizes: Array) -> Array:
     """An example that a coefficient fits alone needs an error of exactly 0, not of rounding."""
-    moved = errors + problem.loss.change(point.local, problem.features @ step)
-    reach = problem.loss.rates(point.local) * (sizes @ abs(step)).max(1)
+    moved = errors + problem.loss.change(local, problem.features @ step)
+    reach = problem.loss.rates(local) * (sizes @ abs(step)).max(1)
     return np.where(abs(moved) <= 1e-11 * abs(errors) + _ROUNDING * reach, 0, moved)
 
 

@@ -31,8 +31,11 @@ def minimise(problem: Problem, tol: float, max_iter: int) -> Solution:
     best, least, bound, dual = point, np.inf, 0.0, point.p  # no loss is below 0
     effort = 0  # steps at this price
     for steps in range(1, max_iter + 1):
-        if (objective := problem.objective(point.theta, point.means)) < least:
-            best, least = point, objective
+        objective = problem.objective(point.theta, point.means)
+        # Huge coefficients may cancel, and then the scores that were carried along are not theirs.
+        is_huge = abs(point.theta).max() > 1e10 * start**0.5
+        if (reached := problem.objective(point.theta) if is_huge else objective) < least:
+            best, least = point, reached
         # A perfect fit has no relative gap, so there the goal is the losses' rounding.
         goal = max(tol * least, float(best.p @ problem.loss.resolution(best.local)))
         bias, frame = objective - point.linear, frame_at(problem, point)

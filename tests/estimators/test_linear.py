@@ -249,3 +249,9 @@ def test_features_that_say_nothing_are_not_blamed_on_the_risk():
     assert DROClassifier(CVaR(0.5)).fit([[0], [0], [1], [1]], [0, 1, 0, 1]).coef_ == pytest.approx(
         0
     )
+
+
+def test_with_no_ridge_a_separated_class_leaves_the_loss_of_the_others():
+    X, y = sample(3)
+    least = by_cvxpy(X[y < 2], y[y < 2], 2, CVaR(1), 0) * np.mean(y < 2)
+    assert_reaches(least, DROClassifier(CVaR(1), 0), np.c_[X, y == 2], y)
