@@ -65,7 +65,7 @@ def synthetic():
         "Huber",
     )
     estimators = [plain_mean, *map(authors_mean, ("variance", "chi", "winsorised"))]
-    estimators.append(partial(median_of_means, blocks=20))
+    estimators.append(partial(median_of_means, blocks=20, shuffle=False))
     missed = []
     for noise, intercept in [*((noise, False) for noise in TARGETS), ("log-normal", True)]:
         problem = Regression.draw(noise, intercept=intercept, seed=0)

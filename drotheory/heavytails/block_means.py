@@ -1,7 +1,9 @@
-"""The median of the means of consecutive blocks of a sample."""
+"""The median of the means of blocks of a sample."""
 
 from functools import partial
 from typing import Any
+
+import numpy as np
 
 from drotheory import arrays
 from drotheory.arrays import Array
@@ -14,15 +16,20 @@ _BLOCKS = 20
 
 
 def median_of_means(
-    x: Any, axis: int = 0, blocks: int | None = None, geometric: bool = False
+    x: Any,
+    axis: int = 0,
+    blocks: int | None = None,
+    geometric: bool = False,
+    *,
+    shuffle: bool = True,
 ) -> Any:
-    """The median of the means of `blocks` consecutive blocks along `axis`: 20, or n if fewer.
+    """The median of the means of `blocks` blocks along `axis`: 20, or n if fewer.
 
-    The blocks are those of `numpy.array_split`, so shuffle data that come in some order. With
-    `geometric`, the last of the other axes holds a vector's coordinates, and the median is the
-    point with the least total Euclidean distance to the block means.
+    The blocks are those of `numpy.array_split`, after one fixed shuffle: of sorted data they would
+    give the median. With `geometric`, the last of the other axes holds a vector's coordinates, and
+    the median is the point with the least total Euclidean distance to the block means.
 
-    >>> median_of_means([1, 3, 2, 4, 5, 1000], blocks=3)
+    >>> median_of_means([1, 3, 2, 4, 5, 1000], blocks=3, shuffle=False)
     3.0
     """
     rows = read_rows(x, axis)
@@ -30,6 +37,10 @@ def median_of_means(
     k = min(n, _BLOCKS) if blocks is None else whole_number(blocks, "blocks")
     if k > n:
         raise ValueError(f"blocks is {k}, but x has {n} observations; pass at most {n}.")
+    if shuffle:
+        if not arrays.namespace(rows).isfinite(rows).all():  # while its place is the caller's
+            refuse_nonfinite(rows, axis)
+        rows = rows[..., np.random.default_rng(0).permutation(n)]
     # On a line, or between two points, the two medians are the same.
     if geometric and k > 2 and rows.ndim > 1 and rows.shape[-2] > 1:
         return like(x, _geometric(rows, axis, k))

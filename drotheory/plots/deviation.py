@@ -52,7 +52,10 @@ def _estimates(x: Array, delta: float) -> dict[str, tuple[Array, float]]:
             robust_mean(x, 1, scale=math.sqrt(n / math.log(2 / delta))),
             bounds.m_estimate_deviation(n, sigma=1, delta=delta).value,
         ),
-        "median of means": (median_of_means(x, 1, blocks), 2 / math.sqrt(n // blocks)),
+        "median of means": (
+            median_of_means(x, 1, blocks, shuffle=False),
+            2 / math.sqrt(n // blocks),
+        ),
         "Lee–Valiant": (lee_valiant_mean(x, 1, delta), bounds.gaussian_deviation(n, **known).value),
         "M-estimate, σ estimated": (robust_mean(x, 1, delta, scale="variance"), math.nan),
     }

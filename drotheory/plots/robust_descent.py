@@ -17,7 +17,7 @@ ESTIMATORS: dict[str, Callable[[Array], Array]] = {
     "plain": plain_mean,
     "robust, χ scale": authors_mean("chi"),
     "robust, variance scale": authors_mean("variance"),
-    "median of 20 means": partial(median_of_means, blocks=20),
+    "median of 20 means": partial(median_of_means, blocks=20, shuffle=False),
 }
 _ORACLE = "oracle"
 

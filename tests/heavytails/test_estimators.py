@@ -84,12 +84,19 @@ def test_a_column_that_is_mostly_0_keeps_its_mean(ones):
     assert x.mean() / 2 < dro.robust_mean(np.r_[x, 1e9]) < 2 * x.mean()
 
 
+def test_sorted_data_does_not_turn_the_median_of_means_into_the_median(rng):
+    x = np.sort(rng.exponential(size=4000))
+    assert median_of_means(x) == pytest.approx(1, abs=0.06)  # the median is 0.69
+
+
 def test_the_median_of_means_by_coordinate_and_geometric(rng):
     x = rng.standard_t(2, (23, 3))
     means = np.array([block.mean(0) for block in np.array_split(x, 5)])
-    assert median_of_means(x, blocks=5) == pytest.approx(np.median(means, 0))
+    assert median_of_means(x, blocks=5, shuffle=False) == pytest.approx(np.median(means, 0))
     best = minimize(lambda z: np.linalg.norm(means - z, axis=1).sum(), means.mean(0), tol=1e-12)
-    assert median_of_means(x, blocks=5, geometric=True) == pytest.approx(best.x, abs=1e-5)
+    assert median_of_means(x, blocks=5, geometric=True, shuffle=False) == pytest.approx(
+        best.x, abs=1e-5
+    )
 
 
 @pytest.mark.parametrize("delta", [0.1, 1e-2, 1e-6])
