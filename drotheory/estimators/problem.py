@@ -97,5 +97,9 @@ class Problem:
         else:
             pool = self.pool[free]
             changes = np.stack([pool.multiply(s) @ self.features for s in slopes.T], -1)
-        root = point.weights.root(changes.reshape(len(free), point.theta.size)) @ basis
-        return root.T @ root, root.T @ point.weights.root(point.means[free, None])[:, 0]
+        root = point.weights.root(changes.reshape(len(free), point.theta.size))
+        gram, drift = root.T @ root, root.T @ point.weights.root(point.means[free, None])[:, 0]
+        if (np.sqrt(gram.diagonal()) @ abs(basis) < 1e4).all():  # then 8 digits are left
+            return basis.T @ gram @ basis, drift @ basis
+        root = root @ basis
+        return root.T @ root, drift @ basis
