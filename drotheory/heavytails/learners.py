@@ -40,6 +40,8 @@ class _RobustLinearModel(BaseEstimator):  # type: ignore[misc]
                 raise ValueError(f"{name} is {value!r}; pass a finite number that is at least 0.")
         if not isinstance(self.fit_intercept, bool | np.bool_):
             raise ValueError(f"fit_intercept is {self.fit_intercept!r}; pass True or False.")
+        if influence(self.rho) is not SQUARE:
+            _refuse_wild_features(X)
         return Whitened.of(X, self.alpha / len(X), bool(self.fit_intercept))
 
     def _gradient(self, data: Whitened, residuals: Array, w: Array) -> Array:
@@ -64,6 +66,18 @@ class _RobustLinearModel(BaseEstimator):  # type: ignore[misc]
     def _scores(self, X: Array) -> Array:
         check_is_fitted(self, "coef_")
         return validate_data(self, X, reset=False) @ self.coef_.T + self.intercept_
+
+
+def _refuse_wild_features(X: Array) -> None:
+    """Whitening would shrink the rest of such a column to nothing, and its coefficient to 0."""
+    for j, x in enumerate(X.T):
+        distances = abs(x - np.median(x))
+        if np.count_nonzero(distances) >= 20 and distances.max() > 100 * winsorised_scale(x, 0.05):
+            i = distances.argmax()
+            raise ValueError(
+                f"X[{i}, {j}] is {x[i]:.6g}, so far from the rest of its column that the fit would "
+                "ignore that feature; mend the entry, or clip or transform the column."
+            )
 
 
 class RobustRegressor(RegressorMixin, _RobustLinearModel):  # type: ignore[misc]

@@ -139,3 +139,13 @@ def test_dependent_features_take_as_few_steps_as_independent_ones(rng):
     assert full.n_iter_ <= 2 * dropped.n_iter_ < 100
     assert abs(full.predict(X) - X @ [1, 2, 3, 4, 5]).mean() < 0.25
     assert RobustClassifier(alpha=0).fit(X, y > 3 + 4 * rng.normal(size=400)).n_iter_ < 100
+
+
+@pytest.mark.parametrize("model", [RobustRegressor, RobustClassifier])
+def test_a_wild_feature_is_refused_and_a_heavy_tailed_one_is_not(model, rng):
+    X = rng.lognormal(0, 2, (200, 2))
+    y = 1 * (X[:, 0] > 1)
+    model().fit(X, y)
+    X[7, 1] = 9999999999
+    with pytest.raises(ValueError, match=r"X\[7, 1\] is 1e\+10"):
+        model().fit(X, y)
