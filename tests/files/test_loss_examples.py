@@ -43,6 +43,8 @@ def test_subtotals(read, label, header):
         ("file,loss\na,0.5\nb,0.25\n,0.75\nc,1\nd,2\n,3\n", 4),
         ("file,loss\na,0.5\nb,0.25\nMax,0.5\nc,1\nd,2\nMax,2\n", 4),
         ("file,loss\na,0.5\nb,0.25\nTotal,0.75\nc,1\nGrand Total,1.75\n", 4),
+        ("file,loss\na,0.5\nb,0.25\nAll,0.4\nc,1\nd,2\nAll,1.2\n", 4),
+        ("loss\n2.5\n0.5\n0.25\n1\n0.75\n", 2),
         ("name,loss\nAnn,0.5\nBo,1\nMax,1\n", 4),
         *(
             pytest.param("a,loss\n" + "7,0.5\n7,1\n" * 900 + end + "\n7,2" * 900, 1802, id=end)
@@ -66,20 +68,24 @@ def test_other_summaries(read, text, row):
         "id,loss,split\n1,0.1,all\n2,0.9,all\n3,0.5,all\n4,0.4,all\n",
         "file,loss\ntotal.png,0.1\nball,0.9\nmean_1,0.5\nsummer,0.4\n",
         "loss\n1\n1\n2\n4\n",
+        "q,loss\nWhat is the sum of a and b?,0.1\nAll men are mortal,0.9\nc,0.5\nd,0.4\n",
+        "set,loss\nx,0.1\n,0.9\ny,0.5\n,0.5\n",
     ],
 )
 def test_names_that_look_like_summaries_are_kept(read, text):
     assert len(read(text).values) == 4
 
 
-def test_a_class_named_average_is_kept(read, rng):
-    ratings, errors = rng.choice(["good", "average", "poor"], 3000), rng.random(3000) < 0.2
-    text = "rating,loss\n" + "".join(map("{},{:d}\n".format, ratings, errors.tolist()))
-    assert read(text).values.tolist() == errors.tolist()
+def test_a_class_named_average_is_never_dropped(read):
+    text = "id,loss,rating\n1,0.5,good\n2,1.5,poor\n3,1,average\n"
+    with pytest.raises(ValueError, match=r"row 4 .*--as-is"):
+        read(text)
+    assert read(text, as_is=True).values.tolist() == [0.5, 1.5, 1]
 
 
 @pytest.mark.parametrize(
-    ("separator", "losses"), [("\t", "0,9 0,1 0,2"), (";", "0,9 0,1 0,2"), ("\t", "9 1 2")]
+    ("separator", "losses"),
+    [("\t", "0,9 0,1 0,2"), (";", "0,9 0,1 0,2"), ("\t", "9 1 2"), (";", "9 1 2")],
 )
 def test_thousands_in_weights(read, separator, losses):
     rows = zip(["loss", *losses.split()], ["n", "1.200", "950", "800"], strict=True)
@@ -171,3 +177,8 @@ def test_parquet_string_views_with_nulls(read):
         read(data, groups="g")
     with pytest.raises(ValueError, match="'a' is stored as text"):
         read(data, column="g", skip_empty=True)
+
+
+def test_an_empty_parquet_file(read):
+    with pytest.raises(ValueError, match="no losses"):
+        read(as_parquet(loss=pa.array([], pa.float64())))

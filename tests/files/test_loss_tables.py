@@ -70,8 +70,8 @@ SAME = {
     "only numeric": "file,nll,day\na.png,0.5,2024-05-01\nb.png,1.25,2024-05-02\nc,3,2024-05-03\n",
     "loss as a class": "win,0.5\nloss,1.25\nwin,3\n",
     "total": "id,loss\n1,0.5\n2,1.25\n3,3\n\nTotal,4.75\n",
+    "total, indented": "id,name,loss\n1,a,0.5\n2,b,1.25\n3,c,3\n,Total (n=3),4.75\n",
     "total and mean": "name,loss\na,0.5\nb,1.25\nc,3\nSum:,4.75\nMean,1.58\n",
-    "average as a class": "rating,loss\naverage,0.5\ngood,1.25\naverage,3\n",
     "tensors": "tensor(0.5000)\ntensor(1.2500)\ntensor(3.)\n",
     "tensors, with more": "tensor(0.5, device='cuda:0')\ntensor([1.25], grad_fn=<B>)\n3.0\n",
     "wrappers": 'id,loss\n1,np.float32(0.5)\n2,[1.25]\n3,"Array(3., dtype=float32)"\n',
@@ -253,7 +253,7 @@ def test_a_footer_at_any_length(read, m):
     ("text", "note"),
     [
         (SAME["titles"], "above the table: 2"),
-        (SAME["total"], "skipped row 6, the total"),
+        (SAME["total"], "skipped row 6, a summary"),
         (SAME["empty rows"], "among the examples: 3"),
         (SAME["resumed"], "repeats of the header"),
     ],

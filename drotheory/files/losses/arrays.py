@@ -8,7 +8,7 @@ from typing import IO, Any
 import numpy as np
 from numpy.typing import NDArray
 
-from drotheory.files.losses import records, summaries
+from drotheory.files.losses import cells, records, summaries
 from drotheory.files.losses.examples import Rows
 from drotheory.files.losses.records import Options
 
@@ -110,7 +110,10 @@ def _from_columns(names: Sequence[str], load: Callable[[int], Any], options: Opt
         rows.skipped["rows with an empty loss"] = empty
     if rows.weight is not None:
         rows.weights = beside(_floats(load(rows.weight)))
-    rows.texts = {place: beside(_text(load(place))).chunks for place in rows.texts}
+    rows.ids = [i for i in rows.ids if getattr(load(i), "ndim", 1)]  # one number names a run
+    rows.texts = {
+        place: beside(_text(load(place))).chunks for place in [*rows.groups, *rows.where, *rows.ids]
+    }
     return rows
 
 
@@ -120,7 +123,7 @@ def _from_arrow(names: Sequence[str], load: Callable[[int], Any], options: Optio
     for place in {0, len(names) - 1, *rows.texts} - {rows.loss}:
         if "string" in str((column := load(place)).type) and not column.type.num_fields:
             labels = _text(column).cast("large_string").combine_chunks()
-            summaries.collect(rows.suspects, labels, 0, is_first=not place)
+            summaries.collect(rows.suspects, labels, place, 0)
     return rows
 
 
@@ -153,7 +156,8 @@ def _floats(column: Any) -> NDArray[np.float64]:
             column = column.cast("string").cast("float64")
         column = column.cast("float64") if str(column.type) in ("bool", "null") else column
     if (array := _vector(np.asarray(column))).dtype.kind not in "biuf" and array.size:
-        raise ValueError(f"{str(array[0])[:40]!r} is stored as text or the like: save real numbers")
+        cell = next((x for x in map(str, array) if not cells.is_number(x)), str(array[0]))
+        raise ValueError(f"{cell[:40]!r} is stored as text or the like: save real numbers")
     with np.errstate(over="ignore"):
         return array.astype(float, copy=False)
 

@@ -127,7 +127,9 @@ class Notation:
         raise ValueError(f"{text[:60]!r} is not a finite number: correct it, or remove the row")
 
 
-def notation(column: dict[int, str], beside: Iterable[str], decimal: str | None) -> Notation:
+def notation(
+    column: dict[int, str], beside: Iterable[str], separator: str, decimal: str | None
+) -> Notation:
     """The notation that a column's first cells show, by row, or else the cells beside them."""
     if are_truths(column.values()):
         return Notation(of_truths=True)
@@ -136,9 +138,11 @@ def notation(column: dict[int, str], beside: Iterable[str], decimal: str | None)
     if telling := [cell for cell in column.values() if len(marks(cell)) == 1]:
         (mark,) = marks(telling[0])
         return Notation(mark, any(marks(c) == {mark} and _OTHER[mark] in c for c in telling))
-    shown = {mark for found in map(marks, beside) if len(found) == 1 for mark in found}
+    # Between commas, "3,5" is as likely a list as a number, and 1.200 is no thousand.
+    shown = {m for c in beside if separator != "," and len(marks(c)) == 1 for m in marks(c)}
     has_hundreds = any(re.fullmatch(r"\d{2,3}", cell.strip()) for cell in column.values())
-    is_point_doubtful = "," in shown or (has_hundreds and not shown)  # as in 1.200 beside 950
+    is_unclear = not shown and separator != "," and (has_hundreds or separator == ";")
+    is_point_doubtful = "," in shown or is_unclear  # as in 1.200 beside 0,9, or above 950
     for row, cell in column.items():
         if is_number(cell) and ("," in cell or ("." in cell and is_point_doubtful)):
             raise ValueError(

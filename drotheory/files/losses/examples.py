@@ -17,7 +17,7 @@ _SCORE = re.compile(
     r"\b(acc|accuracy|scores?|f\d|dice|dsc|m?iou|jaccard|precision|recall|m?ap|(roc)?auc|auroc"
     r"|auprc|r2|mcc|kappa|(sacre)?bleu|rouge\w*|meteor|chrf|psnr|ssim|ndcg|mrr|rewards?|correct"
     r"|em|exact match|pass|passed|success|similarity|sensitivity|specificity|likelihood"
-    r"|log ?probs?|confidence|(f1|bert|clip)score)\d*\b"
+    r"|top ?[15k]|log ?probs?|confidence|(f1|bert|clip)score)\d*\b"
 )
 _LOSS = re.compile(r"loss|error|\b(err|nll|neg|negative|brier|anomaly|distance|minus)\b|^1 ")
 _ID = re.compile(
@@ -62,9 +62,9 @@ def select(rows: Rows, options: Options) -> Losses:
         *rows.notes,
         *(f"skipped {why}: {len(at):,}" for why, at in rows.skipped.items() if why),
     ]
-    if not (options.as_is or rows.in_one_row):
-        for i, word in summaries.last_rows(rows.values, kept, rows.suspects, rows.first_row):
-            notes.append(f"skipped row {rows.first_row + i}, the {word} of the rows above")
+    if kept.any() and not (options.as_is or rows.in_one_row):
+        for i in summaries.last_rows(rows.values, kept, rows.suspects, rows.first_row):
+            notes.append(f"skipped row {rows.first_row + i}, a summary of the rows above")
             kept[i] = False
     for place, wanted in rows.where.items():
         codes, labels = _labelled(rows, place, slice(None), as_is=True)

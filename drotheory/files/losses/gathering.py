@@ -27,10 +27,9 @@ class Gatherer:
                 f"the row above row {plan.first_row} has neither a name nor a loss in column "
                 f"{rows.loss + 1}: fill it in, or pass --column {rows.loss + 1} if it is a header"
             )
-        # A cell such as 3,5 in a table of commas is as likely a list as a number.
-        beside = [cell for row in plan.body.values() for cell in row if separator != ","]
+        beside = [cell for row in plan.body.values() for cell in row]
         self.notations = {
-            i: cells.notation(plan.column(i), beside, options.decimal)
+            i: cells.notation(plan.column(i), beside, separator, options.decimal)
             for i in (rows.loss, rows.weight)
             if i is not None
         }
@@ -107,7 +106,7 @@ class Gatherer:
 
     def _add_texts(self, columns: dict[int, Any]) -> None:
         for i, column in columns.items():
-            summaries.collect(self.rows.suspects, column, len(self.values), is_first=not i)
+            summaries.collect(self.rows.suspects, column, i, len(self.values))
             self.rows.texts.get(i, []).append(column)
 
     def _reason_to_skip(self, number: int, row: list[str]) -> str | None:

@@ -115,7 +115,7 @@ def _one_row(plan: Layout, rows: list[list[str]], options: Options) -> Rows:
     name = row.pop(0) if choice.matching(row[:1], None) else ""
     records.check_count(len(row))
     first = {number: next((c for c in row if len(cells.marks(c)) == 1), max(row, key=len))}
-    notation = cells.notation(first, (), options.decimal)
+    notation = cells.notation(first, (), ",", options.decimal)
     found = Rows([name], lambda _: [], options)
     found.values, found.first_row, found.in_one_row = np.empty(len(row)), number, True
     for i, cell in enumerate(row):
