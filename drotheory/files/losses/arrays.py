@@ -122,7 +122,7 @@ def _from_arrow(names: Sequence[str], load: Callable[[int], Any], options: Optio
     rows = _from_columns(names, load, options)
     for place in {0, len(names) - 1, *rows.texts} - {rows.loss}:
         if "string" in str((column := load(place)).type) and not column.type.num_fields:
-            labels = _text(column).cast("large_string").combine_chunks()
+            labels = _text(column).fill_null("").cast("large_string").combine_chunks()
             summaries.collect(rows.suspects, labels, place, 0)
     return rows
 

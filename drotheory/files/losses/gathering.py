@@ -89,10 +89,10 @@ class Gatherer:
         return None
 
     def extend(self, lines: list[list[str]]) -> None:
-        import pyarrow as pa
-
         full = [line + [""] * (self.width - len(line)) for line in lines]
-        self._add_texts({i: pa.array([line[i] for line in full], pa.string()) for i in self.others})
+        self._add_texts(
+            {i: summaries.strings([row[i].encode() for row in full]) for i in self.others}
+        )
         for number, line in enumerate(lines, self.next_row):
             if (reason := self._reason_to_skip(number, line)) is not None:
                 self.rows.skipped.setdefault(reason, []).append(len(self.values))

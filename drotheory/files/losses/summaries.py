@@ -23,16 +23,24 @@ _FORMS = (
 _HINT = f"(?i){'|'.join([*_TOTALS, *_MEANS, _OTHERS])}"
 
 
+def strings(cells: list[bytes]) -> Any:
+    """An Arrow column of text. `pyarrow.array` would spend longer on importing pandas."""
+    import pyarrow as pa
+
+    ends = pa.py_buffer(np.cumsum([0, *map(len, cells)], dtype=np.int32))
+    return pa.StringArray.from_buffers(len(cells), ends, pa.py_buffer(b"".join(cells)))
+
+
 def collect(suspects: Suspects, column: Any, place: int, start: int) -> None:
     """Add the rows that an Arrow column of text labels. Its first has the index `start`."""
-    from pyarrow import compute, scalar
+    from pyarrow import compute
 
     if place == 0:
-        blank = np.flatnonzero(compute.binary_length(column).to_numpy(False) == 0)
+        blank = np.flatnonzero(np.from_dlpack(compute.binary_length(column)) == 0)
         suspects.setdefault(("", 0), []).extend((blank + start).tolist())
     letters = bytes(column.buffers()[2] or b"")  # all the cells in a row: the quickest to search
     has_letters = np.frombuffer(letters, np.uint8).max(initial=0) >= ord("A")
-    if not (has_letters and compute.match_substring_regex(scalar(letters), _HINT).as_py()):
+    if not (has_letters and compute.match_substring_regex(strings([letters]), _HINT).true_count):
         return
     for form in _FORMS[:-1] if place else _FORMS:
         pattern = rf"(?i)^[\s*_(=-]*{form}[\s*_):=.-]*$"
