@@ -1,0 +1,1 @@
+"""The statement that stands between a claim's Python and the provers."""

@@ -1,0 +1,1 @@
+"""From a formula with binders to polynomial obligations: normal forms, rules and their replay."""

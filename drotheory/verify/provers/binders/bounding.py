@@ -1,0 +1,154 @@
+"""Guesses that put a bound in the place of an atom, and go on if the goal still seems true."""
+
+from collections.abc import Iterator
+from contextlib import suppress
+
+from drotheory.verify.kernel.formula import build as B
+from drotheory.verify.kernel.formula.terms import VECTOR, Term, bind, replaced, subterms, term
+from drotheory.verify.kernel.logic import polynomials as P
+from drotheory.verify.kernel.logic.theory import Theorem
+from drotheory.verify.language.errors import Unprovable
+from drotheory.verify.provers.binders.classics import jensen
+from drotheory.verify.provers.binders.combining import by_combining
+from drotheory.verify.provers.binders.library import Library
+from drotheory.verify.provers.binders.state import BOUND, Goal, Hint, State, places
+from drotheory.verify.provers.binders.unwrapping import slope_signs
+
+MOST_POINTS, MOST_TRIES = 8, 6
+LINK_WORK = 5_000
+
+
+def with_bound(goal: Goal, a: Term, hint: Hint, cost: int) -> Theorem | None:
+    """The hint is linear in the atom, and so bounds it."""
+    state, nf = goal.state, goal.state.nf
+    parts = P.linear_in(hint.poly, a)
+    if not parts or len(signs := nf.signs(parts[0])) != 1 or 0 in signs:
+        return None
+    if hint.op != "eq" and not signs & slope_signs(nf, goal.poly, a):
+        return None
+    bound = nf.value(B.div(B.neg(P.to_term(parts[1])), P.to_term(parts[0])))
+    if any(x is a for x in subterms(bound)):
+        return None
+    with suppress(Unprovable):
+        if found := goal.show(nf.value(replaced(P.to_term(goal.poly), {a: bound})), cost):
+            return linked(goal, found, hint)
+    return None
+
+
+def linked(goal: Goal, easier: Theorem, hint: Hint) -> Theorem | None:
+    """The goal, from a like one and the bound that joins them."""
+    state = goal.state
+    change = B.sub(P.to_term(goal.poly), easier.truth.args[1])
+    link = Goal(state, change, "le", 0)
+    found = by_combining(link, 2, [hint]) if link.poly else None
+    if found:
+        return goal.by(state.context.by("added", easier, found))
+    known = state.knowing(hint.theorem)
+    if found := state.means.show(known, link.truth, 0):
+        return goal.by(state.context.by("added", easier, found))
+    return state.means.settle(state, goal.truth, [easier, hint], LINK_WORK)
+
+
+def at_other_points(goal: Goal) -> Theorem | None:
+    """A maximum that the goal wants large is at least its value at any point that is about."""
+    state, nf = goal.state, goal.state.nf
+    for a in goal.atoms:
+        if a.op == "max" and nf.is_proper(a) and 1 in slope_signs(nf, goal.poly, a):
+            for x in list(dict.fromkeys(_points(goal, a.args[0])))[:MOST_POINTS]:
+                hint = Hint(
+                    state, nf.poly(B.sub(a, a.at(x))), "le", lambda a=a, x=x: _bounded(state, a, x)
+                )  # type: ignore[misc]
+                if found := with_bound(goal, a, hint, 0):
+                    return found
+    return None
+
+
+def _points(goal: Goal, over: Term) -> Iterator[Term]:
+    state, nf, gap = goal.state, goal.state.nf, P.to_term(goal.poly)
+    near = [x for x in places(gap, *(f.truth for f in state.facts[::-1] if f.truth.points))]
+    if over.op not in ("points", "hull"):
+        yield from (
+            x for x in [*near, B.ZERO] if x.sort == B.point(over).sort and nf.contains(over, x)
+        )
+        return
+    hull = term("hull", *over.args)
+    vectors = [x for x in dict.fromkeys(subterms(gap)) if x.sort == VECTOR and not x.loose]
+    vectors = [x for x in vectors if x.op in ("argmax", "point", "variable", "apply")]
+    yield from (x for x in vectors if nf.contains(hull, x))
+    yield from (x.truth.args[0] for x in _members(state, hull, vectors))
+    for x in vectors:
+        if not nf.contains(hull, x):
+            x = B.binder("array", B.below(over.args[1]), lambda i, x=x: B.entry(x, i))  # type: ignore[misc]
+            if not state.means.is_false(state, B.within(x, hull)):
+                yield x
+
+
+def _members(state: State, hull: Term, vectors: list[Term]) -> Iterator[Theorem]:
+    """The facts that put a vector in the hull, some of them made from a point of it."""
+    nf = state.nf
+    for fact in state.facts:
+        cases = [fact]
+        if fact.truth.op == "all" and fact.truth.args[0].op in ("points", "hull"):
+            inside = (x for x in vectors if nf.contains(fact.truth.args[0], x))
+            cases = [state.context.by("instance", fact, x) for x in inside]
+        for case in cases:
+            if case.truth.op == "in" and nf.value(case.truth.args[1]).args == hull.args:
+                state.memo.setdefault("members", {})[case.truth.args[0]] = case
+                yield case
+
+
+def _bounded(state: State, most: Term, x: Term) -> Theorem | None:
+    bound = state.context.by("bounded", most, x)
+    if bound.truth.op != "or":
+        return bound
+    truth, member = B.le(most.at(x), most), bound.truth.args[0].args[0]
+    found = state.memo.get("members", {}).get(x) or state.means.show(state, member, 1)
+    return found and state.plainly(truth, bound, found)
+
+
+def by_known_bounds(goal: Goal) -> Theorem | None:
+    """A premise, a step or a lemma."""
+    library = Library(goal.state, P.to_term(goal.poly))
+    tries = (
+        (a, hint)
+        for a in goal.atoms
+        if a.op in BOUND | {"apply", "entry"}
+        for hint in library.hints(a)
+    )
+    for a, hint in tries if goal.depth else ():
+        if (a.op != "entry" or a.args[0].op != "variable" or len(hint.poly) > 2) and (
+            found := with_bound(goal, a, hint, 1)
+        ):
+            return found
+    return None
+
+
+def by_jensen(goal: Goal) -> Theorem | None:
+    for a, hint in jensen(goal) if goal.depth else ():
+        if found := with_bound(goal, a, hint, 1):
+            return found
+    return None
+
+
+def by_factors(goal: Goal) -> Theorem | None:
+    """A product is at most one of larger factors."""
+    state, nf = goal.state, goal.state.nf
+    products = [a for a in goal.atoms if a.op == "product" and nf.is_proper(a)]
+    for a in products if goal.depth else ():
+        x = state.point(a.args[0], goal.gap)
+        f = a.at(x)
+        others = [b.at(x) for b in products if b is not a and b.args[0] is a.args[0]]
+        for g in [*others, B.ONE, B.exp(B.sub(f, 1))]:
+
+            def prove(f: Term = f, g: Term = g, x: Term = x) -> Theorem | None:
+                tests = (
+                    term("all", *bind("all", x, term("le", *s)).args) for s in ((B.ZERO, f), (f, g))
+                )
+                shown = [state.means.show(state, test, 0) for test in tests]
+                return state.context.by("multiplied", *shown) if all(shown) else None
+
+            if not state.means.is_false(state, B.both(B.le(0, f), B.le(f, g))):
+                hint = Hint(state, nf.poly(B.sub(bind("product", x, g), a)), "le", prove)
+                if found := with_bound(goal, a, hint, 1):
+                    return found
+    return None

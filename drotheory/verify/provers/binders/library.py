@@ -1,0 +1,213 @@
+"""The facts that bear on an atom: premises and steps at its indices, and what defines it."""
+
+import itertools
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from functools import partial
+
+from drotheory.verify.kernel.formula import build as B
+from drotheory.verify.kernel.formula.terms import Term, replaced, term
+from drotheory.verify.kernel.logic import polynomials as P
+from drotheory.verify.kernel.logic import ranges
+from drotheory.verify.kernel.logic.matching import matches
+from drotheory.verify.kernel.logic.theory import Theorem
+from drotheory.verify.language.errors import Unprovable
+from drotheory.verify.provers.binders.ground import unknowns
+from drotheory.verify.provers.binders.state import (
+    BOUND,
+    Hint,
+    State,
+    by_rule,
+    evident,
+    outer_atoms,
+    places,
+)
+
+MOST_INSTANCES, MOST_PLACES = 12, 8
+SIDE_WORK = 2_000
+
+
+@dataclass(frozen=True, eq=False)
+class Pattern:
+    """A hint, or a truth that is no comparison, which holds at every value of the free points."""
+
+    free: tuple[Term, ...]
+    fact: Hint | Theorem
+    atoms: tuple[Term, ...]
+
+
+def pattern(state: State, free: Iterable[Term], fact: Hint | Theorem) -> Pattern:
+    nf = state.nf
+    atoms = P.atoms(fact.poly) if isinstance(fact, Hint) else unknowns(nf, nf.truth(fact.truth))
+    free = tuple(x for x in free if x in fact.truth.points)
+    return Pattern(free, fact, tuple(sorted(atoms, key=P.order)))
+
+
+def premises(state: State) -> list[Pattern]:
+    if "premises" not in state.memo:
+        state.memo["premises"] = found = []
+        for theorem in state.facts:
+            with suppress(Unprovable):
+                found += _opened(state, theorem, ())
+    return state.memo["premises"]  # type: ignore[no-any-return]
+
+
+def _opened(state: State, theorem: Theorem, free: tuple[Term, ...]) -> Iterator[Pattern]:
+    nf, truth = state.nf, state.nf.truth(theorem.truth)
+    if truth.op in ("le", "lt", "eq"):
+        yield pattern(state, free, Hint(state, nf.poly(truth.args[1]), truth.op, lambda: theorem))
+    elif truth.op == "and":
+        for part in truth.args:
+            yield from _opened(state, state.plainly(part, theorem), free)
+    elif truth is not B.TRUE:
+        yield pattern(state, free, theorem)
+    if truth.op == "all" and truth.args[0].op != "arrays" and nf.is_inhabited(truth.args[0]):
+        x = state.point(truth.args[0], truth, *free, letter="g")
+        case = state.context.by("instance", state.plainly(truth, theorem), x)
+        yield from _opened(state, case, (*free, x))
+
+
+class Library:
+    """It learns of the atoms of a goal, and of those of every fact that it hands out."""
+
+    def __init__(self, state: State, *terms: Term) -> None:
+        self.state, self._nf = state, state.nf
+        self._patterns = list(premises(state))
+        self._met: set[Term] = set()
+        self._found: dict[Term, tuple[int, list[Hint | Theorem]]] = {}
+        self.places = list(dict.fromkeys(places(*terms)))[:MOST_PLACES]
+
+    def meet(self, atoms: Iterable[Term], free: tuple[Term, ...] = ()) -> None:
+        """Take in what defines these atoms, and those under their binders."""
+        state, nf = self.state, self._nf
+        for a in atoms:
+            if a in self._met:
+                continue
+            self._met.add(a)
+            self._patterns += (pattern(state, free, hint) for hint in definitions(state, a))
+            if a.op in BOUND and nf.is_proper(a):
+                over = a.args[0]
+                wide = term("hull", *over.args) if over.op == "points" else over
+                x = state.point(wide, a, *free, letter="g")
+                if a.op == "max":
+                    hint = by_rule(state, B.sub(a, a.at(x)), "le", "bounded", a, x)
+                    self._patterns.append(pattern(state, (*free, x), hint))
+                self.meet(outer_atoms(nf, nf.poly(a.at(x))), (*free, x))
+
+    def about(self, a: Term, around: Iterable[Term] = ()) -> list[Hint | Theorem]:
+        """Points that the atom leaves open are taken from the goal, and from `around`."""
+        self.meet([a])
+        done, found = self._found.get(a, (0, []))
+        known = {x.truth for x in found}
+        for p in self._patterns[done:]:
+            for fact in itertools.islice(self._instances(p, a, around), MOST_INSTANCES):
+                if fact.truth not in known and not (isinstance(fact, Hint) and not fact.poly):
+                    known.add(fact.truth)
+                    found.append(fact)
+        self._found[a] = len(self._patterns), found
+        return found
+
+    def hints(self, a: Term, around: Iterable[Term] = ()) -> list[Hint]:
+        return [fact for fact in self.about(a, around) if isinstance(fact, Hint)]
+
+    def _instances(self, p: Pattern, a: Term, around: Iterable[Term]) -> Iterator[Hint | Theorem]:
+        if not p.free:
+            yield from [p.fact] * (a in p.atoms)
+            return
+        free = frozenset(p.free)
+        for b in p.atoms:
+            if b.op != a.op or (free.isdisjoint(b.points) and b.op not in BOUND):
+                continue
+            for match in matches(b, a, free, {}):
+                pool = list(dict.fromkeys([*around, *places(a), *self.places]))
+                for values in self._completed(p.free, dict(match), pool):
+                    with suppress(Unprovable):
+                        yield self._at(p, values)
+
+    def _completed(
+        self, free: tuple[Term, ...], values: dict[Term, Term], pool: list[Term]
+    ) -> Iterator[dict[Term, Term]]:
+        if not free:
+            yield values
+            return
+        x, over = free[0], replaced(free[0].args[0], values)
+        for y in [values[x]] if x in values else pool:
+            if y.sort == x.sort and self._nf.contains(over, y):
+                yield from self._completed(free[1:], values | {x: y}, pool)
+
+    def _at(self, p: Pattern, values: dict[Term, Term]) -> Hint | Theorem:
+        context = self.state.context
+
+        def prove() -> Theorem:
+            theorem = p.fact.theorem if isinstance(p.fact, Hint) else p.fact
+            for x in reversed(p.free):
+                theorem = context.generalise(theorem, x)
+            for x in p.free:
+                theorem = context.by("instance", theorem, values[x])
+            return theorem
+
+        if not isinstance(p.fact, Hint):
+            return prove()
+        return replace(
+            p.fact, poly=self._nf.poly(replaced(p.fact.truth.args[1], values)), prove=prove
+        )
+
+    def near(self, atoms: Iterable[Term], rounds: int, most: int) -> list[Hint | Theorem]:
+        """For a solver, which is told by itself what defines a function."""
+        nf, seen, found = self._nf, set(waiting := list(atoms)), dict[Term, Hint | Theorem]()
+        self.meet(waiting)
+        for turn in range(rounds + 1):
+            new = {f.truth: f for a in waiting for f in self.about(a) if f.truth not in found}
+            waiting = []
+            for fact in sorted(new.values(), key=lambda f: f.truth.size):
+                fresh = sorted(unknowns(nf, nf.truth(fact.truth)) - seen, key=P.order)
+                is_cheap = all(a.op in ("variable", "number") for a in fresh)
+                is_allowed = len(seen) + len(fresh) <= most and (turn < rounds or is_cheap)
+                if not isinstance(fact, Defining) and (not fresh or is_allowed):
+                    found[fact.truth] = fact
+                    seen.update(fresh)
+                    waiting += fresh
+        return list(found.values())
+
+
+class Defining(Hint):
+    """One that the kernel tells a solver anyway."""
+
+
+def definitions(state: State, a: Term) -> Iterator[Hint]:
+    nf = state.nf
+
+    def side(gap: Term, op: str = "le") -> Hint:
+        prove = partial(state.means.settle, state, term(op, B.ZERO, gap), (), SIDE_WORK)
+        return Defining(state, nf.poly(gap), op, prove)
+
+    if a.op == "abs":
+        for u in (a.args[0], B.neg(a.args[0])):
+            yield Defining(state, nf.poly(B.sub(a, u)), "le", partial(state.context.by, "size", u))
+    elif a.op == "if":
+        yield from (side(*x) for x in _of_an_indicator(a))
+    elif a.op == "log" and nf.signs(nf.poly(a.args[0])) == {1}:
+        for u in (a, B.neg(a)):
+            gap = nf.poly(B.sub(B.exp(u), B.add(1, u)))
+            yield Defining(state, gap, "le", partial(state.context.by, "tangent", u))
+    elif a.op == "add" and 0 not in nf.atom_signs(a):
+        yield side(B.sub(B.mul(a, P.to_term(P.atom(a, -1))), 1), "eq")
+    elif a.op == "max" and nf.is_proper(a):
+        yield by_rule(state, B.sub(a, a.at(term("argmax", *a.args))), "eq", "attained", a)
+    elif a.op in ("point", "argmax") and a.sort == ():
+        for end, sign in zip(ranges.ends(nf, a), (1, -1), strict=True):
+            if end is not None:
+                gap = P.scaled(P.minus(P.atom(a), end), sign)
+                yield Defining(state, gap, evident(state, gap).op, lambda: None)
+
+
+def _of_an_indicator(y: Term) -> Iterator[tuple[Term, str]]:
+    test = y.args[0]
+    yield B.sub(1, y), "le"
+    if test.op == "le":
+        yield B.mul(y, test.args[1]), "le"
+        yield B.mul(B.sub(y, 1), test.args[1]), "le"
+    if test.op == "eq":
+        yield B.mul(y, test.args[1]), "eq"
+        yield B.mul(y, term("abs", test.args[1])), "eq"

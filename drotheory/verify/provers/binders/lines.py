@@ -1,0 +1,142 @@
+"""Going down the lines of a branch: taking in those that are given, and showing the others."""
+
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from functools import partial
+
+from drotheory.verify.kernel.formula import build as B
+from drotheory.verify.kernel.formula.statement import SHOWN, Branch, Line, Role, Statement
+from drotheory.verify.kernel.formula.terms import NUMBER, Term, subterms
+from drotheory.verify.kernel.logic.theory import Context, Theorem
+from drotheory.verify.language.claim import Claim
+from drotheory.verify.language.errors import Unprovable
+from drotheory.verify.provers.binders.ground import Ground
+from drotheory.verify.provers.binders.prover import Prover
+from drotheory.verify.provers.binders.state import State
+from drotheory.verify.provers.binders.trials import Trials
+from drotheory.verify.provers.binders.unwrapping import by_cases
+from drotheory.verify.provers.work import Work
+
+#: For what would only be good to know.
+ASIDE_WORK = 15_000
+DEPTH = 3
+
+
+class Lines:
+    def __init__(self, statement: Statement, branch: Branch, work: Work, ground: Ground) -> None:
+        self._branch, self._work = branch, work
+        self._prover = Prover(work, ground, Trials(statement, branch, work))
+        #: The line that is being shown, or that could not be.
+        self.open: Line | None = None
+
+    def prove(self, is_proved: Callable[[Claim], bool]) -> list[Theorem] | None:
+        state, found = State(Context.empty(self._work.spend), self._prover), []
+        last = max((i for i, x in enumerate(self._branch.lines) if x.role in SHOWN), default=-1)
+        for line in self._branch.lines[: last + 1]:
+            if line.role in SHOWN:
+                self.open = line
+                if not (theorem := self._shown(state, line)):
+                    return None
+                found.append(theorem)
+                state = self._with_signs(state.knowing(theorem), line.truth)
+            elif line.role is not Role.LEMMA:
+                state = self._with_signs(self._taking(state, line.truth), line.truth)
+            elif isinstance(line.source, Claim) and is_proved(line.source):
+                state = self._taking(state, line.truth)
+        return found
+
+    def _shown(self, state: State, line: Line) -> Theorem | None:
+        for share, attempt in self._attempts(state, line.truth):
+            with self._work.limited(share), suppress(Unprovable):
+                if found := attempt():
+                    return found
+        return None
+
+    def _attempts(
+        self, state: State, truth: Term
+    ) -> Iterator[tuple[float, Callable[[], Theorem | None]]]:
+        prover, sizes = self._prover, _sizes(truth)
+        for prover.is_thorough, depth in ((False, 0), (False, DEPTH), (True, DEPTH)):
+            yield 0.6 if depth else 0.4, partial(prover.show, state, truth, depth)
+            for n in sizes[:2] if depth else ():
+                yield 0.6, partial(prover.over_a_size, state, truth, n, 1)
+        for test in _corners(state, truth, sizes):
+            yield 0.6, partial(by_cases, state, truth, test, DEPTH)
+
+    def _aside(self, state: State, truth: Term) -> Theorem | None:
+        self._prover.is_thorough = False
+        with self._work.at_most(ASIDE_WORK):
+            return self._prover.show(state, truth, 1)
+        return None
+
+    def _taking(self, state: State, truth: Term) -> State:
+        theorem = state.context.suppose(truth)
+        with suppress(Unprovable):
+            theorem = self._unguarded(state, theorem)
+        return state.knowing(theorem)
+
+    def _unguarded(self, state: State, theorem: Theorem) -> Theorem:
+        """An implication is of more use once its premises are shown."""
+        truth, context = theorem.truth, state.context
+        if not any(t.op == "or" for t in subterms(truth)):
+            return theorem
+        if truth.op == "all" and truth.args[0].op != "arrays":
+            x = state.point(truth.args[0], truth)
+            inner = self._unguarded(state, context.by("instance", theorem, x))
+            return context.generalise(inner, x)
+        if truth.op == "and":
+            parts = [self._unguarded(state, state.plainly(x, theorem)) for x in truth.args]
+            return state.plainly(B.both(*(x.truth for x in parts)), *parts)
+        if truth.op == "or":
+            self._prover.is_thorough = False
+            guard = self._prover.show(state, B.both(*map(B.negated, truth.args[:-1])), DEPTH)
+            if guard:
+                return self._unguarded(state, state.plainly(truth.args[-1], theorem, guard))
+        return theorem
+
+    def _with_signs(self, state: State, truth: Term) -> State:
+        """Normal forms go further once they know which way a number is from 0."""
+        for guess in _signs(truth):
+            if not state.nf.holds(guess) and (found := self._aside(state, guess)):
+                state = state.knowing(found)
+        return state
+
+
+def _signs(truth: Term) -> Iterator[Term]:
+    if truth.op == "and":
+        yield from (x for part in truth.args for x in _signs(part))
+    elif truth.op == "all":
+        x = B.point(truth.args[0])
+        yield from (B.bind("all", x, guess) for guess in _signs(truth.at(x)))
+    elif truth.op == "not" and truth.args[0].op == "eq":
+        yield B.lt(*truth.args[0].args[::-1])
+    elif truth.op in ("le", "lt"):
+        for side in truth.args:
+            if side.op in ("variable", "entry", "min") and B.ZERO not in truth.args:
+                yield from (B.lt(0, side), B.le(0, side))
+        if (least := truth.args[1]).op == "min":
+            yield B.binder(
+                "all", least.args[0], lambda x: B.term(truth.op, truth.args[0], least.at(x))
+            )
+    elif truth.op == "in" and truth.args[0].sort == NUMBER:
+        yield B.lt(0, truth.args[0])
+
+
+def _sizes(truth: Term) -> list[Term]:
+    """The variables that say how far a sum or a product goes."""
+    lengths = (
+        t.args[0].args[0]
+        for t in subterms(truth)
+        if t.op in ("sum", "product") and t.args[0].op == "below"
+    )
+    return [n for n in dict.fromkeys(subterms(*lengths)) if n.op == "variable"]
+
+
+def _corners(state: State, truth: Term, sizes: list[Term]) -> Iterator[Term]:
+    """Cases in which a size is 1, or a variable 0."""
+    numbers = (t for t in subterms(truth) if t.op == "variable" and t.sort == NUMBER)
+    tests = [
+        *(B.le(n, 1) for n in sizes),
+        *(B.le(x, 0) for x in numbers if state.nf.holds(B.le(0, x))),
+    ]
+    return iter([test for test in tests if state.nf.decide(state.nf.truth(test)) is None][:3])

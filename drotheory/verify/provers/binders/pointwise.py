@@ -1,0 +1,140 @@
+"""A comparison of sums, from one of their terms."""
+
+import itertools
+from collections.abc import Iterator
+from fractions import Fraction
+
+from drotheory.verify.kernel.formula import build as B
+from drotheory.verify.kernel.formula.terms import Term, bind, replaced, subterms, term
+from drotheory.verify.kernel.logic import polynomials as P
+from drotheory.verify.kernel.logic.normal import Normaliser
+from drotheory.verify.kernel.logic.polynomials import Monomial, Poly
+from drotheory.verify.kernel.logic.theory import Theorem
+from drotheory.verify.provers.binders.library import premises
+from drotheory.verify.provers.binders.state import Goal, Hint, State, by_rule, evident
+
+MOST_WAYS = 8
+
+
+def as_written(goal: Goal) -> Theorem | None:
+    """The author's own sums often hold what a normal form loses, such as a centred square."""
+    state, nf = goal.state, goal.state.nf
+    sums = (t for t in subterms(goal.gap) if t.op in ("sum", "mean") and not t.loose)
+    for op, over in list(dict.fromkeys((t.op, nf.value(t.args[0])) for t in sums))[:3]:
+        if not nf.is_proper(term(op, over, B.ONE)) or (op == "sum") != (over.op == "below"):
+            continue
+        x = state.point(over, goal.gap)
+        inside, rest = _linear(nf, goal.gap, op, x)
+        shares = weights(state, nf.poly(inside), x) if nf.poly(rest) else [B.ONE]
+        for w in shares if inside is not B.ZERO else ():
+            if found := goal.show(B.add(inside, B.mul(rest, w))):
+                return goal.by(state.summed(found, x))
+    return None
+
+
+def _linear(nf: Normaliser, t: Term, op: str, x: Term) -> tuple[Term, Term]:
+    """f and c such that t = Σ f + c."""
+    if t.op == op and nf.value(t.args[0]) is x.args[0]:
+        return t.at(x), B.ZERO
+    if t.op == "add":
+        insides, rests = zip(*(_linear(nf, y, op, x) for y in t.args), strict=True)
+        return B.add(*insides), B.add(*rests)
+    for k, factor in enumerate(t.args if t.op == "mul" else ()):
+        inside, rest = _linear(nf, factor, op, x)
+        if inside is not B.ZERO:
+            others = (*t.args[:k], *t.args[k + 1 :])
+            return B.mul(*others, inside), B.mul(*others, rest)
+    return B.ZERO, t
+
+
+def weights(state: State, inside: Poly, x: Term) -> list[Term]:
+    """Terms that sum to 1 over x, with which to spread what stands outside the sum."""
+    nf, over = state.nf, x.args[0]
+    if over.op != "below":
+        return [B.ONE]
+    found = []
+    stated = (
+        a.at(x)
+        for p in premises(state)
+        for a in p.atoms
+        if a.op == "sum" and not p.free and a.args[0] is over
+    )
+    for w in dict.fromkeys([*(a for a in P.atoms(inside) if x in a.points), *stated]):
+        if c := P.value(nf.poly(bind("sum", x, w))):
+            found.append(B.div(w, c))
+    return [*found, B.div(1, over.args[0])]
+
+
+def ranges_of(nf: Normaliser, p: Poly) -> list[Term]:
+    return list(dict.fromkeys(view.args[0] for a in P.atoms(p) for view in nf.views(a)))
+
+
+def _ways(nf: Normaliser, m: Monomial, x: Term) -> list[Poly]:
+    """Polynomials whose sum over x is the monomial."""
+    found = []
+    for a, e in P.factors(m):
+        for view in nf.views(a) if e >= 1 else ():
+            if view.args[0] is x.args[0]:
+                rest = {m - {(a, e)}: Fraction(1)}
+                found.append(nf.times(rest, nf.raised(a, e - 1), nf.poly(view.at(x))))
+    return found
+
+
+def terms_of(state: State, p: Poly, x: Term) -> Iterator[tuple[Poly, Term]]:
+    """Polynomials whose sum over x is p, each with the weight that spread the rest."""
+    nf = state.nf
+    ways = {m: found for m in P.monomials(p) if (found := _ways(nf, m, x))}
+    rest = {m: c for m, c in p.items() if m not in ways}
+    for choice in itertools.islice(itertools.product(*ways.values()), MOST_WAYS):
+        inside = P.total(P.scaled(q, p[m]) for m, q in zip(ways, choice, strict=True))
+        for w in weights(state, inside, x)[: None if rest else 1]:
+            yield P.plus(inside, nf.times(rest, nf.poly(w))), w
+
+
+def term_by_term(goal: Goal) -> Theorem | None:
+    state = goal.state
+    for over in ranges_of(state.nf, goal.poly):
+        x = state.point(over, goal.gap)
+        for h, _ in terms_of(state, goal.poly, x):
+            if found := goal.show(P.to_term(h)):
+                return goal.by(state.summed(found, x))
+    return None
+
+
+def pair_by_pair(goal: Goal) -> Theorem | None:
+    """As in Lagrange's identity: the terms at (i, j) and at (j, i) go together."""
+    state = goal.state
+    for over in ranges_of(state.nf, goal.poly):
+        x = state.point(over, goal.gap)
+        y = state.point(over, goal.gap, x)
+        for h, _ in itertools.islice(terms_of(state, goal.poly, x), 2):
+            pairs = terms_of(state, h, y) if over in ranges_of(state.nf, h) else iter(())
+            for g in (P.to_term(g) for g, _ in itertools.islice(pairs, 2)):
+                if found := goal.show(B.add(g, replaced(g, {x: y, y: x}))):
+                    return goal.by(state.summed(found, x, y))
+    return None
+
+
+def by_a_tangent(goal: Goal) -> Theorem | None:
+    """Gibbs's way with logarithms: Σ wL ≥ Σ w(1 − exp(−L))."""
+    state, nf = goal.state, goal.state.nf
+    for over in ranges_of(nf, goal.poly):
+        x = state.point(over, goal.gap)
+        for h, w in terms_of(state, goal.poly, x):
+            for hint in _tangents(state, h, w):
+                lower = hint.summed(x)
+                if found := goal.show(P.to_term(P.minus(goal.poly, lower.poly)), cost=1):
+                    return goal.by(state.context.by("added", found, lower.theorem))
+    return None
+
+
+def _tangents(state: State, h: Poly, w: Term) -> Iterator[Hint]:
+    nf = state.nf
+    logs = [a for a in P.atoms(h) if a.op == "log"]
+    factors = [parts[0] for a in logs if (parts := P.linear_in(h, a))]
+    for c in {P.to_term(c): c for f in factors for c in (f, P.scaled(f, -1))}.values():
+        if nf.signs(c) == {1}:
+            u = P.to_term(nf.poly(B.div(B.neg(P.to_term(h)), P.to_term(c))))
+            yield by_rule(state, B.sub(B.exp(u), B.add(1, u)), "le", "tangent", u).times(
+                evident(state, c)
+            )
