@@ -25,6 +25,7 @@ from drotheory.claims import (
     theorem_4,
     theorem_5,
 )
+from drotheory.claims.topics import RESULTS
 from drotheory.verify import Claim
 
 CLAIMS = MappingProxyType(
@@ -55,4 +56,41 @@ CLAIMS = MappingProxyType(
     }
 )
 
-__all__ = ["CLAIMS"]
+#: Ids that are claims no more, and the claim that says what each said.
+RETIRED = MappingProxyType(
+    {
+        **{
+            f"{id}.every-m": id
+            for id in (
+                "lemma-1",
+                "lemma-2.repaired",
+                "lemma-2.repaired.signed",
+                "lemma-3",
+                "lemma-3.sharper",
+                "lemma-4",
+                "lemma-5",
+                "lemma-6",
+                "theorem-4.deviation",
+            )
+        },
+        "theorem-4.deviation.each-entry": "theorem-4.deviation",
+    }
+)
+
+#: What is proved of these is what remains once suprema and means are removed by hand. They count
+#: for no theorem.
+REDUCED_BY_HAND = frozenset(
+    claim.id
+    for module in (every_m, steps)
+    for claim in vars(module).values()
+    if isinstance(claim, Claim)
+)
+
+
+def relatives(id: str) -> list[str]:
+    """The other claims about the same result: repairs, sharper forms, and steps of its proof."""
+    stem = id.partition(".")[0]
+    return [other for other in CLAIMS if other != id and other.partition(".")[0] == stem]
+
+
+__all__ = ["CLAIMS", "REDUCED_BY_HAND", "RESULTS", "RETIRED", "relatives"]

@@ -1,4 +1,4 @@
-"""The sections of the report: which statements belong together, and the notation they share."""
+"""Where each statement stands in the papers, and the notation that a section shares."""
 
 from dataclasses import dataclass
 
@@ -23,6 +23,62 @@ HOU = (
 HOLLAND = "Holland and Ikeda, Better generalization with less data using robust gradient descent"
 LEVY = (
     "Levy, Carmon, Duchi and Sidford, Large-Scale Methods for Distributionally Robust Optimization"
+)
+
+
+@dataclass(frozen=True)
+class Numbered:
+    """A result as its work numbers or names it."""
+
+    paper: str
+    title: str
+    #: The id of the statement as printed, and of what is true instead if that is false.
+    claim: str
+    repair: str | None = None
+
+
+#: In the order of the two works. `drotheory.claims.relatives` gives the other claims about each.
+RESULTS = (
+    Numbered(HOU, "Section 1, importance weights", "importance-weights.unbiased"),
+    Numbered(HOU, "Theorem 1", "theorem-1"),
+    Numbered(HOU, "Theorem 2", "theorem-2"),
+    Numbered(HOU, "Theorem 3", "theorem-3"),
+    Numbered(HOU, "Theorem 4, equation (3)", "theorem-4.plain"),
+    Numbered(HOU, "Theorem 4, equation (4)", "theorem-4.robust", "theorem-4.robust.repaired"),
+    Numbered(HOU, "Theorem 4, the deviation", "theorem-4.deviation"),
+    Numbered(HOU, "Footnote 3", "weight-decay.norm"),
+    Numbered(HOU, "Theorem 5", "theorem-5"),
+    Numbered(HOU, "Corollary 1", "corollary-1", "corollary-1.repaired"),
+    Numbered(HOU, "Table 1, the wins", "table-1.wins"),
+    Numbered(HOU, "Table 1, the prose", "table-1.prose", "table-1.prose.repaired"),
+    Numbered(HOU, "Lemma 1", "lemma-1"),
+    Numbered(HOU, "Lemma 2", "lemma-2", "lemma-2.repaired"),
+    Numbered(HOU, "Lemma 3", "lemma-3"),
+    Numbered(HOU, "Lemma 4", "lemma-4"),
+    Numbered(HOU, "Lemma 5", "lemma-5"),
+    Numbered(HOU, "Lemma 6", "lemma-6"),
+    Numbered(HOU, "Lemma 7", "lemma-7"),
+    Numbered(
+        HOU,
+        "Proof of Theorem 4, the radius",
+        "theorem-4.radius-step",
+        "theorem-4.radius-step.repaired",
+    ),
+    Numbered(
+        HOU,
+        "Proof of Theorem 5, by Lemma 2",
+        "theorem-5.lemma-2-step",
+        "theorem-5.lemma-2-step.repaired",
+    ),
+    Numbered(HOU, "Appendix C, the weights", "appendix-c.formula"),
+    Numbered(HOU, "Appendix C, no bias", "appendix-c.unbiased", "appendix-c.unbiased.repaired"),
+    Numbered(HOU, "Appendix C, the gradient's bound", "appendix-c.gradient-bound"),
+    Numbered(HOLLAND, "The mean of normal data", "mean.gaussian"),
+    Numbered(HOLLAND, "The mean, by Chebyshev", "mean.chebyshev"),
+    Numbered(HOLLAND, "The mean, from below", "mean.catoni-lower"),
+    Numbered(HOLLAND, "The M-estimate's bound", "m-estimate.bound", "m-estimate.bound.repaired"),
+    Numbered(HOLLAND, "The fixed point", "robust-gd.fixed-point"),
+    Numbered(HOLLAND, "The rate of robust descent", "robust-gd.rate"),
 )
 
 TOPICS = {
