@@ -17,7 +17,6 @@ from drotheory.verify.kernel.obligation import Obligation, Proof, is_shown
 from drotheory.verify.kernel.slopes import Slope
 from drotheory.verify.kernel.smt import Unsat
 from drotheory.verify.kernel.stored import fingerprint
-from drotheory.verify.kernel.summation import Derivation, Summation
 from drotheory.verify.language.results import Record
 
 MARK = "A proof exported by drotheory, format 1."
@@ -37,11 +36,6 @@ def proof_latex(result: Record, proof: Proof) -> str:
         *([f"Its variables are {domain}."] if domain else []),
         *(f"It uses the claim {typed(c.id)}, which is proved by itself." for c, _ in proof.lemmas),
     ]
-    if proof.induction:
-        lines.append(
-            f"The proof is by induction on {typed(proof.induction)}. The least values come first; "
-            "after them, the claim for the value before is among what is supposed."
-        )
     return "\n".join([*lines, *_steps(proof), r"\par}"]) + "\n"
 
 
@@ -228,26 +222,3 @@ def _between(symbols: Symbols, question: Obligation) -> str:
     new = {max(f.symbols) for f in facts} - old - question.definitions.keys()
     inner = symbols.within(question)
     return ", ".join(inner.fact(f) for f in dict.fromkeys(facts) if max(f.symbols) in new)
-
-
-@explained.register
-def _(evidence: Summation, symbols: Symbols, level: int) -> str:
-    obligation = symbols.obligation
-    derivation = Derivation(obligation)
-    *lemmas, (conclusion, last) = evidence.parts(obligation, derivation)
-    names = {f.degrees().index(1): symbols.summed(p) for p, f in derivation._sums.items() if any(p)}
-    for place, copy in derivation._copies.items():
-        for i, x in enumerate(copy):
-            if (j := x.degrees().index(1)) != i:
-                names[j] = symbols.symbol(i).replace("_{i}", f"_{{i_{place + 1}}}")
-    inner = symbols.within(conclusion, names)
-    items = [_absurd(symbols.within(o), e, level + 1, is_brief=True) for o, e in lemmas]
-    found = [clause for clause in conclusion.known if clause not in obligation.known]
-    if len(found) > 2 * MOST_FACTS:
-        raise TooLongToRead
-    first = f"First, for any one entry:\n{_listed(items, level)}\n" if items else ""
-    has_minor = any(step.h is not None for step in evidence.sums)
-    return (
-        f"{first}Sum what holds of every entry{', and use Cauchy--Schwarz' * has_minor}: "
-        f"{', '.join(map(inner.clause, found))}.\n{_why(last, inner, level)}"
-    )

@@ -9,7 +9,6 @@ from drotheory.verify.kernel.cases import Cases, assuming
 from drotheory.verify.kernel.numbers.facts import Clause, Fact
 from drotheory.verify.kernel.obligation import Obligation, Proof
 from drotheory.verify.kernel.smt import Question, Unsat
-from drotheory.verify.kernel.summation import Summation
 from drotheory.verify.language.errors import ExportError
 
 _RELATIONS = {(1,): ">", (-1,): "<", (0, 1): ">=", (-1, 0): "<=", (0,): "=", (-1, 1): "distinct"}
@@ -36,9 +35,6 @@ def _questions(obligation: Obligation, evidence: Any) -> Iterator[Question | Non
     elif isinstance(evidence, Cases):
         for fact, part in evidence.cases:
             yield from _questions(assuming(obligation, fact), part)
-    elif isinstance(evidence, Summation):
-        for step in evidence.parts(obligation):
-            yield from _questions(*step)
     else:
         is_algebra = isinstance(evidence, Identity | Coefficients)
         yield Question(obligation.clauses, False) if is_algebra else None

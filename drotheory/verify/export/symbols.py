@@ -8,7 +8,6 @@ import numpy as np
 from drotheory.verify.export.latex import SIGNS, variable
 from drotheory.verify.kernel.numbers.expression import Expression
 from drotheory.verify.kernel.numbers.facts import Clause, Fact, Polynomial
-from drotheory.verify.kernel.numbers.vector import Vector
 from drotheory.verify.kernel.obligation import Obligation
 from drotheory.verify.kernel.stored import relation
 
@@ -37,9 +36,6 @@ def _places(name: str, x: Any) -> Iterator[tuple[int, str]]:
     if isinstance(x, np.ndarray):
         for index, entry in np.ndenumerate(x):
             yield from _places(f"{{{name}}}_{{{','.join(str(i + 1) for i in index)}}}", entry)
-    elif isinstance(x, Vector):
-        for place, entry in zip(("i", r"\mathrm{last}"), x._parts, strict=False):
-            yield from _places(f"{{{name}}}_{{{place}}}", entry)
     elif isinstance(x, Expression) and x.below.is_one() and x.above.total_degree() == 1:
         i = x.above.degrees().index(1)
         if (shift := x.above - x.above.context().gen(i)).is_constant():
@@ -63,9 +59,6 @@ class Symbols:
         if i in self.names:
             return self.names[i]
         name, x = self.obligation.definitions.get(i, ("", None))
-        for powers, total in self.obligation.long.sums.items() if self.obligation.long else ():
-            if total.degrees()[i] > 0:
-                return self.summed(powers)
         if name == "enclosure":
             return self._constant(x, 3) or rf"\langle{x.approximate():.12g}\ldots\rangle"
         if not isinstance(x, Expression):
@@ -74,9 +67,6 @@ class Symbols:
         if degree != name:
             return rf"\sqrt{f'[{degree}]' * (degree != '2')}{{{u}}}"
         return _FORMS.get(name, rf"\mathrm{{{name}}}(@)").replace("@", u)
-
-    def summed(self, powers: Iterable[int]) -> str:
-        return rf"(\sum_i {self._monomial(powers)})"
 
     def _constant(self, x: Any, depth: int) -> str | None:
         if x.is_exact:

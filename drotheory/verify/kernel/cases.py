@@ -15,11 +15,7 @@ def possible(obligation: Obligation, fact: Fact) -> Signs:
 
 
 def assuming(obligation: Obligation, *facts: Fact) -> Obligation:
-    """A case of one entry need not be the case of the next, so it cannot be summed."""
-    long = obligation.long
-    if long and any(fact.symbols & long.entries for fact in facts):
-        long = None
-    return replace(obligation, known=(*obligation.known, *((f,) for f in facts)), long=long)
+    return replace(obligation, known=(*obligation.known, *((f,) for f in facts)))
 
 
 @dataclass(frozen=True)

@@ -18,13 +18,12 @@ from drotheory.verify.kernel.numbers.facts import (
 )
 from drotheory.verify.kernel.numbers.path import Fork, Path, advance
 from drotheory.verify.kernel.numbers.run import Run, Unread, current
-from drotheory.verify.kernel.obligation import Evidence, Obligation, Proof, Prover, Sums
+from drotheory.verify.kernel.obligation import Evidence, Obligation, Proof, Prover
 from drotheory.verify.kernel.reader.arithmetic import array, lifted
 from drotheory.verify.kernel.reader.reading import Reader
 from drotheory.verify.kernel.slopes import Slope
 from drotheory.verify.kernel.smt import Unsat
-from drotheory.verify.kernel.summation import Summation
-from drotheory.verify.kernel.unknowns import Part, Unknowns, prefix
+from drotheory.verify.kernel.unknowns import Part, Unknowns
 from drotheory.verify.language.claim import Claim
 from drotheory.verify.language.domains.base import Domain
 from drotheory.verify.language.domains.continuum import Continuum
@@ -37,10 +36,9 @@ from drotheory.verify.language.errors import (
     Undefined,
     Unprovable,
 )
-from drotheory.verify.language.relations import Comparison
 
 #: The certificates that the kernel can check.
-CHECKED = (Summation, Identity, Coefficients, Cases, Boxes, Slope, Unsat)
+CHECKED = (Identity, Coefficients, Cases, Boxes, Slope, Unsat)
 PATH_WORK, BITS = 15, 128
 MOST_STEPS = 300_000
 
@@ -53,7 +51,6 @@ class Ledger:
         self.provers: Sequence[Prover] = ()
         #: Gives the kernel's proof of a claim that this one uses, if one is found.
         self.prove_lemma: Callable[[Claim], Proof | None] = lambda _: None
-        self._induction: str | None = None
         self._covered: list[Part] = []
         self._covers: list[tuple[tuple[Any, ...], list[tuple[Obligation, Evidence]]]] = []
         #: The variables that the latest cover went through one value at a time.
@@ -69,13 +66,10 @@ class Ledger:
         needed = [(cover, steps) for cover, steps in self._covers if self._is_needed(cover[0])]
         history = tuple(cover for cover, _ in needed), tuple(self._used.items())
         steps = tuple(step for _, steps in needed for step in steps)
-        return Proof(len(self._sizes), steps, self._reader.claim, self._induction, *history)
+        return Proof(len(self._sizes), steps, self._reader.claim, *history)
 
     def _is_needed(self, part: Part) -> bool:
         """A proof for all sizes at once has no use for those that were proved one by one."""
-        if self._induction and self._induction in part:
-            least = self._reader.claim.variables[self._induction].lo  # type: ignore[union-attr]
-            return bool(part[self._induction] <= max(1 - least, 0))
         return part.keys() <= self._taken
 
     def cover(
@@ -83,19 +77,17 @@ class Ledger:
         part: Part,
         most_members: int,
         deadline: float = math.inf,
-        induction: str | None = None,
     ) -> Gap | None:
         """Prove the claim on a part of its domain, of which `{}` is the whole. None on success.
 
         A range of fewer whole numbers than `most_members` is gone through one by one.
-        `induction` names a size whose values up to 1, or else whose least, are covered already.
         """
         forks: list[Fork] = []
         self._steps, self._taken, sizes = [], set(), set()
         while True:
             # The collector cannot see into NumPy's arrays, so what their entries hold would stay.
             path = Path(weakref.proxy(self), forks)
-            unknowns = Unknowns(path, part, most_members, self._covered, induction)
+            unknowns = Unknowns(path, part, most_members, self._covered)
             if gap := self._along(unknowns, deadline):
                 return gap
             self._taken |= unknowns.taken.keys()
@@ -104,8 +96,8 @@ class Ledger:
             if not advance(forks):
                 break
         self._covered.append(dict(part))
-        self._covers.append(((dict(part), most_members, induction), self._steps))
-        self._sizes, self._induction = self._sizes | sizes, induction
+        self._covers.append(((dict(part), most_members), self._steps))
+        self._sizes |= sizes
         return None
 
     def may_hold(self, path: Path, fact: Fact) -> bool:
@@ -118,18 +110,6 @@ class Ledger:
                 self._steps.append((obligation, evidence))
                 return True
         return False
-
-    def _relations(self, unknowns: Unknowns, values: Values) -> list[Comparison]:
-        """What is to be shown on a path. In a step of induction, the size before is known."""
-        try:
-            entries = self._reader.read(unknowns.pick, values, is_generic=True)
-        except Ended as ended:
-            return list(ended.args[0])
-        if unknowns.has_stepped:
-            name = unknowns.induction
-            before = {k: x - 1 if k == name else prefix(x) for k, x in values.items()}
-            _take_for_known(self._reader, before, unknowns.path)
-        return entries
 
     def _use(self, path: Path, claim: Claim, values: Values) -> None:
         proof = self.prove_lemma(claim)
@@ -145,12 +125,14 @@ class Ledger:
         run.use = partial(self._use, path)
         try:
             with run.active(BITS):
-                entries = self._relations(unknowns, values)
+                entries = self._reader.read(unknowns.pick, values, is_generic=True)
                 if self._reader.claim.tolerance_at(values) is not None:
                     return Gap(path, values)
                 failures = [failure_of(comparison, path) for comparison in entries]
         except Rejected:
             return None
+        except Ended:
+            return Gap(path, values, None, Unprovable("a loop of any length needs a formula"))
         except Undefined as undefined:
             # Provers work from the goal, so it is the test that led here.
             last = path.known[-1] if path.known else ()
@@ -189,9 +171,5 @@ def _take_for_known(reader: Reader, values: Values, path: Path) -> None:
 
 
 def _obligation(path: Path, goal: Fact, *, is_fork: bool = False) -> Obligation:
-    long = None
-    if path.entries:
-        named = tuple(path.named.values())
-        long = Sums(frozenset(path.entries), path.length, dict(path.sums), named, path.symbols)
     known, definitions = tuple(path.known), dict(path.definitions)
-    return Obligation(known, goal, dict(path.squares), definitions, is_fork, long, path.values)
+    return Obligation(known, goal, dict(path.squares), definitions, is_fork, path.values)

@@ -2,24 +2,13 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
-from typing import Any, Protocol
+from typing import TYPE_CHECKING, Any, Protocol
 
 from drotheory.verify.kernel.numbers.facts import Clause, Fact, Polynomial
 
-
-@dataclass(frozen=True)
-class Sums:
-    """How some symbols stand for vectors of any length. What is known holds at every index."""
-
-    #: The symbols that vary with the index, and how many values that has: 1 or more.
-    entries: frozenset[int]
-    length: Polynomial
-    #: The symbol for the sum of a monomial, by its powers.
-    sums: Mapping[tuple[int, ...], Polynomial]
-    #: Each holds facts that are true together at some one index.
-    named: tuple[tuple[Fact, ...], ...]
-    #: How many symbols are in use.
-    symbols: int
+if TYPE_CHECKING:
+    from drotheory.verify.kernel.formula.statement import Statement
+    from drotheory.verify.kernel.logic.derivation import Derivation
 
 
 @dataclass(frozen=True)
@@ -34,7 +23,6 @@ class Obligation:
     definitions: Mapping[int, tuple[str, Any]] = field(default_factory=dict)
     #: Whether this only asks if a branch can be left out, which is worth little work.
     is_fork: bool = False
-    long: Sums | None = None
     values: Mapping[str, Any] = field(default_factory=dict, compare=False)
 
     @property
@@ -68,8 +56,9 @@ class Proof:
     parts: int
     steps: tuple[tuple[Obligation, Evidence], ...] = ()
     claim: object = None
-    #: The variable of an induction, if there was one.
-    induction: str | None = None
     #: The arguments of each of the ledger's covers, and each claim that was used with its proof.
     covers: tuple[tuple[Any, ...], ...] = ()
     lemmas: tuple[tuple[Any, "Proof"], ...] = ()
+    #: Of a proof from a formula: that formula, and the theorems of its branches.
+    statement: "Statement | None" = None
+    derivation: "Derivation | None" = None

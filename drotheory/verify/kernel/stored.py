@@ -3,7 +3,7 @@
 import hashlib
 import re
 import sys
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import fields, is_dataclass
 from functools import cache
 from typing import Any
@@ -14,10 +14,13 @@ from drotheory.verify.kernel import smt
 from drotheory.verify.kernel.gram.cover import GramProof
 from drotheory.verify.kernel.gram.system import Multipliers
 from drotheory.verify.kernel.ledger import CHECKED
+from drotheory.verify.kernel.logic import derivation
 from drotheory.verify.kernel.numbers.facts import RING, Fact, Polynomial
 from drotheory.verify.kernel.obligation import Obligation, Proof
 
-FORMAT = 1
+Lemmas = Iterable[tuple[Any, Proof]]
+
+FORMAT = 2
 SIGNS = {">": {1}, "<": {-1}, ">=": {0, 1}, "<=": {-1, 0}, "=": {0}, "!=": {-1, 1}}
 _TERM = r"(?:\d+(?:/[1-9]\d*)?|x\d+(?:\^\d{1,3})?)(?:\*x\d+(?:\^\d{1,3})?)*+"
 _POLYNOMIAL = re.compile(rf"-?{_TERM}(?: [+-] {_TERM})*+", re.ASCII)
@@ -39,6 +42,8 @@ def written(proof: Proof) -> dict[str, Any]:
     if isinstance(proof, GramProof):
         multipliers = writer.write([certificate for _, certificate in proof.certificates])
         return {"format": FORMAT, "dimensions": list(proof.dimensions), "multipliers": multipliers}
+    if proof.derivation is not None:
+        return written_derivation(proof.derivation, proof.lemmas)
     certificates: dict[str, list[Any]] = {}
     for obligation, evidence in proof.steps:
         if id(evidence) not in places:  # many paths share one answer of z3's
@@ -54,8 +59,23 @@ def written(proof: Proof) -> dict[str, Any]:
             {"for": " ".join(dict.fromkeys(keys)), "is": data}
             for keys, data in certificates.values()
         ],
-        "lemmas": [{"id": claim.id, **written(lemma)} for claim, lemma in proof.lemmas],
+        "lemmas": _written_lemmas(proof.lemmas),
     }
+
+
+def written_derivation(found: derivation.Derivation, lemmas: Lemmas) -> dict[str, Any]:
+    writer = Writer()
+    steps = derivation.written(found, writer.write)
+    return {
+        "format": FORMAT,
+        "derivation": steps,
+        "polynomials": list(writer.polynomials),
+        "lemmas": _written_lemmas(lemmas),
+    }
+
+
+def _written_lemmas(lemmas: Lemmas) -> list[dict[str, Any]]:
+    return [{"id": claim.id, **written(lemma)} for claim, lemma in lemmas]
 
 
 class Writer:

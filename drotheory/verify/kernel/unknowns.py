@@ -3,14 +3,11 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-import numpy as np
-
 from drotheory.verify.kernel.numbers.expression import expression, symbol
-from drotheory.verify.kernel.numbers.facts import NONNEGATIVE, ZERO
+from drotheory.verify.kernel.numbers.facts import NONNEGATIVE
 from drotheory.verify.kernel.numbers.path import Path
 from drotheory.verify.kernel.numbers.real import is_infinite
 from drotheory.verify.kernel.numbers.run import current
-from drotheory.verify.kernel.numbers.vector import Vector, count_parts, entry
 from drotheory.verify.language.domains.base import Domain
 from drotheory.verify.language.errors import Rejected, Unprovable
 
@@ -21,12 +18,10 @@ Part = Mapping[str, int]
 class Unknowns:
     """Gives a domain what it needs to stand, over all paths, for every member."""
 
-    def __init__(
-        self, path: Path, part: Part, most_members: int, covered: list[Part], induction: str | None
-    ) -> None:
+    def __init__(self, path: Path, part: Part, most_members: int, covered: list[Part]) -> None:
         self.path, self._part, self._most, self._covered = path, part, most_members, covered
         self.taken: dict[str, int] = {}
-        self._name, self.induction, self.has_stepped = "", induction, False
+        self._name = ""
 
     def pick(self, name: str, domain: Domain) -> Any:
         self._name = name
@@ -40,8 +35,6 @@ class Unknowns:
         return x
 
     def whole(self, lo: Any, hi: Any) -> Any:
-        if self._name == self.induction:
-            return self._successor(lo, hi)
         if type(lo) is int and self._name in self._part:
             n = lo + self._take(self._part[self._name])
             if not n <= hi:
@@ -58,26 +51,8 @@ class Unknowns:
         self.path.wholes.add(self.path.symbols)
         return self.real(lo, hi)
 
-    def _successor(self, lo: Any, hi: Any) -> Any:
-        """One more than the length of the path's vectors."""
-        has_base = type(lo) is int and all(
-            {self._name: i} in self._covered for i in range(max(lo, 1) - lo + 1)
-        )
-        if not has_base or self._part or self.path.length is not None:
-            raise Unprovable
-        k = self._whole_symbol(max(lo, 1), hi if is_infinite(hi) else hi - 1)
-        count_parts(k)
-        self.has_stepped = True
-        return k + 1
-
     def vector(self, n: Any, lo: Any, hi: Any) -> Any:
-        if n.is_whole and n < 1:
-            if n < 0:
-                raise Unprovable
-            self.path.learn(n.has(ZERO))
-            return np.zeros(0, dtype=object)
-        parts = [make(self.path) for make in (entry, symbol)[: count_parts(n)]]
-        return Vector(self.path, [self.real(lo, hi, x) for x in parts])
+        raise Unprovable("a vector of any length is proved only from a formula")
 
     def one_of(self, options: Sequence[Any]) -> Any:
         if (i := self._part.get(self._name)) is None:
@@ -89,8 +64,3 @@ class Unknowns:
         if any(part.items() <= self.taken.items() for part in self._covered):
             raise Rejected
         return i
-
-
-def prefix(x: Any) -> Any:
-    """A vector without its last entry, in a step of induction. Anything else, as it is."""
-    return Vector(x._path, x._parts[:1]) if isinstance(x, Vector) else x

@@ -22,6 +22,14 @@ class ExportError(ValueError):
     """A result cannot be written in the form that was asked for."""
 
 
+class NoFormula(Exception):
+    """A body has no one formula. It says at which line, on what, and what might help."""
+
+    def __init__(self, reason: str, place: Any) -> None:
+        super().__init__(f"{place}: {reason}")
+        self.reason, self.place = reason, place
+
+
 class Undefined(ZeroDivisionError, ValueError):
     """A division by zero, or a root or logarithm outside its domain, in an exact run."""
 

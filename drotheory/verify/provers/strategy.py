@@ -5,7 +5,6 @@ import time
 from contextlib import ExitStack, closing
 from dataclasses import dataclass, field
 from fractions import Fraction
-from functools import partial
 from itertools import chain
 from typing import Any
 
@@ -26,8 +25,8 @@ from drotheory.verify.language.errors import Rejected, Undefined
 from drotheory.verify.language.notation import assignments, text
 from drotheory.verify.language.results import Certificate
 from drotheory.verify.provers.analysis.prover import ByAnalysis
+from drotheory.verify.provers.binders.attempt import ByFormula
 from drotheory.verify.provers.by_algebra import by_coefficients, by_completing_squares
-from drotheory.verify.provers.by_summing import BySumming
 from drotheory.verify.provers.by_z3 import ByZ3
 from drotheory.verify.provers.squares.prover import BySquares
 from drotheory.verify.provers.work import Work
@@ -35,7 +34,7 @@ from drotheory.verify.provers.work import Work
 #: z3's work for each evaluation in the budget. A slow body's small budget counts as more.
 WORK_PER_EVALUATION, LEAST_BUDGET = 12, 14_000
 ALGEBRA_WORK, FORK_WORK, SQUARES_WORK = 200_000, 1_000, 600_000
-SUMS_WORK, ANALYSIS_WORK = 600_000, 400_000
+FORMULA_WORK, ANALYSIS_WORK = 900_000, 400_000
 #: Sums of squares seldom reach further than this many sizes.
 MOST_SQUARED = 6
 #: The share of the time left that z3 may take from the search.
@@ -89,8 +88,6 @@ class Strategy:
         self._ledger.prove_lemma = self._lemma
         self._z3: ByZ3 | None = None
         self._closing = ExitStack()
-        #: Whether the body ran on vectors or a loop of any length.
-        self._is_any_length = self._has_loop = False
         self._attempt = Attempt()
         #: What last stopped an attempt on the whole domain (True), and on one size.
         self._stops: dict[bool, str] = {}
@@ -101,33 +98,43 @@ class Strategy:
         self._proved_to: int | None = None
 
     def prove(self) -> Attempt:
-        """By algebra if that is enough, else by z3."""
-        steps = [partial(self._by_algebra_in_turn), partial(self._for_every_size, when_long=True)]
-        if self._size and self._size[1].hi - self._size[1].lo >= MOST_SIZES:
-            steps.reverse()  # sizes in turn will not reach the end
+        """From the formula, where the sizes are many; else by algebra if that is enough, or z3."""
+        formula, attempt = ByFormula(self._claim, self._lemma), self._attempt
+        is_long = not self._size or self._size[1].hi - self._size[1].lo >= MOST_MEMBERS
+        is_first = formula.has_sizes and (is_long or not formula.has_few_sizes)
         with self._closing:
-            if not (self._by_algebra({}, 0.5, 0) or any(step() for step in steps)):
-                self._by_z3()
-                self._for_every_size(when_long=False)
+            if not (is_first and self._by_formula(formula, 1 if is_long else 0.5)):
+                if not (self._by_algebra({}, 0.5, 0) or self._by_algebra_in_turn()):
+                    self._by_z3()
+                is_open = not (self._ledger.proof or attempt.witness or attempt.in_doubt)
+                if is_open and not is_first and (formula.has_sizes or formula.has_hints):
+                    self._by_formula(formula, 1)
         if proof := self._ledger.proof:
             has_z3 = any(isinstance(evidence, Unsat) for _, evidence in proof.steps)
-            self._attempt.proof = proof
-            self._attempt.evidence = self._wording(proof, has_z3) + self._for_every()
-        elif self._stops:
+            attempt.proof, attempt.evidence = proof, self._wording(proof, has_z3)
+        if attempt.proof:
+            attempt.evidence += self._for_every() + formula.cited
+        else:
             # Of a long range, sizes one by one are no way to a proof.
-            is_long = not self._size or self._size[1].hi - self._size[1].lo >= MOST_MEMBERS
-            self._attempt.unproved = self._stops.get(is_long) or self._stops[not is_long]
-        self._attempt.ran_out_of_time = self._work.ran_out_of_time
-        return self._attempt
+            stops = [formula.stop if is_long and self._size else None, self._stops.get(is_long)]
+            attempt.unproved = next(filter(None, [*stops, *self._stops.values()]), None)
+        attempt.ran_out_of_time |= self._work.ran_out_of_time
+        return attempt
+
+    def _by_formula(self, formula: ByFormula, share: float) -> bool:
+        effort = max(self._budget / self._claim.budget, 1)
+        work = Work(FORMULA_WORK * share * effort, self._deadline)
+        if proof := formula.prove(work, self._solver(work)):
+            self._attempt.proof, self._attempt.evidence = proof, formula.method
+        elif formula.has_sizes:
+            self._work.left = min(self._work.left, ALGEBRA_WORK / 4)
+        self._attempt.ran_out_of_time |= work.ran_out_of_time
+        return proof is not None
 
     def _solver(self, work: Work) -> ByZ3:
         return self._closing.enter_context(closing(ByZ3(work)))
 
     def _wording(self, proof: Proof, has_z3: bool) -> str:
-        if proof.induction or any(obligation.long for obligation, _ in proof.steps):
-            return "by induction" if proof.induction else "by sums over any entry"
-        if self._has_loop and not self._by_size:
-            return "by its invariants"
         if not (has_z3 or self._z3):
             return "in symbols, " + (f"all {proof.parts} sizes" if self._by_size else "all at once")
         how = next((how for _, e in proof.steps for x, how in self._hows if x is e), "by z3")
@@ -148,37 +155,14 @@ class Strategy:
             self._lemmas[claim] = lemma.prove().proof
         return self._lemmas[claim]
 
-    def _for_every_size(self, *, when_long: bool) -> bool:
-        """For a long range of sizes this comes first, and for a short one last."""
-        attempt, size = self._attempt, self._size
-        is_open = not (self._ledger.proof or attempt.witness or self._claim.tolerance)
-        if not (size and self._is_any_length and is_open):
-            return False
-        name, lo, hi = size[0], size[1].lo, size[1].hi
-        if (hi - lo >= MOST_MEMBERS) != when_long or attempt.in_doubt or lo == -math.inf:
-            return False
-        self._work.left, self._z3 = SUMS_WORK * (1 if when_long else 0.2), self._solver(self._work)
-        finishing = (by_completing_squares, self._z3)
-        analysis = ByAnalysis(self._work, self._z3.quickly)
-        self._ledger.provers = (self._z3, BySumming(finishing, analysis, self._work))
-        if self._covers({}, 0.6, 0):
-            return True
-        bases = ({name: i} for i in range(max(lo, 1) - lo + 1))
-        has_base = all(self._covers(base, 0.3, MOST_MEMBERS) for base in bases)
-        return has_base and self._covers({}, 1, 0, induction=name)
-
     def _first(self, kind: type) -> tuple[str, Any] | None:
         return next(((n, d) for n, d in self._claim.variables.items() if isinstance(d, kind)), None)
 
-    def _covers(
-        self, part: Part, share: float, most_members: int, induction: str | None = None
-    ) -> bool:
+    def _covers(self, part: Part, share: float, most_members: int) -> bool:
         self._by_size = bool(part or (most_members and not self._z3) or most_members > MOST_SIZES)
         with self._work.limited(share):
-            gap = self._ledger.cover(part, most_members, self._work.deadline, induction)
-            if gap and (gap.path.length is not None or gap.path.has_loop):
-                self._is_any_length, self._has_loop = True, self._has_loop or gap.path.has_loop
-            elif gap and self._z3 and gap.obligation and gap.obligation is self._z3.refuted:
+            gap = self._ledger.cover(part, most_members, self._work.deadline)
+            if gap and self._z3 and gap.obligation and gap.obligation is self._z3.refuted:
                 self._examine(gap, *self._z3.point(gap.path.symbols))
             if gap:
                 self._note(part, gap.reason(self._certifier.reader, "no prover settles"))
@@ -208,8 +192,6 @@ class Strategy:
         return self._covers(part, share, most_members)
 
     def _by_algebra_in_turn(self) -> bool:
-        if self._z3:  # sums have been tried, on work of their own
-            self._work.left = ALGEBRA_WORK / 4
         if self._size is None:
             return self._by_algebra({}, 1, MOST_SIZES)
         name, domain = self._size

@@ -63,6 +63,14 @@ def parts(x: Any) -> Sequence[Any]:
     return x.args  # type: ignore[no-any-return]
 
 
+def theorems(derivation: Derivation) -> list[Theorem]:
+    """All that it rests on, each after those that it is made from."""
+    found: dict[object, str] = {}
+    for last in (x for shown in derivation for x in shown):
+        found |= dict.fromkeys(_in_order(last, found), "")
+    return [x for x in found if isinstance(x, Theorem)]
+
+
 def _in_order(x: Any, done: Mapping[object, str]) -> list[Any]:
     """Each part before its whole. A proof may be deeper than Python's stack."""
     found, waiting = dict[Any, None](), [x]
@@ -76,7 +84,7 @@ def _in_order(x: Any, done: Mapping[object, str]) -> list[Any]:
 
 def written(derivation: Derivation, evidence: Callable[[Any], Any]) -> dict[str, Any]:
     writer = _Writer(evidence)
-    shown = [list(map(writer.write, theorems)) for theorems in derivation]
+    shown = [list(map(writer.write, last)) for last in derivation]
     return {"terms": writer.terms, "steps": writer.steps, "shown": shown}
 
 
@@ -111,8 +119,8 @@ def replayed(
             require(type(context) is Context and how in (*_STEPS, "knowing"))
             steps.append(getattr(context, how)(*arguments))
     derivation = read(list(data["shown"]))
-    for branch, theorems in zip(statement.branches, derivation, strict=True):
-        _check(branch, theorems, is_proved)
+    for branch, shown in zip(statement.branches, derivation, strict=True):
+        _check(branch, shown, is_proved)
     return derivation  # type: ignore[no-any-return]
 
 
@@ -121,10 +129,10 @@ def _ratio(text: str) -> Fraction:
     return Fraction(int(above), int(below or 1))
 
 
-def _check(branch: Branch, theorems: Sequence[Theorem], is_proved: Callable[[Claim], bool]) -> None:
+def _check(branch: Branch, shown: Sequence[Theorem], is_proved: Callable[[Claim], bool]) -> None:
     """Each line follows from those before it."""
-    known, left = set[Term](), list(theorems)
-    needed = set[Term]().union(*(theorem.suppositions for theorem in theorems))
+    known, left = set[Term](), list(shown)
+    needed = set[Term]().union(*(theorem.suppositions for theorem in shown))
     for line in branch.lines:
         if line.role in SHOWN:
             theorem = left.pop(0)

@@ -50,7 +50,7 @@ class ByAnalysis:
         if obligation.is_fork or not is_small or not 0 < functions <= MOST_FUNCTIONS:
             return None
         with np.errstate(all="ignore"), suppress(OverflowError):
-            return self._prove(replace(obligation, long=None), MOST_DEPTH, MOST_CUTS)
+            return self._prove(obligation, MOST_DEPTH, MOST_CUTS)
         return None
 
     def _prove(self, whole: Obligation, depth: int, cuts: int) -> Evidence | None:

@@ -1,0 +1,1 @@
+"""Reading a claim as a formula."""
