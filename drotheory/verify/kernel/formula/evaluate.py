@@ -68,7 +68,7 @@ class Model:
     ) -> None:
         self.functions, self.numbers = functions or {}, numbers or Floats()
         self.steps_left, self.is_exhaustive = most_steps, True
-        #: The variable of each enclosing binder, and the values of the terms that need no later one.
+        #: For each enclosing binder: its variable, and the values of the terms just within it.
         self._frames: list[tuple[Any, dict[Term, Any]]] = [(None, dict(values))]
 
     def __call__(self, t: Term) -> Any:

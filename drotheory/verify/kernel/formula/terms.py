@@ -96,7 +96,7 @@ def _if_bound(t: Term, x: Term) -> Term | None:
 
 def term(op: str, *args: Term, data: Any = None) -> Term:
     """Raises TypeError if the sorts do not fit."""
-    key = (op, data, type(data), args)
+    key: Any = (op, data, type(data), args)
     if (found := _made.get(key)) is not None:
         return found
     made, put = object.__new__(Term), object.__setattr__
@@ -140,7 +140,7 @@ def _sort(op: str, args: tuple[Term, ...], data: Any) -> Sort:
 def _varying_sort(op: str, args: tuple[Term, ...], sorts: list[Sort], data: Any) -> Sort | None:
     match op, sorts:
         case ("variable" | "bound", []) | ("apply", _):
-            return data[1] if data[1] != RANGE else None  # type: ignore[no-any-return]
+            return data[1] if data[1] != RANGE else None
         case ("point", ["range"]) | ("argmax", ["range", ()]):
             return element(args[0])
         case "array", ["range", tuple(inner)]:

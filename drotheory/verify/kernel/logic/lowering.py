@@ -127,7 +127,9 @@ class Lowering:
 
     def _power(self, a: Term, e: P.Exponent) -> Ratio:
         if a.op == "exp":
-            unit = Fraction(1, e.denominator) if abs(e.numerator) <= MOST_POWER else abs(e)
+            unit = (
+                Fraction(1, e.denominator) if abs(e.numerator) <= MOST_POWER else abs(Fraction(e))
+            )
             base, n = (self._exponential(a, unit), ONE), int(e / unit)
         elif e.denominator > 1:
             base, n = (self._root(a, e.denominator), ONE), e.numerator

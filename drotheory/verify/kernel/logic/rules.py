@@ -9,7 +9,7 @@ from fractions import Fraction
 from typing import NamedTuple, TypeVar
 
 from drotheory.verify.kernel.formula import build as B
-from drotheory.verify.kernel.formula.terms import Term, replaced, term
+from drotheory.verify.kernel.formula.terms import Term, bind, replaced, term
 from drotheory.verify.kernel.logic import ranges
 from drotheory.verify.kernel.logic.normal import Normaliser
 from drotheory.verify.language.errors import Unprovable
@@ -195,7 +195,7 @@ def symmetrised(nf: Normaliser, outer: Term) -> Term:
         return outer.at(swap(s, ghost)).at(swap(ghost, s))
 
     found = B.binder("mean", term("iid", B.SIGN, law.args[1]), mixed)
-    return B.eq(outer, B.bind("mean", s, B.bind("mean", ghost, found)))
+    return B.eq(outer, bind("mean", s, bind("mean", ghost, found)))
 
 
 def differences(mean: Term, c: Term) -> Term:
@@ -203,7 +203,7 @@ def differences(mean: Term, c: Term) -> Term:
     law = mean.args[0]
     s, i, x = (B.point(r) for r in (law, B.below(law.args[1]), ranges.support(law.args[0])))
     change = B.sub(mean.at(swapped(lambda j: B.eq(j, i), s, lambda _: x)), mean.at(s))
-    return B.bind("all", s, B.bind("all", i, B.bind("all", x, B.le(change, B.entry(c, i)))))
+    return bind("all", s, bind("all", i, bind("all", x, B.le(change, B.entry(c, i)))))
 
 
 @rule("bounded differences bound the moment generating function", 1, is_cited=True)

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from functools import reduce
 from typing import TYPE_CHECKING
 
-from drotheory.verify.kernel.formula.terms import Term
+from drotheory.verify.kernel.formula.terms import Term, bind
 from drotheory.verify.kernel.logic import polynomials as P
 from drotheory.verify.kernel.logic import ranges
 from drotheory.verify.kernel.logic.known import offset_form
@@ -87,10 +87,20 @@ def _by_its_kind(nf: "Normaliser", a: Term) -> Signs:
     if a.op in ("abs", "log", "power"):
         return _of_a_function(nf, a, nf.poly(a.args[0]))
     if a.op in ("sum", "mean", "max", "product") and nf.is_proper(a):
-        inside = nf.signs(nf.poly(a.at(nf.local(a.args[0], a))))
-        if inside <= NONNEGATIVE or (a.op != "product" and inside <= NONPOSITIVE):
-            return inside
+        return _of_a_binder(nf, a)
     return ANY - ZERO if nf.is_sign(a) else ANY
+
+
+def _of_a_binder(nf: "Normaliser", a: Term) -> Signs:
+    body = nf.poly(a.at(x := nf.local(a.args[0], a)))
+    inside = nf.signs(body)
+    if a.op == "sum" and inside == NONNEGATIVE and list(body.values()) == [1]:
+        # Weights that have a positive sum are not all 0.
+        weights = frozenset(f for f in next(iter(body)) if nf.atom_signs(f[0]) != POSITIVE)
+        total = bind("sum", x, P.product_term(weights))
+        if total is not a and nf.signs(nf.poly(total)) == POSITIVE:
+            return POSITIVE
+    return inside if inside <= NONNEGATIVE or (a.op != "product" and inside <= NONPOSITIVE) else ANY
 
 
 def _of_a_function(nf: "Normaliser", a: Term, x: P.Poly) -> Signs:

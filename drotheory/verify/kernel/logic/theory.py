@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from drotheory.verify.kernel.formula import build
-from drotheory.verify.kernel.formula.terms import TRUTH, Term, bind
+from drotheory.verify.kernel.formula.terms import TRUTH, Term, bind, term
 from drotheory.verify.kernel.logic import lowering
 from drotheory.verify.kernel.logic.normal import Normaliser
 from drotheory.verify.kernel.logic.rules import RULES, require
@@ -90,7 +90,7 @@ class Context:
             if t in known or nf.decide(t):
                 return True
             if t.op == "le":
-                return any(build.term(op, *t.args) in known for op in ("lt", "eq"))
+                return any(term(op, *t.args) in known for op in ("lt", "eq"))
             return t.op in ("and", "or") and (all if t.op == "and" else any)(map(holds, t.args))
 
         def fails(t: Term) -> bool:

@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING
 
 from drotheory.verify.kernel.formula import build
 from drotheory.verify.kernel.formula.build import FALSE, TRUE
-from drotheory.verify.kernel.formula.terms import Term, bind, replaced
+from drotheory.verify.kernel.formula.terms import Term, bind, replaced, term
 from drotheory.verify.kernel.logic import binders, ranges
 from drotheory.verify.kernel.logic import polynomials as P
 from drotheory.verify.kernel.logic.known import comparison
@@ -29,7 +29,7 @@ def normal(nf: "Normaliser", t: Term) -> Term:
         if (test := ranges.conditions(nf, over, x)) is not None:
             return nf.truth(test)
         return TRUE if nf.contains(over, x) else build.within(nf.value(x), over)
-    return build.term(t.op, *map(nf.value, t.args), data=t.data)
+    return term(t.op, *map(nf.value, t.args), data=t.data)
 
 
 def _compared(nf: "Normaliser", op: str, p: P.Poly) -> Term:
@@ -95,14 +95,10 @@ def indicator(nf: "Normaliser", t: Term) -> P.Poly:
         return one if answer else {}
     if t.op == "and":
         return nf.times(*(indicator(nf, x) for x in t.args))
-    if t.op == "le" and nf.is_sign(s := P.atoms(nf.poly(t.args[1]))[0]):
-        if (linear := _of_a_sign(nf, t, s)) is not None:
-            return linear
+    if t.op in ("le", "eq") and (linear := _of_a_sign(nf, t)) is not None:
+        return linear
     if t.op in ("not", "or", "lt") or (t.op == "le" and _is_turned(nf, nf.poly(t.args[1]))):
         return P.minus(one, indicator(nf, nf.truth(build.negated(t))))
-    if t.op == "eq" and nf.is_sign(s := P.atoms(nf.poly(t.args[1]))[0]):
-        if (linear := _of_a_sign(nf, t, s)) is not None:
-            return linear
     return P.atom(build.indicator(t))
 
 
@@ -111,7 +107,9 @@ def _is_turned(nf: "Normaliser", p: P.Poly) -> bool:
     return nf.is_whole(p) and p[P.monomials(p)[0]] < 0
 
 
-def _of_a_sign(nf: "Normaliser", t: Term, s: Term) -> P.Poly | None:
+def _of_a_sign(nf: "Normaliser", t: Term) -> P.Poly | None:
+    if not nf.is_sign(s := P.atoms(nf.poly(t.args[1]))[0]):
+        return None
     up, down = (nf.truth(replaced(t, {s: build.number(x)})) for x in (1, -1))
     if not {up, down} <= {TRUE, FALSE}:
         return None

@@ -1,1 +1,1 @@
-"""Proofs of formulas with sums, maxima and expectations, for every size. Nothing here is trusted."""
+"""Proofs of formulas with sums, maxima and expectations, for every size."""

@@ -25,7 +25,7 @@ FEW_SIZES = 5
 _STOPS = {
     Role.DEFINED: "no prover shows that this is defined: say what is needed with v.assume",
     Role.STEP: "no prover shows this step: split it into smaller ones with v.step",
-    Role.GOAL: "no prover shows this: state the steps to it with v.step, or cite a claim with v.use",
+    Role.GOAL: "no prover shows this: state steps to it with v.step, or cite a claim with v.use",
 }
 
 
@@ -69,7 +69,7 @@ class ByFormula:
                 lines = Lines(self._statement, branch, work, ground)
                 shown = lines.prove(self._is_proved)
             if shown is None:
-                self.stop = self._stopped(lines and lines.open, work)
+                self.stop = self._stopped(lines.open if lines else None, work)
                 return None
             found.append(shown)
         self._proof = self._replayed(found, work)
@@ -103,9 +103,8 @@ class ByFormula:
         if "induction" not in _rules(self._proof, deep=False):
             has_law = any(t.op == "mean" for t in self._terms)
             return "by expectations over any law" if has_law else "by sums over any entry"
-        return (
-            "by its invariants" if any(t.op == "iterate" for t in self._terms) else "by induction"
-        )
+        has_loop = any(t.op == "iterate" for t in self._terms)
+        return "by its invariants" if has_loop else "by induction"
 
     @property
     def cited(self) -> str:

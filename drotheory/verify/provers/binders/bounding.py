@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import suppress
+from functools import partial
 
 from drotheory.verify.kernel.formula import build as B
 from drotheory.verify.kernel.formula.terms import VECTOR, Term, bind, replaced, subterms, term
@@ -20,7 +21,7 @@ LINK_WORK = 5_000
 
 def with_bound(goal: Goal, a: Term, hint: Hint, cost: int) -> Theorem | None:
     """The hint is linear in the atom, and so bounds it."""
-    state, nf = goal.state, goal.state.nf
+    nf = goal.state.nf
     parts = P.linear_in(hint.poly, a)
     if not parts or len(signs := nf.signs(parts[0])) != 1 or 0 in signs:
         return None
@@ -55,9 +56,7 @@ def at_other_points(goal: Goal) -> Theorem | None:
     for a in goal.atoms:
         if a.op == "max" and nf.is_proper(a) and 1 in slope_signs(nf, goal.poly, a):
             for x in list(dict.fromkeys(_points(goal, a.args[0])))[:MOST_POINTS]:
-                hint = Hint(
-                    state, nf.poly(B.sub(a, a.at(x))), "le", lambda a=a, x=x: _bounded(state, a, x)
-                )  # type: ignore[misc]
+                hint = Hint(state, nf.poly(B.sub(a, a.at(x))), "le", partial(_bounded, state, a, x))
                 if found := with_bound(goal, a, hint, 0):
                     return found
     return None
@@ -65,7 +64,7 @@ def at_other_points(goal: Goal) -> Theorem | None:
 
 def _points(goal: Goal, over: Term) -> Iterator[Term]:
     state, nf, gap = goal.state, goal.state.nf, P.to_term(goal.poly)
-    near = [x for x in places(gap, *(f.truth for f in state.facts[::-1] if f.truth.points))]
+    near = list(places(gap, *(f.truth for f in state.facts[::-1] if f.truth.points)))
     if over.op not in ("points", "hull"):
         yield from (
             x for x in [*near, B.ZERO] if x.sort == B.point(over).sort and nf.contains(over, x)

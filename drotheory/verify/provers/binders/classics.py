@@ -152,8 +152,8 @@ def jensen(goal: Goal) -> Iterator[tuple[Term, Hint]]:
             x = state.point(view.args[0], goal.gap)
             body = nf.poly(view.at(x))
             for w in weights(state, body, x) if len(body) == 1 else ():
-                share = nf.poly(w)
-                f = quotient(nf, *body, P.parted(*share, x)[0]) if len(share) == 1 else None
+                share, m = nf.poly(w), next(iter(body))
+                f = quotient(nf, m, P.parted(next(iter(share)), x)[0]) if len(share) == 1 else None
                 if f and len(f) == 1 and -1 not in nf.signs(share):
                     with suppress(Unprovable):
                         for hint in _tangents(state, next(iter(f)), w, x):
@@ -167,8 +167,8 @@ def _tangents(state: State, m: P.Monomial, w: Term, x: Term) -> Iterator[Hint]:
     def tangent(u: Term) -> Hint:
         return by_rule(state, B.sub(B.exp(u), B.add(1, u)), "le", "tangent", u)
 
-    if m and all(a.op == "exp" for a, _ in m) and (u := exponent(m)):
-        yield tangent(B.sub(u, mean(u))).times(evident(state, state.nf.poly(B.exp(mean(u)))))
+    if m and all(a.op == "exp" for a, _ in m) and (y := exponent(m)):
+        yield tangent(B.sub(y, mean(y))).times(evident(state, state.nf.poly(B.exp(mean(y)))))
     elif len(m) == 1:
         ((a, e),) = m
         if a.op == "log" and e == 1 and state.nf.signs(state.nf.poly(u := a.args[0])) == {1}:

@@ -71,7 +71,7 @@ class Candidates:
         self._done: set[tuple[Monomial, int]] = set()
 
     def widen(self, wanted: Sequence[tuple[Monomial, int]]) -> list[tuple[Monomial, int]]:
-        """Add the hints with these monomials and signs. Returns those that they call for in turn."""
+        """Add the hints with these monomials and signs. Returns those that they call for."""
         more: dict[tuple[Monomial, int], None] = {}
         for m, sign in [w for w in wanted if w not in self._done][:MOST_WANTED]:
             self._done.add((m, sign))

@@ -19,7 +19,6 @@ from drotheory.verify.provers.binders.state import (
     Hint,
     State,
     by_rule,
-    evident,
     outer_atoms,
     places,
 )
@@ -46,7 +45,7 @@ def pattern(state: State, free: Iterable[Term], fact: Hint | Theorem) -> Pattern
 
 def premises(state: State) -> list[Pattern]:
     if "premises" not in state.memo:
-        state.memo["premises"] = found = []
+        state.memo["premises"] = found = list[Pattern]()
         for theorem in state.facts:
             with suppress(Unprovable):
                 found += _opened(state, theorem, ())
@@ -195,11 +194,14 @@ def definitions(state: State, a: Term) -> Iterator[Hint]:
         yield side(B.sub(B.mul(a, P.to_term(P.atom(a, -1))), 1), "eq")
     elif a.op == "max" and nf.is_proper(a):
         yield by_rule(state, B.sub(a, a.at(term("argmax", *a.args))), "eq", "attained", a)
-    elif a.op in ("point", "argmax") and a.sort == ():
-        for end, sign in zip(ranges.ends(nf, a), (1, -1), strict=True):
-            if end is not None:
-                gap = P.scaled(P.minus(P.atom(a), end), sign)
-                yield Defining(state, gap, evident(state, gap).op, lambda: None)
+    elif a.op in ("point", "argmax"):
+        yield from _within_its_ends(state, a)
+
+
+def _within_its_ends(state: State, a: Term) -> Iterator[Hint]:
+    for end, sign in zip(ranges.ends(state.nf, a), (1, -1), strict=True):
+        if end is not None:
+            yield Defining(state, P.scaled(P.minus(P.atom(a), end), sign), "le", lambda: None)
 
 
 def _of_an_indicator(y: Term) -> Iterator[tuple[Term, str]]:

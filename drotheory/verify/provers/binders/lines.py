@@ -6,7 +6,7 @@ from functools import partial
 
 from drotheory.verify.kernel.formula import build as B
 from drotheory.verify.kernel.formula.statement import SHOWN, Branch, Line, Role, Statement
-from drotheory.verify.kernel.formula.terms import NUMBER, Term, subterms
+from drotheory.verify.kernel.formula.terms import NUMBER, Term, bind, subterms, term
 from drotheory.verify.kernel.logic.theory import Context, Theorem
 from drotheory.verify.language.claim import Claim
 from drotheory.verify.language.errors import Unprovable
@@ -107,7 +107,7 @@ def _signs(truth: Term) -> Iterator[Term]:
         yield from (x for part in truth.args for x in _signs(part))
     elif truth.op == "all":
         x = B.point(truth.args[0])
-        yield from (B.bind("all", x, guess) for guess in _signs(truth.at(x)))
+        yield from (bind("all", x, guess) for guess in _signs(truth.at(x)))
     elif truth.op == "not" and truth.args[0].op == "eq":
         yield B.lt(*truth.args[0].args[::-1])
     elif truth.op in ("le", "lt"):
@@ -116,7 +116,7 @@ def _signs(truth: Term) -> Iterator[Term]:
                 yield from (B.lt(0, side), B.le(0, side))
         if (least := truth.args[1]).op == "min":
             yield B.binder(
-                "all", least.args[0], lambda x: B.term(truth.op, truth.args[0], least.at(x))
+                "all", least.args[0], lambda x: term(truth.op, truth.args[0], least.at(x))
             )
     elif truth.op == "in" and truth.args[0].sort == NUMBER:
         yield B.lt(0, truth.args[0])

@@ -6,7 +6,7 @@ from functools import cached_property
 from typing import Any, Protocol
 
 from drotheory.verify.kernel.formula import build as B
-from drotheory.verify.kernel.formula.terms import Term, subterms, term
+from drotheory.verify.kernel.formula.terms import Term, bind, subterms, term
 from drotheory.verify.kernel.logic import polynomials as P
 from drotheory.verify.kernel.logic.normal import Normaliser
 from drotheory.verify.kernel.logic.polynomials import Poly
@@ -90,7 +90,7 @@ def _is_of(every: Term, member: Term) -> bool:
 
 @dataclass(frozen=True, eq=False)
 class Hint:
-    """That a polynomial is ≥ 0, > 0 or 0. Most hints are not needed, so none is proved until it is."""
+    """That a polynomial is ≥ 0, > 0 or 0. Few hints are needed, so each is proved only then."""
 
     state: State
     poly: Poly
@@ -123,7 +123,7 @@ class Hint:
     def summed(self, *points: Term) -> "Hint":
         state, x = self.state, P.to_term(self.poly)
         for i in reversed(points):
-            x = B.bind("sum" if i.args[0].op == "below" else "mean", i, x)
+            x = bind("sum" if i.args[0].op == "below" else "mean", i, x)
         return Hint(state, state.nf.poly(x), self.op, lambda: state.summed(self.theorem, *points))
 
 

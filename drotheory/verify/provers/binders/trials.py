@@ -10,7 +10,7 @@ import numpy as np
 from drotheory.verify.kernel.formula import build as B
 from drotheory.verify.kernel.formula.evaluate import Floats, Model
 from drotheory.verify.kernel.formula.statement import GIVEN, Branch, Role, Statement
-from drotheory.verify.kernel.formula.terms import Term
+from drotheory.verify.kernel.formula.terms import Term, term
 from drotheory.verify.language.domains.base import Domain
 from drotheory.verify.language.domains.continuum import Continuum
 from drotheory.verify.language.domains.discrete import Integers
@@ -69,7 +69,7 @@ class Trials:
 
     def values(self, t: Term) -> Iterator[Any]:
         """At some values of its points, in each case."""
-        rng, left = np.random.default_rng(0), MOST_STEPS
+        rng, left = np.random.default_rng(0), float(MOST_STEPS)
         points = sorted(t.points, key=lambda x: (x.size, x.digest))
         for case in self._cases:
             for _ in range(POINTS if points else 1):
@@ -96,13 +96,13 @@ def _relaxed(t: Term) -> Term:
     """Rounding must not refute: a tie passes, and terms that cancel are the two sides."""
     if t.op in ("le", "lt", "eq"):
         parts = [*_parts(t.args[1]), *map(B.neg, _parts(t.args[0]))]
-        size = B.add(*(B.term("abs", x) for x in parts))
+        size = B.add(*(term("abs", x) for x in parts))
         return (B.eq if t.op == "eq" else B.le)(size, B.add(size, *parts))
     if t.op in ("and", "or"):
-        return B.term(t.op, *map(_relaxed, t.args))
+        return term(t.op, *map(_relaxed, t.args))
     if t.op == "not" and t.args[0].op == "eq":
         return B.TRUE
-    return B.term("all", t.args[0], _relaxed(t.args[1])) if t.op == "all" else t
+    return term("all", t.args[0], _relaxed(t.args[1])) if t.op == "all" else t
 
 
 def _parts(x: Term) -> tuple[Term, ...]:
