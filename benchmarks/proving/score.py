@@ -11,6 +11,10 @@ from functools import partial
 from pairs import pairs_in
 
 from drotheory import verify as v
+from drotheory.verify.engine import blaming
+from drotheory.verify.kernel.witness import Certifier
+from drotheory.verify.provers.estimation.strategy import Estimation, dimensions
+from drotheory.verify.provers.strategy import Strategy
 
 #: Proofs are scored by processor time. The limit on the clock is longer, for a busy machine.
 PATIENCE = 6
@@ -23,6 +27,27 @@ def run(task, seed, seconds):
     start = time.process_time()
     result = v.check(claim, seed, PATIENCE * seconds)
     return result, time.process_time() - start
+
+
+def is_proved_unsearched(task, seconds):
+    """In a check the search refutes a near miss first, and so would hide a false proof of it."""
+    module, name, label = task
+    claim = getattr(getattr(importlib.import_module(module), name), label)
+    deadline = time.monotonic() + PATIENCE * seconds
+    certifier = Certifier(claim, claim.space(), deadline)
+    with blaming(claim):
+        if (sizes := dimensions(claim)) is not None:
+            return Estimation(certifier, sizes, 1).decide().proof is not None
+        return Strategy(certifier, claim.budget, deadline).prove().proof is not None
+
+
+def to_the_provers_alone(tasks, options):
+    misses = [task for task in tasks if task[2] == "false"]
+    with ProcessPoolExecutor(options.jobs) as pool:
+        answers = pool.map(partial(is_proved_unsearched, seconds=options.seconds), misses)
+        proved = [name for (_, name, _), answer in zip(misses, answers, strict=True) if answer]
+    print(f"The provers alone proved {len(proved)} of {len(misses)} near misses.", *proved)
+    return bool(proved)
 
 
 def row(*cells):
@@ -54,6 +79,9 @@ def main():
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--seconds", type=float, default=10, help="processor time for a proof")
     parser.add_argument("--jobs", type=int, default=os.cpu_count())
+    parser.add_argument(
+        "--provers-alone", action="store_true", help="give only the near misses, with no search"
+    )
     options = parser.parse_args()
     groups = {}
     for module in options.modules:
@@ -69,6 +97,8 @@ def main():
     ]
     if not tasks:
         parser.error("no statement has such a name")
+    if options.provers_alone:
+        return to_the_provers_alone(tasks, options)
     with ProcessPoolExecutor(options.jobs) as pool:
         outcomes = pool.map(partial(run, seed=options.seed, seconds=options.seconds), tasks)
         results = dict(zip(tasks, outcomes, strict=True))

@@ -1,5 +1,6 @@
 """From what a search found to a verdict and its evidence."""
 
+import itertools
 import math
 from typing import Any
 
@@ -17,10 +18,10 @@ from drotheory.verify.search.state import Search
 #: Fewer distinct valid cases than this support nothing, unless they are all that there are.
 ENOUGH_CASES = 20
 
-#: A bound of which no case reaches this share survives any small change, and is called loose.
+#: A bound is called loose if every case was tried, and none reaches this share of it.
 LOOSE = 0.9
-#: A search is too weak to say so if a smaller share met the premises, or it saw fewer cases.
-FEW_MET, FEW_CASES = 0.25, 200
+#: The evidence says so if a smaller share of the cases drawn met the premises.
+FEW_MET = 0.25
 ENOUGH_FAILURES = 200
 #: A float of more characters was computed, not typed, and may be off by this share.
 LONG_FLOAT, ROUNDING = 15, 1e-14
@@ -42,8 +43,7 @@ def conclude(search: Search, seed: int, proof: Attempt | None, race: Race | None
     if few_met and verdict is Verdict.SUPPORTED:
         drawn = search.met + search.missed
         evidence += f"; only {search.met:,} of {drawn:,} cases drawn met the premises"
-    is_weak = few_met or search.is_weak or search.cut_short or len(search.valid) < FEW_CASES
-    if not race and (search.is_complete or not is_weak) and 0 < details.get("tightness", 1) < LOOSE:
+    if not race and search.is_complete and 0 < details.get("tightness", 1) < LOOSE:
         factor = 1 / details["tightness"]
         evidence += f"; loose by {factor:,.{int(factor < 10)}f} ×"
     return _result(search, seed, (verdict, evidence, details | {"vacuous": vacuous}))
@@ -128,7 +128,10 @@ def _unrefuted(search: Search, proof: Attempt | None) -> Finding:
         return Verdict.INCONCLUSIVE, evidence, {"suspect": suspect.case}
     if few := _too_few(search, proof):
         return few
-    notes = [f"{len(search.valid):,} cases", *([proof.evidence] if proof else [])]
+    notes = [
+        f"{len(search.valid):,} cases{_sizes_tried(search)}",
+        *([proof.evidence] if proof else []),
+    ]
     tightest = search.tightest.case if search.tightest else None
     if isinstance(search.claim.tolerance, int | float):
         notes.append(f"numerical, to {search.claim.tolerance:g}")
@@ -138,6 +141,17 @@ def _unrefuted(search: Search, proof: Attempt | None) -> Finding:
         unread = search.tightest.unread if search.tightest else None
         notes += filter(None, ["in floats only", unread])
     return Verdict.SUPPORTED, "; ".join(notes), _tightness(search)
+
+
+def _sizes_tried(search: Search) -> str:
+    def tried(sizes: set[int]) -> str:
+        first = min(sizes)
+        last = next(n for n in itertools.count(first) if n + 1 not in sizes)
+        run = f"{first:,}" + f" to {last:,}" * (last > first)
+        more = sum(n > last for n in sizes)
+        return f"{run} and {more:,} more up to {max(sizes):,}" if more else run
+
+    return "".join(f", {name} = {tried(sizes)}" for name, sizes in search.sizes.items())
 
 
 def _tightness(search: Search) -> dict[str, Any]:

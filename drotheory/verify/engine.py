@@ -79,7 +79,7 @@ def _settle(search: Search, seed: int, false_alarm: float, starts: Starts) -> Re
     budget = search.budget
     with blaming(search.claim):
         if (sizes := dimensions(search.claim)) is None:
-            mark_sizes(search.certifier.reader, search.space, starts)
+            search.cost = mark_sizes(search.certifier.reader, search.space, starts)
         started = from_starts(search, starts)
         cases = first_cases(search.space, budget + 1)
         if sizes is not None:
@@ -142,7 +142,6 @@ def _over_classes(search: Search, sizes: list[str], started: list[Trial]) -> Att
     search.budget = min(
         search.budget, SHORT_SEARCH * (1 if is_spent else 5 if attempt.proof else 20)
     )
-    search.is_weak = True
     _search(search, [], started, proves=False)
     if attempt.evidence and not attempt.proof and len(search.valid) < ENOUGH_CASES:
         attempt.evidence += f"; only {len(search.valid)} cases met the premises"
@@ -156,12 +155,12 @@ def _search(
     def enough() -> bool:
         return search.simplest is not None or len(search.sampled) >= 4 * MOST_CASES
 
-    budget, reserve = search.budget, (search.deadline - time.monotonic()) * RESERVE
+    reserve = (search.deadline - time.monotonic()) * RESERVE
     seen = started + _draws(search, smallest)
     proof = None
     if _can_explore(search, seen):
         # Most false claims fall at once.
-        with search.briefly(budget // 10, until=enough):
+        with search.briefly(_brief(search), until=enough):
             best = explore(search, seen, {})
         if proves and not enough():
             proof = _attempt(search)
@@ -178,6 +177,11 @@ def _search(
     return proof if proof and (proof.in_doubt or len(search.valid) >= ENOUGH_CASES) else None
 
 
+def _brief(search: Search) -> int:
+    """The evaluations before a proof, and after one. Cases with sizes are dearer."""
+    return search.budget // (30 if search.cost.most else 10)
+
+
 def _after_a_proof(search: Search, proof: Attempt, seen: list[Trial], best: list[Trial]) -> None:
     """All that is left to find is enough cases that meet the premises, and the tightness."""
 
@@ -192,7 +196,7 @@ def _after_a_proof(search: Search, proof: Attempt, seen: list[Trial], best: list
             explore(search, [], {})
     if is_met():
         search.proved = proof
-        with search.briefly(search.budget // 10):
+        with search.briefly(_brief(search)):
             explore(search, [*seen, *best], {})
 
 
@@ -214,7 +218,7 @@ def hunt(search: Search, near: Values | None = None) -> None:
             search.record(found)
         search.cut_short |= search.certifier.is_late()
         return
-    mark_sizes(search.certifier.reader, search.space)
+    search.cost = mark_sizes(search.certifier.reader, search.space)
     with search.limited(search.budget, until=lambda: bool(search.simplest or search.sampled)):
         seen = []
         if near and (start := search.measure(lambda: search.space.fit(near))):

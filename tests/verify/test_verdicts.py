@@ -188,14 +188,14 @@ def test_a_body_that_needs_floats_is_told_to_declare_it():
     assert "tolerance" in result.evidence
 
 
-def test_only_a_strong_search_calls_a_bound_loose():
+def test_only_a_complete_enumeration_calls_a_bound_loose():
     @v.claim(x=v.reals(0, 1), share=v.choices(1), budget=2000)
     def wide(x, share):
         v.assume(hash(float(x) + 1) // 2**20 % share == 0)
         return v.le(x, 3)
 
-    assert "loose by 3.0" in v.check(wide).evidence
-    assert "loose" not in v.check(wide, effort=0.05).evidence
+    assert "loose" not in v.check(wide).evidence
+    assert "loose by 3.0" in v.check(wide.varied(x=v.integers(0, 1))).evidence
     thin = v.check(wide.varied(share=v.choices(41), x=v.reals(0.013, 0.977)), effort=4).evidence
     assert "loose" not in thin
     assert "cases drawn met the premises" in thin

@@ -103,5 +103,7 @@ def _block(space: Space, base: Values, pick: Pick, side: int, start: Values) -> 
 
 def _options(name: str, domain: Domain, base: Values, pick: Pick, side: int) -> Iterable[Any]:
     if isinstance(domain, Integers):
-        return list(pick(name, domain, side)) or [domain.fit(base[name])]
+        return [n for n in pick(name, domain, side) if domain.fit(n) == n] or [
+            domain.fit(base[name])
+        ]
     return domain.options if isinstance(domain, Choices) else [domain.fit(base[name])]

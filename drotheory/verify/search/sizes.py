@@ -1,8 +1,9 @@
 """Whole numbers that a run's cost grows with: a vector's length, or a loop's."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -10,22 +11,25 @@ from hypothesis import strategies as st
 
 from drotheory.verify.kernel.numbers.run import Run, Unread
 from drotheory.verify.kernel.reader.reading import Reader
+from drotheory.verify.language.domains.base import Domain
 from drotheory.verify.language.domains.continuum import MOST_ENTRIES
 from drotheory.verify.language.domains.discrete import Integers
 from drotheory.verify.language.domains.space import Space, Values
 from drotheory.verify.language.errors import Rejected, TooLong, Undecided, Unprovable
 
-#: The search goes as far as this many entries or turns, and seldom.
+#: The search goes as far as this many entries, turns or terms in a whole case, and seldom.
 LARGE, LARGE_SHARE = 5000, 0.06
-SMALL, PROBE = 10, 16
+SMALL, SMALL_OF_SEVERAL, PROBE, MOST_STEPS = 10, 5, 16, 30_000
+#: Stands for the degree of a cost that grows too fast to be measured.
+STEEP = 4
 
 
 class Sizes(Integers):
-    """The same numbers, of which the search mostly tries the small ones."""
+    """The same numbers, of which the search mostly tries the first `small` and none past `most`."""
 
-    def __init__(self, lo: int, hi: int, most: int) -> None:
+    def __init__(self, lo: int, hi: int, most: int, small: int = SMALL) -> None:
         super().__init__(lo, hi)
-        self._most = max(most, lo + SMALL)
+        self._most, self._small = max(most, lo + small), small
 
     def reach(self) -> tuple[int, int]:
         return self.lo, min(self.hi, self._most)
@@ -34,43 +38,95 @@ class Sizes(Integers):
         return min(super().fit(value), self._most)
 
     def strategy(self) -> st.SearchStrategy[int]:
-        return st.integers(self.lo, self.lo + SMALL)
+        return st.integers(self.lo, min(self.lo + self._small, self.hi))
 
     def sample(self, rng: np.random.Generator) -> int:
         kind, u = rng.random(), rng.random()
         if kind > LARGE_SHARE:
-            return int(self.lo + u * u * SMALL)
-        return int(self.lo - 1 + (self._most - self.lo + 1) ** min(1.2 * u, 1))
+            return self.fit(int(self.lo + u * u * self._small))
+        return self.fit(int(self.lo - 1 + (self._most - self.lo + 1) ** min(1.2 * u, 1)))
 
     def step(self, value: int, rng: np.random.Generator) -> int:
         moved = round(value * math.exp(rng.normal(0, 0.4))) + int(rng.integers(-1, 2))
         return min(max(moved, self.lo), self.reach()[1])
 
 
-def mark_sizes(reader: Reader, space: Space, starts: Sequence[Mapping[str, Any]] = ()) -> None:
-    """Find the long ranges that are sizes, by what a run costs at two of their values."""
-    for name, domain in space.variables.items():
-        if type(domain) is Integers and domain.lo >= 0 and domain.hi > MOST_ENTRIES:
-            probe = PROBE if _is_within_limits(space, name, 4 * PROBE) else PROBE // 2
-            entries, steps = zip(
-                *(_cost(reader, space, name, k * probe) for k in (1, 2, 4)), strict=True
-            )
-            # A loop with a bounded range is searched to its end, however slowly.
-            if degree := _degree(*entries) or (domain.hi == math.inf and _degree(*steps)):
-                given = (n for start in starts if type(n := start.get(name)) is int)
-                most = int(LARGE ** (1 / degree)) if probe == PROBE else 4 * probe
-                space.narrow(name, Sizes(domain.lo, domain.hi, max([most, *given])))
+class Cost:
+    """A case costs about the product of a power of each size. Each gets what those before leave."""
+
+    def __init__(self) -> None:
+        self.degrees: dict[str, int] = {}
+        #: The sizes with no end in reach, and the largest that each may be when it is alone.
+        self.most: dict[str, int] = {}
+        #: What a start asks for is allowed, whatever it costs.
+        self.given: dict[str, int] = {}
+
+    def of(self, values: Mapping[str, Any]) -> int:
+        sizes = (max(int(values.get(name, 1)), 1) ** k for name, k in self.degrees.items())
+        return math.prod(sizes)
+
+    def excess(self, values: Mapping[str, Any]) -> int:
+        """By how much a case costs more than the small ones."""
+        is_small = all(values[name] <= SMALL + 1 for name in self.most)
+        return 0 if is_small else min(self.of(values), LARGE) - SMALL - 1
+
+    def limit(self, name: str, domain: Domain, earlier: Mapping[str, Any]) -> Domain:
+        if name not in self.degrees or not isinstance(domain, Integers):
+            return domain
+        names = list(self.degrees)
+        before = {k: earlier[k] for k in names[: names.index(name)]}
+        if not all(type(n) is int for n in (domain.lo, *before.values())):  # in a proof
+            return domain
+        room = LARGE / self.of(before)
+        most = max(int(room ** (1 / self.degrees[name])), self.given.get(name, 0))
+        small = 1 if room < SMALL else SMALL if len(self.most) == 1 else SMALL_OF_SEVERAL
+        if name in self.most:
+            return Sizes(domain.lo, domain.hi, min(most, self.most[name]), small)
+        is_crowded = room * (SMALL + 1) < LARGE and domain.hi > max(most, domain.lo + SMALL)
+        return Sizes(domain.lo, domain.hi, most) if is_crowded else domain
 
 
-def length(space: Space, values: Mapping[str, Any]) -> int:
-    """By how much a case's sizes pass the small ones."""
-    sizes = ((values[name], n) for name, n in space.variables.items() if isinstance(n, Sizes))
-    return sum(max(int(value) - n.lo - SMALL, 0) for value, n in sizes)
+def mark_sizes(reader: Reader, space: Space, starts: Sequence[Mapping[str, Any]] = ()) -> Cost:
+    """Find the ranges that are sizes, by what a run costs at a few of their values."""
+    cost, ranges = Cost(), _ranges(space)
+    long = [name for name, domain in ranges.items() if domain.hi > MOST_ENTRIES]
+    for name in ranges if long else ():
+        probe = PROBE if _is_within_limits(space, name, 4 * PROBE) else PROBE // 2
+        degree = _degree(partial(_entries, space, name), probe)
+        # A loop with a bounded range is searched to its end, however slowly.
+        if name in long and (degree or ranges[name].hi == math.inf):
+            steps = partial(_steps, reader, space, name)
+            degree = max(degree, _degree(steps, PROBE // 4 if degree else PROBE, bool(degree)))
+        if degree:
+            cost.degrees[name] = degree
+            cost.given[name] = max([0, *(n for x in starts if type(n := x.get(name)) is int)])
+        if degree and name in long:
+            most = int(LARGE ** (1 / degree)) if probe == PROBE else 4 * probe
+            cost.most[name] = max(most, cost.given[name])
+    if cost.most:
+        space.limit = cost.limit
+    return cost
 
 
-def _degree(first: int, second: int, third: int) -> int:
+def _ranges(space: Space) -> dict[str, Integers]:
+    """The whole numbers that are never negative. A range that depends on others is a sample."""
+    found, rng = dict(space.variables), np.random.default_rng(0)
+
+    def choose(name: str, domain: Domain) -> Any:
+        found[name] = domain
+        return domain.fit(PROBE) if isinstance(domain, Integers) else domain.sample(rng)
+
+    with suppress(Rejected, Exception):
+        space.build(choose)
+    return {k: d for k, d in found.items() if type(d) is Integers and d.lo >= 0}
+
+
+def _degree(cost: Callable[[int], int], n: int, may_be_steep: bool = False) -> int:
     """The power of n that a cost grows as, from its values at n, 2n and 4n. 0 if it is slower."""
-    is_growing = third - second >= 1.5 * (second - first) >= 1.5 * PROBE
+    first, second, third = cost(n), cost(2 * n), cost(4 * n)
+    if may_be_steep and third > MOST_STEPS:
+        return STEEP
+    is_growing = third - second >= 1.5 * (second - first) >= 1.5 * n
     return round(math.log2((third - second) / (second - first))) if is_growing else 0
 
 
@@ -90,12 +146,17 @@ def _is_within_limits(space: Space, name: str, n: int) -> bool:
     return True
 
 
-def _cost(reader: Reader, space: Space, name: str, n: int) -> tuple[int, int]:
-    """How many entries a case has, and how many steps its exact run takes."""
-    entries, run = 0, Run(most_steps=30_000)
+def _entries(space: Space, name: str, n: int) -> int:
+    with suppress(Rejected, Exception):
+        return sum(x.size for x in _case(space, name, n).values() if isinstance(x, np.ndarray))
+    return 0
+
+
+def _steps(reader: Reader, space: Space, name: str, n: int) -> int:
+    """Of an exact run."""
+    run = Run(most_steps=MOST_STEPS)
     with suppress(Rejected, Undecided, Unprovable, Unread, TooLong, Exception):
         values = _case(space, name, n)
-        entries = sum(x.size for x in values.values() if isinstance(x, np.ndarray))
         with run.active(64):  # n may lie below its range
             reader.read(lambda k, domain: n if k == name else domain.rational(values[k]), {})
-    return entries, run.steps
+    return run.steps

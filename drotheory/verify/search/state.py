@@ -21,7 +21,7 @@ from drotheory.verify.provers.strategy import Attempt
 from drotheory.verify.search.judge import Judge, uncertified
 from drotheory.verify.search.projection import Projection
 from drotheory.verify.search.simplicity import complexity, rounded, size
-from drotheory.verify.search.sizes import length
+from drotheory.verify.search.sizes import Cost
 from drotheory.verify.search.trial import ROUNDING, Infinite, Trial, in_floats
 
 #: A float violation of this share of its sides is inconclusive if intervals cannot settle it.
@@ -42,7 +42,7 @@ class Search:
         self.certifier = self._judge.certifier
         self._projection = Projection(self.certifier.reader, self.space)
         self.rng = np.random.default_rng(seed)
-        self.budget, self.deadline = budget, deadline
+        self.budget, self.deadline, self.cost = budget, deadline, Cost()
         self.used, self.cut_short = 0, False
         #: What stopped the attempt at a proof.
         self.unproved: str | None = None
@@ -57,8 +57,8 @@ class Search:
         self.met, self.missed = 0, 0
         #: Whether every case of a finite domain was run.
         self.is_complete = False
-        #: Whether its cases are too poor to call a bound loose, as sampled functions are.
-        self.is_weak = False
+        #: The values that each size took in the cases that met the premises.
+        self.sizes: dict[str, set[int]] = {}
         self.vacuous: list[bool] = []
         self.sampled: list[tuple[Values, Comparison]] = []
         self.simplest: Certificate | None = None
@@ -115,7 +115,7 @@ class Search:
 
     def _charge(self, values: Values, per: int) -> None:
         if self._for_length is not None:
-            runs = length(self.space, values) // per
+            runs = self.cost.excess(values) // per
             self.used, self._for_length = self.used + runs, self._for_length + runs
 
     def measure(self, build: Callable[[], Values]) -> Trial | None:
@@ -171,6 +171,8 @@ class Search:
         key = self._key(values)
         if key not in self.valid:
             self.valid.add(key)
+            for name in self.cost.most:
+                self.sizes.setdefault(name, set()).add(values[name])
             if len(self.valid) in TYPICAL:
                 self.typical.append(values)
             if trial is None:

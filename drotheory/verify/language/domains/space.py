@@ -76,6 +76,8 @@ class Space:
         self.parents = {name for d in self.variables.values() for name in getattr(d, "names", ())}
         #: Whether real ranges with no end are searched beyond their usual reach.
         self.is_far = False
+        #: Gives a domain with the same members, of which the search tries fewer after these values.
+        self.limit: Callable[[str, Domain, Mapping[str, Any]], Domain] = lambda _, same, __: same
         self._fixed = {k: d for k, d in variables.items() if not isinstance(d, Dependent | Drawn)}
         self._last: dict[str, tuple[list[Any], Domain]] = {}
 
@@ -84,6 +86,9 @@ class Space:
         self.variables[name] = self._fixed[name] = domain
 
     def domain(self, name: str, earlier: Mapping[str, Any]) -> Domain:
+        return self.limit(name, self._declared(name, earlier), earlier)
+
+    def _declared(self, name: str, earlier: Mapping[str, Any]) -> Domain:
         declared = self.variables[name]
         if isinstance(declared, Dependent):
             try:
@@ -102,10 +107,10 @@ class Space:
         declared = self.variables[name]
         arguments = [earlier[parent] for parent in getattr(declared, "names", ())]
         if self.is_far or not all(type(x) is int for x in arguments):
-            return self.domain(name, earlier)
+            return self._declared(name, earlier)
         last = self._last.get(name)
         if last is None or last[0] != arguments:
-            last = self._last[name] = (arguments, self.domain(name, earlier))
+            last = self._last[name] = (arguments, self._declared(name, earlier))
         return last[1]
 
     def _pin(self, name: str) -> None:
@@ -116,7 +121,7 @@ class Space:
     def build(self, choose: Callable[[str, Domain], Any]) -> Values:
         values: Values = {}
         for name in self.variables:
-            values[name] = choose(name, self._in_floats(name, values))
+            values[name] = choose(name, self.limit(name, self._in_floats(name, values), values))
         return values
 
     def sample(self, rng: np.random.Generator, kept: Mapping[str, Any]) -> Values:
