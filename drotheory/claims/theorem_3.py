@@ -69,7 +69,7 @@ def signed_samples(atoms: int, m: int) -> tuple[Any, Any, Any]:
     for draws in samples(np.ones(atoms), m)[0]:
         counts = np.bincount(draws, minlength=atoms)
         plus = np.indices(tuple(counts + 1)).reshape(atoms, -1).T
-        rows.append(np.hstack([plus, counts - plus]).astype(np.int8))
+        rows.append(np.hstack([plus, counts - plus]))
         choose = [np.array([math.comb(n, i) for i in range(n + 1)]) for n in counts]
         ways.append(math.prod(row[i] for row, i in zip(choose, plus.T, strict=True)))
     return np.vstack(rows), np.concatenate(ways), np.cumsum([0, *map(len, rows[:-1])])

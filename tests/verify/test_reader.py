@@ -281,7 +281,18 @@ def stored_truths(x):
 
 
 HELD_TRUTHS = np.array([True, True], object)
+SMALL, SINGLE, BYTE = np.arange(2, dtype=np.int32), np.ones(2, np.float32), np.uint8(3)
 NUMERICAL = [
+    lambda x, A, n, t: np.diff(np.array([n, 1], dtype=np.uint8))[0],
+    lambda x, A, n, t: np.zeros(2, "uint64")[0] - n,
+    lambda x, A, n, t: np.arange(n, dtype=np.int16).sum(),
+    lambda x, A, n, t: np.cumsum(np.arange(n), 0, "int8")[-1],
+    lambda x, A, n, t: SMALL[1] * n,
+    lambda x, A, n, t: SINGLE[1] * t,
+    lambda x, A, n, t: BYTE - n,
+    lambda x, A, n, t: (np.empty(3) + t)[0],
+    lambda x, A, n, t: np.empty_like(x)[0],
+    lambda x, A, n, t: np.quantile([t, 2.0, np.inf], 0.5),
     lambda x, A, n, t: (x > 0).astype(object) @ (x > 0),
     lambda x, A, n, t: np.array([x[0] > 0, 2], dtype=object)[0],
     lambda x, A, n, t: np.frompyfunc(lambda y: y > 0, 1, 1)(x) @ (x > 0),

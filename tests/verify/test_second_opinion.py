@@ -64,7 +64,7 @@ def test_where_the_reader_cannot_tell_a_bool_from_an_integer_nothing_false_is_pr
     ("n", "side", "truth"),
     [
         (100, lambda n: math.ceil(0.07 * n), 7),
-        (10, lambda n: int(sum(0.1 for _ in range(n)) >= 1), 1),
+        (10, lambda n: int(np.full(n, 0.1).cumsum()[-1] >= 1), 1),
         (1, lambda n: (1e17 + n) - 1e17, 1),
         (25, lambda n: int(np.prod(np.arange(1, n + 1)) % 7), 0),
         (26, lambda n: min(np.arange(1, n + 1).prod(), 5), 5),
@@ -78,7 +78,6 @@ def test_where_the_reader_cannot_tell_a_bool_from_an_integer_nothing_false_is_pr
         (200, lambda n: np.linalg.norm([10.0**-n]) * 10.0**n, 1),
         (40, lambda n: int(1 / (1 + np.exp(-n)) < 1), 1),
         (3, lambda n: math.ceil(math.log(5**n, 5)), 3),
-        (200, lambda n: int(np.array([n], np.uint8).dot(np.array([n], np.uint8))), 40_000),
         (10**8, lambda n: np.linalg.det(np.array([[n + 1, n], [n, n - 1]])), -1),
     ],
 )

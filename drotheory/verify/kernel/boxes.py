@@ -5,11 +5,12 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import Any
 
-from flint import arb, ctx, fmpq
+from flint import arb, fmpq
 
 from drotheory.verify.kernel.algebra import oriented
 from drotheory.verify.kernel.numbers.calculus import is_function
 from drotheory.verify.kernel.numbers.facts import RING, ZERO, Fact, Polynomial
+from drotheory.verify.kernel.numbers.precision import precision
 from drotheory.verify.kernel.obligation import Obligation
 
 Spend = Callable[[float], None]
@@ -27,7 +28,7 @@ class Boxes:
     cuts: tuple[int, ...]
 
     def shows(self, obligation: Obligation, spend: Spend) -> bool:
-        with ctx.workprec(BITS):
+        with precision(BITS):
             enclosures = Enclosures(obligation, spend)
             boxes = [enclosures.whole]
             for i in self.cuts:

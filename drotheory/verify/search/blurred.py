@@ -13,7 +13,6 @@ from drotheory.verify.kernel.reader import hooks
 from drotheory.verify.kernel.reader.arithmetic import TRUTHS, array, lifted
 from drotheory.verify.kernel.reader.objects import Known
 from drotheory.verify.kernel.reader.reading import Reader
-from drotheory.verify.kernel.reader.state import State
 from drotheory.verify.kernel.reader.world import World
 from drotheory.verify.language.domains.interpolant import Interpolant
 from drotheory.verify.language.domains.space import Values
@@ -134,9 +133,6 @@ class _Blurred(World):
         | {f: partial(_blurring, getattr(hooks, f)) for f in ("decimal", "binary", "update")}
         | {"compare": partial(_blurring, hooks.compare), "invert": _invert, "of": _of}
     )
-
-    def __init__(self, state: State, *_: Any) -> None:
-        super().__init__(state, {})  # nothing of this run may last into an exact one
 
     def admit(self, x: Any) -> Any:
         kind = x if isinstance(x, type) else x.dtype.type if type(x) is np.ndarray else type(x)

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, replace
 from typing import Any
 
-from flint import ctx, fmpq
+from flint import fmpq
 
 from drotheory.verify.kernel.gram.linear import (
     HALF,
@@ -16,6 +16,7 @@ from drotheory.verify.kernel.gram.linear import (
     is_sum_of_squares,
     replaced_in_form,
 )
+from drotheory.verify.kernel.numbers.precision import precision
 
 BITS = 192
 
@@ -82,7 +83,7 @@ class Multipliers:
         if not is_signed or len(self.weights) != len(system.conditions):
             return False
         used = list(zip(self.weights, system.conditions, strict=True))
-        with ctx.workprec(BITS):
+        with precision(BITS):
             rest = combined(*((-y, c.form) for y, c in used))
             is_strict = any(y > 0 and c.is_strict for y, c in used) or rest.get((), 0) > 0
             return bool(is_strict) and is_sum_of_squares(rest)

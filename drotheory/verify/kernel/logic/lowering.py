@@ -8,7 +8,7 @@ import math
 from collections.abc import Sequence
 from fractions import Fraction
 
-from flint import arb, ctx, fmpq
+from flint import arb, fmpq
 
 from drotheory.verify.kernel.formula import build
 from drotheory.verify.kernel.formula.terms import Term
@@ -33,6 +33,7 @@ from drotheory.verify.kernel.numbers.facts import (
     Signs,
     sign_of,
 )
+from drotheory.verify.kernel.numbers.precision import precision
 from drotheory.verify.kernel.obligation import Obligation
 from drotheory.verify.language.errors import Unprovable
 
@@ -223,7 +224,7 @@ class Lowering:
 
     def _enclosed(self, y: Polynomial, name: str, x: Ratio) -> None:
         if x[0].is_constant() and x[1].is_constant():
-            with ctx.workprec(BITS):
+            with precision(BITS):
                 at = arb(x[0].leading_coefficient() / x[1].leading_coefficient())
                 ball = arb.pi() if name == "pi" else getattr(at, name)()
                 if 2.0**-500 < abs(ball) < 2.0**500:

@@ -92,7 +92,16 @@ def _field(op: Binary, a: "Real", b: "Real") -> "Real":
         value = op(a.value, b.value)
         if value.height_bits() <= MOST_BITS:
             return Real(value)
-    return _shared((op, a.key, b.key), lambda: op(_ball(a), _ball(b)), op, a, b)
+    x = _shared((op, a.key, b.key), lambda: op(_ball(a), _ball(b)), op, a, b)
+    if x.sign() is None and op is not operator.sub:
+        x.has_no_minus |= (op is operator.mul and a is b) or (a.is_nonnegative and b.is_nonnegative)
+    return x
+
+
+def nonnegative(x: "Real") -> "Real":
+    """Notes that x is known to be ≥ 0, so that it has a root even if its enclosure holds 0."""
+    x.has_no_minus = True
+    return x
 
 
 def _ball(x: "Real") -> Any:
@@ -139,7 +148,9 @@ def _power(base: "Real", exponent: "Real") -> Any:
         if lift := current.get().lift:  # a symbol knows that its power is the base
             return lift(base) ** exponent
     key = ("power", base.key, exponent.key)
-    return base if base.equals(1) else _shared(key, lambda: arb(base.value) ** arb(exponent.value))
+    if base.equals(1):
+        return base
+    return nonnegative(_shared(key, lambda: arb(base.value) ** arb(exponent.value)))
 
 
 def _whole_power(base: "Real", n: int) -> "Real":
@@ -147,18 +158,27 @@ def _whole_power(base: "Real", n: int) -> "Real":
         return _divide(real(1), _whole_power(base, -n))
     if base.is_exact and (base.value.height_bits() - 1) * n <= MOST_BITS:
         return Real(base.value**n)
-    return _shared(("power", base.key, n), lambda: _ball(base) ** n)
+    x = _shared(("power", base.key, n), lambda: _power_of_ball(_ball(base), n))
+    return nonnegative(x) if n % 2 == 0 or base.is_nonnegative else x
+
+
+def _power_of_ball(x: Any, n: int) -> Any:
+    """Arb's power is NaN for some balls that hold 0, such as those whose middle is 0."""
+    if (power := x**n).is_finite() or not x.contains(0):
+        return power
+    top = x.abs_upper() ** n
+    return top.union(-top if n % 2 else arb(0))
 
 
 def _power_near_zero(base: "Real", exponent: "Real") -> "Real":
     if base.equals(0) and exponent.sign() == -1:
         raise Undefined("zero to a negative power")
-    if exponent.sign() != 1:
+    if exponent.sign() != 1 or not base.is_nonnegative:  # else the power may have no value
         raise Undecided
     if base.equals(0):
         return base
     top = base.value.upper() ** arb(exponent.value)
-    return _shared(("power", base.key, exponent.key), lambda: top.union(arb(0)))
+    return nonnegative(_shared(("power", base.key, exponent.key), lambda: top.union(arb(0))))
 
 
 def _less(a: Any, b: Any) -> bool:
@@ -167,8 +187,11 @@ def _less(a: Any, b: Any) -> bool:
     a, b = real(a), real(b)
     if a.is_exact and b.is_exact:
         return bool(a.value < b.value)
-    sign = _subtract(a, b).sign()
-    return current.get().branch(("less", a.key, b.key)) if sign is None else sign < 0
+    if (sign := _subtract(a, b).sign()) is not None:
+        return sign < 0
+    is_less = current.get().branch(("less", a.key, b.key))
+    nonnegative(_subtract(b, a) if is_less else _subtract(a, b))
+    return is_less
 
 
 def _comparison(decide: Binary, *, is_equality: bool = False) -> Binary:
@@ -197,7 +220,7 @@ def _function(name: str, at_zero: int | None = None) -> Callable[["Real"], "Real
 class Real:
     """Stands in for a float while a body is certified. NumPy calls its methods by name."""
 
-    __slots__ = ("is_exact", "origin", "value")
+    __slots__ = ("has_no_minus", "is_exact", "origin", "value")
     imag = 0
 
     def __init__(self, value: Any, origin: tuple[Any, ...] = ()) -> None:
@@ -205,6 +228,12 @@ class Real:
         #: The operation that gave an enclosure, and its operands, if it is arithmetic, exp or log.
         self.origin = origin
         self.is_exact = isinstance(value, fmpq)
+        #: Whether it is ≥ 0 by its making or by a branch of this run, whatever its enclosure holds.
+        self.has_no_minus = False
+
+    @property
+    def is_nonnegative(self) -> bool:
+        return self.has_no_minus or bool(self.value >= 0)
 
     @property
     def key(self) -> Hashable:
@@ -274,7 +303,8 @@ class Real:
     def __abs__(self) -> "Real":
         sign = self.sign()
         if sign is None:
-            return _shared(("abs", self.key), lambda: self.value.abs_upper().union(arb(0)))
+            top = self.value.abs_upper()
+            return nonnegative(_shared(("abs", self.key), lambda: top.union(arb(0))))
         return -self if sign < 0 else self
 
     def __floor__(self) -> int:

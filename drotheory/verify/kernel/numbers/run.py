@@ -8,8 +8,7 @@ from contextvars import ContextVar
 from dataclasses import dataclass, field
 from typing import Any
 
-import flint
-
+from drotheory.verify.kernel.numbers.precision import precision
 from drotheory.verify.language.errors import TooLong, Undecided
 
 #: Operations and turns of a loop. A loop that only rounding ends would otherwise go on for ever.
@@ -88,7 +87,7 @@ class Run:
     def active(self, bits: int) -> Iterator[None]:
         token = current.set(self)
         try:
-            with flint.ctx.workprec(bits):
+            with precision(bits):
                 yield
         finally:
             current.reset(token)

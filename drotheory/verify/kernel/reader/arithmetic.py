@@ -27,9 +27,20 @@ TRUTHS = frozenset({bool, np.bool_})
 WHOLES = TRUTHS | {int}
 NUMBERS = REALS | WHOLES | {float}
 MOST_BITS = 1_000_000
+NARROW = "{} rounds or overflows: write int or float"
 
 _LOGICAL = (operator.add, operator.mul, operator.and_, operator.or_, operator.xor, operator.matmul)
 _CLOSED = (operator.add, operator.sub, operator.mul)
+
+
+def is_narrow(kind: np.dtype[Any]) -> bool:
+    """Only int64 stands for the integers, and float64 for the reals. A uint8 has 0 − 1 = 255."""
+    return kind.kind == "u" or (kind.kind in "if" and kind.itemsize < 8)
+
+
+def _check_is_wide(kind: np.dtype[Any]) -> None:
+    if is_narrow(kind):
+        raise Unread(NARROW.format(kind))
 
 
 def lifted(x: Any) -> Any:
@@ -44,6 +55,7 @@ def checked(x: Any) -> Any:
     if isinstance(x, np.ndarray):
         return _checked_array(x)
     if isinstance(x, np.integer | np.bool_):
+        _check_is_wide(x.dtype)
         return x.item()
     if isinstance(x, float | complex | np.generic) and not is_infinite(x):
         raise Unread("NumPy computes this in floats")
@@ -56,6 +68,7 @@ def _checked_array(x: np.ndarray) -> Any:
     run = current.get()
     run.has_arrays, run.steps = True, run.steps + x.size
     if x.dtype.kind != "O":
+        _check_is_wide(x.dtype)
         if x.size and x.dtype.kind not in "biu":
             raise Unread("NumPy computes this in floats, or on text")
         return x if x.dtype == bool else x.astype(object)

@@ -11,6 +11,7 @@ import numpy as np
 from drotheory.verify.kernel.numbers.real import Real, real
 from drotheory.verify.kernel.numbers.run import Unread, current
 from drotheory.verify.kernel.reader.arithmetic import (
+    NARROW,
     REALS,
     WHOLES,
     Entries,
@@ -39,15 +40,13 @@ def typed(x: Any, dtype: Any) -> Any:
         raise Unread("this function computes in floats: give the claim a tolerance")
     if kind == np.float64:
         return lifted(x)
-    if kind.kind in "iu":
-        whole, reach = np.asarray(np.frompyfunc(int, 1, 1)(x), dtype=object), np.iinfo(kind)
+    if kind == np.int64:
         # An array's dtype is told from its entries, and floats may all have come out whole.
         if type(dtype) is Foreign and not {*map(type, x.flat)} <= WHOLES and not asked_by_us():
             raise Unread("this dtype would cut off fractions: write int or float")
-        if kind == np.int64 or ((reach.min <= whole) & (whole <= reach.max)).all():
-            return whole
+        return np.asarray(np.frompyfunc(int, 1, 1)(x), dtype=object)
     if kind.kind not in "bO":
-        raise Unread(f"{kind} rounds or overflows: write int or float")
+        raise Unread(NARROW.format(kind))
     if kind.kind == "b":
         return x.astype(bool)
     as_objects(x)
@@ -127,6 +126,17 @@ def making(function: Function) -> Function:
         if np.dtype(original(dtype)) == np.float64:
             return lifted(made)
         return typed(lifted(made) if _is_object(dtype) else made, dtype)
+
+    return meaning
+
+
+def unfilled(zeros: Function) -> Function:
+    """`empty` or `empty_like`, for our own numerics, which write each entry before they read it."""
+
+    def meaning(*given: Any, **named: Any) -> Any:
+        if not asked_by_us():
+            raise Unread("an empty array holds whatever its memory did: write np.zeros")
+        return zeros(*given, **named)
 
     return meaning
 

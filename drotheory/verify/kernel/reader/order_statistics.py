@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from drotheory.verify.kernel.numbers.real import real
+from drotheory.verify.kernel.numbers.real import is_infinite, real
 from drotheory.verify.kernel.numbers.run import Unread
 from drotheory.verify.kernel.reader import arrays
 from drotheory.verify.kernel.reader.arithmetic import WHOLES, array, checked, lifted
@@ -74,6 +74,8 @@ def quantile(
     a, q = array(a), array(q)
     if method not in _PICKING and {*map(type, a.flat), *map(type, q.flat)} <= WHOLES:
         raise Unread("NumPy may give integers for whole quantiles of integers: write 0.0 or 1.0")
+    if method not in _PICKING and any(map(is_infinite, a.flat)):
+        raise Unread("NumPy may give NaN for a quantile among infinities: write method='lower'")
     q = lifted(q)
     if method not in _POSITIONS or isinstance(axis, tuple) or not a.size or a.dtype == bool:
         raise Unread(f"a quantile is read along one axis of numbers, by {', '.join(_POSITIONS)}")

@@ -24,8 +24,6 @@ class Reader:
     def __init__(self, claim: Claim, space: Space) -> None:
         self.claim, self._space = claim, space
         self._state = State(claim.parts)
-        self._kept: dict[Any, Any] = {}
-        self._ours = {is_proof: World(self._state, self._kept) for is_proof in (False, True)}
 
     def read(
         self,
@@ -36,7 +34,7 @@ class Reader:
         make_world: Callable[..., World] = World,
     ) -> list[Comparison]:
         """Run the case that `pick` gives, within an active Run. `values` is filled on the way."""
-        world = make_world(self._state, self._kept, self._ours[is_generic and make_world is World])
+        world = make_world(self._state)
         arguments: Values = {}
         for name, declared in self.claim.variables.items():
             domain = self._space.drawn.get(name, declared)

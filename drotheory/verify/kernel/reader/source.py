@@ -14,6 +14,8 @@ from pathlib import Path
 from types import CodeType
 from typing import Any
 
+from drotheory.verify.kernel.reader import history
+
 #: Makes the change from the lines of a file.
 Change = Callable[[list[str]], ast.NodeTransformer]
 
@@ -85,18 +87,35 @@ def _compiled(file: str, text: str, change: Change) -> dict[Any, list[tuple[Code
     return pairs
 
 
-def _text(file: str) -> str:
+def _texts(code: CodeType, file: str) -> list[str]:
+    """What the code may have been compiled from."""
     if file == "<string>" and "-c" in sys.orig_argv[:-1]:
-        return sys.orig_argv[sys.orig_argv.index("-c") + 1]
-    return "".join(linecache.getlines(file))
+        return [sys.orig_argv[sys.orig_argv.index("-c") + 1]]
+    # From Python 3.13.3, what is typed at a prompt is filed under its code.
+    at_a_prompt = getattr(linecache, "_getlines_from_code", lambda _: [])
+    if text := "".join(linecache.getlines(file) or at_a_prompt(code)):
+        return [text]
+    return history.statements(code) if file == history.FILE else []
+
+
+def recompiled(code: CodeType, file: str, change: Change) -> CodeType | None:
+    """None if the source is not to be had, or is no longer what Python is running."""
+    return _recompiled(code, file, change, history.length() if file == history.FILE else 0)
 
 
 @lru_cache(maxsize=4096)
-def recompiled(code: CodeType, file: str, change: Change) -> CodeType | None:
-    """None if the source is not to be had, or is no longer what Python is running."""
+def _recompiled(code: CodeType, file: str, change: Change, _typed: int) -> CodeType | None:
     for _ in range(2):
-        for old, new in _compiled(file, _text(file), change).get(_heading(code), ()):
-            if old == code or _identity(old) == _identity(code):
-                return new
+        found = (_from_text(code, file, text, change) for text in _texts(code, file))
+        if fitting := set(filter(None, found)):
+            # Two texts can give one code, as 1e17 + 1 and 1e17 + 2 do.
+            return fitting.pop() if len(fitting) == 1 else None
         linecache.checkcache(file)  # it may have been edited and imported again
     return None
+
+
+def _from_text(code: CodeType, file: str, text: str, change: Change) -> CodeType | None:
+    pairs = _compiled(file, text, change).get(_heading(code), ())
+    return next(
+        (new for old, new in pairs if old == code or _identity(old) == _identity(code)), None
+    )

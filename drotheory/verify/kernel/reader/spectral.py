@@ -8,7 +8,7 @@ import numpy as np
 from flint import arb
 
 from drotheory.verify.kernel.numbers import spectrum
-from drotheory.verify.kernel.numbers.real import Real, real
+from drotheory.verify.kernel.numbers.real import Real, nonnegative, real
 from drotheory.verify.kernel.numbers.run import Unread
 from drotheory.verify.kernel.reader import arrays
 from drotheory.verify.kernel.reader.arithmetic import array, checked, lifted
@@ -87,7 +87,8 @@ def scipy_eigenpairs(a: Any, *, lower: bool = True, eigvals_only: bool = False) 
 def singular_values(a: Any) -> Any:
     def of_one(a: Any) -> Any:
         gram = product(a, a.T) if len(a) <= len(a.T) else product(a.T, a)
-        return array([x.sqrt() for x in _eigenvalues(_mirrored(gram, "L"))[::-1]])
+        squares = _eigenvalues(_mirrored(gram, "L"))[::-1]
+        return array([(nonnegative(x) if type(x) is Real else x).sqrt() for x in squares])
 
     return each(of_one, matrices(a, is_square=False))
 

@@ -4,7 +4,6 @@ A twin of a function runs rewritten code among twins of its globals. Any other t
 whatever calls back, as `sorted` and `sum` do, stays exact.
 """
 
-import copy
 import enum
 import functools
 from abc import ABC, ABCMeta
@@ -24,10 +23,9 @@ from typing import TYPE_CHECKING, Any, Generic
 
 import numpy as np
 
-from drotheory.verify.kernel.numbers.real import Real
 from drotheory.verify.kernel.numbers.run import current
 from drotheory.verify.kernel.reader import functions, hooks, table
-from drotheory.verify.kernel.reader.arithmetic import as_objects, checked
+from drotheory.verify.kernel.reader.arithmetic import NARROW, as_objects, checked, is_narrow
 from drotheory.verify.kernel.reader.members import Member
 from drotheory.verify.kernel.reader.objects import Foreign, Known, Twin, is_twin
 from drotheory.verify.kernel.reader.rewrite import Rewrite, is_hidden
@@ -78,25 +76,8 @@ def _attributes(world: "World", x: Any) -> dict[str, Any]:
 
 
 def of_cached(world: "World", f: Any) -> Any:
-    """A cache starts empty, but for rational answers to whole arguments from earlier runs."""
-
-    def function(*arguments: Any, **named: Any) -> Any:
-        is_whole = not named and all(type(x) in (int, str, Foreign) for x in arguments)
-        key, kept = functions.key(arguments), world.kept.setdefault(f, {})
-        if is_whole and key in kept:
-            return copy.deepcopy(kept[key])
-        value, run = world.admit(f.__wrapped__)(*arguments, **named), current.get()
-        if is_whole and not (run.answers or run.unread) and _is_rational(value):
-            kept[key] = copy.deepcopy(value)
-        return value
-
-    def clear() -> None:
-        world.kept.pop(f, None)
-        current.get().cached.pop(cached, None)
-
-    cached = functions.cache(function)
-    cached.cache_clear = clear
-    return cached
+    """A cache starts empty in each run: what it held may have come of an impossible path."""
+    return functions.cache(lambda *given, **named: world.admit(f.__wrapped__)(*given, **named))
 
 
 def of_container(world: "World", x: Any) -> Any:
@@ -120,14 +101,11 @@ def of_array(world: "World", x: np.ndarray) -> Any:
     held, is_global = world.state.contents(x)[0], world.state.has_seen(x)
     if held.dtype.kind not in "biufO":
         return Foreign(x)
+    if is_narrow(held.dtype):
+        return Foreign(x, NARROW.format(held.dtype))
     if is_global and held.dtype == object:
         as_objects(held)
-    if id(x) in world.kept and is_global:
-        twin = checked(world.kept[id(x)].copy())
-    else:
-        twin = checked(np.asarray(np.frompyfunc(world.admit, 1, 1)(held), dtype=object))
-        if is_global and _is_rational(twin):
-            world.kept[id(x)] = twin.copy()
+    twin = checked(np.asarray(np.frompyfunc(world.admit, 1, 1)(held), dtype=object))
     # Twins share no memory, so a write to one would not show in the other.
     twin.flags.writeable = not (is_global and world.state.shares_memory(x))
     return twin
@@ -209,14 +187,6 @@ def is_plain_enum(x: Any) -> bool:
 
 _OF_ENUMS = {*vars(enum.Enum("Plain", "A")), *vars(enum.StrEnum("Text", "A")), "__firstlineno__"}
 _OF_ENUMS |= {"__static_attributes__"}
-
-
-def _is_rational(x: Any) -> bool:
-    if isinstance(x, np.ndarray):
-        return x.dtype == bool or all(map(_is_rational, x.flat))
-    if type(x) in (tuple, list):
-        return all(map(_is_rational, x))
-    return type(x) in (int, bool) or (type(x) is Real and x.is_exact)
 
 
 BY_KIND: list[tuple[tuple[type, ...], Any]] = [

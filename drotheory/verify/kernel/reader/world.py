@@ -7,7 +7,6 @@ import sys
 from fractions import Fraction
 from types import (
     BuiltinMethodType,
-    FunctionType,
     MethodType,
     ModuleType,
 )
@@ -20,6 +19,7 @@ from drotheory.verify.kernel.numbers.expression import Expression
 from drotheory.verify.kernel.numbers.real import Real, real
 from drotheory.verify.kernel.numbers.run import Unread, current
 from drotheory.verify.kernel.reader import functions, generic, hooks, laws, table, twins
+from drotheory.verify.kernel.reader.arithmetic import NARROW, is_narrow
 from drotheory.verify.kernel.reader.objects import OURS, Foreign, Known, asked_by_us, is_twin
 from drotheory.verify.kernel.reader.rewrite import HOOKS, is_hidden
 from drotheory.verify.kernel.reader.state import MOST_ENTRIES, State, is_large, is_ours
@@ -73,12 +73,9 @@ class World:
     #: What rewritten code calls.
     hooks: Any = hooks
 
-    def __init__(self, state: State, kept: dict[Any, Any], ours: "World | None" = None) -> None:
-        """`kept` lasts from run to run, and holds only rationals that no branch led to.
-
-        `ours` lasts too. It twins the code of this package's numerics, which keeps no state.
-        """
-        self.state, self.kept, self._ours = state, kept, ours
+    def __init__(self, state: State) -> None:
+        """A world serves one run, so that nothing computed on one path is read on another."""
+        self.state = state
         self.made: dict[int, Any] = {}
         self._originals: dict[int, Any] = {}
         #: So that no id in `made` is given to another object.
@@ -117,8 +114,6 @@ class World:
     def _new(self, x: Any) -> Any:
         if isinstance(x, ModuleType):
             return _Module(self, x)
-        if self._ours and _is_our_code(x):
-            return self._ours.admit(x)
         if callable(x) and (meaning := self._row(x)) is not None:
             return x if meaning is table.SAME else Known(x, meaning)
         if law := laws.family_of(x):
@@ -164,13 +159,9 @@ class World:
         return self._globals[id(namespace)]
 
 
-def _is_our_code(x: Any) -> bool:
-    is_code = isinstance(x, type) or (isinstance(x, FunctionType) and not x.__closure__)
-    home = x.__globals__ if isinstance(x, FunctionType) else {"__name__": is_code and x.__module__}
-    return is_code and is_ours(home) and ".verify." not in str(home["__name__"])
-
-
 def _number(x: Any) -> Any:
+    if isinstance(x, np.generic) and is_narrow(x.dtype):
+        return Foreign(x, NARROW.format(x.dtype))
     if isinstance(x, np.integer | np.bool_):
         return x.item()
     if id(x) in table.CONSTANTS:

@@ -2,10 +2,9 @@
 
 import math
 
-from flint import ctx
-
 from drotheory.verify.kernel.algebra import Spend
 from drotheory.verify.kernel.boxes import BITS, LEAF, Box, Boxes, Enclosures, halves
+from drotheory.verify.kernel.numbers.precision import precision
 from drotheory.verify.kernel.obligation import Obligation
 
 #: A box this many halvings deep, for each symbol, is taken to hold a tight case.
@@ -14,7 +13,7 @@ MOST_HALVINGS = 45
 
 def by_boxes(obligation: Obligation, free: frozenset[int], spend: Spend) -> Boxes | None:
     """`free` has the free symbols that the goal depends on."""
-    with ctx.workprec(BITS):
+    with precision(BITS):
         enclosures = Enclosures(obligation, spend)
         if not free <= enclosures.whole.keys():
             return None

@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 
 from drotheory.verify.kernel.gram.linear import ONE, Form, is_rational
 from drotheory.verify.kernel.gram.system import Condition, System
+from drotheory.verify.provers.conic import solved
 
 Floats = NDArray[np.float64]
 
@@ -110,11 +111,7 @@ class Program:
         settings.chordal_decomposition_enable = False
         settings.tol_gap_abs = settings.tol_gap_rel = settings.tol_feas = 1e-11
         cost, none = np.r_[np.zeros(size), -1], sparse.csc_matrix((size + 1, size + 1))
-        try:
-            found = clarabel.DefaultSolver(none, cost, a, b, cones, settings).solve()
-        except BaseException as error:
-            if type(error).__name__ != "PanicException":  # how Rust reports a failed factorisation
-                raise
+        if (found := solved(none, cost, a, b, cones, settings)) is None:
             return None
         x, y = np.array(found.x), np.array(found.z)[1 : m + 1]
         has_failed = any(word in str(found.status) for word in ("Infeasible", "MaxTime"))

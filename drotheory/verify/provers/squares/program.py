@@ -10,6 +10,7 @@ from flint import fmpz_mat
 from numpy.typing import NDArray
 from scipy import sparse
 
+from drotheory.verify.provers.conic import solved
 from drotheory.verify.provers.squares.terms import Monomial, Terms, times, total
 
 Floats = NDArray[np.float64]
@@ -125,9 +126,9 @@ class Program:
         m, n = self.matrix.shape
         A = sparse.csc_matrix(-(self.matrix / stretch).T)
         cost = np.eye(1, m)[0]
-        found = clarabel.DefaultSolver(
-            sparse.csc_matrix((m, m)), cost, A, np.zeros(n), cones, settings
-        ).solve()
+        found = solved(sparse.csc_matrix((m, m)), cost, A, np.zeros(n), cones, settings)
+        if found is None:
+            return None
         self._spend(max(found.iterations - 10, 0) * work)
         x, dual = np.array(found.z) / stretch, np.array(found.s) / stretch
         is_near = np.abs(self.matrix @ x - cost).max() < 1e-5 and np.abs(x).max() < 1e7
