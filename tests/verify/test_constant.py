@@ -85,6 +85,9 @@ def test_a_rational_constant_is_exact_and_has_a_witness_just_beyond(name):
     beyond = found.witness["c"] - value
     assert 0 < (beyond if direction == "largest" else -beyond) < 1e-5
     assert v.recertify(claim, found.witness).left == found.beyond.left
+    assert found.low <= value <= found.high
+    assert found.is_exact == (f"the {direction} c is {value}\n" in str(found))
+    assert found.is_exact or name not in ("zero", "negative", "whole numbers")
     assert found.attained.values["c"] == value
     assert found.attained.left == pytest.approx(found.attained.right, rel=1e-5)
 
@@ -102,6 +105,8 @@ def test_the_verdict_is_that_of_the_claim_at_the_value():
     assert best(v.claim(c=R(0, 5), p=R(0, 1))(lambda c, p: v.le(p - p * p, c))).verdict == "proved"
     strict = best(v.claim(c=R(0, 5), p=R(0, 1))(lambda c, p: v.lt(p - p * p, c)))
     assert (strict.value, strict.verdict) == (Fraction(1, 4), "refuted")
+    assert strict.low <= 0.25 < strict.high < 0.2500001
+    assert "smallest" not in str(strict)
 
 
 def test_one_seed_gives_one_answer():
@@ -151,3 +156,49 @@ def test_a_limit_at_infinity_is_followed_beyond_the_searchs_reach():
 def test_a_large_end_is_no_infinity():
     claim = v.claim(c=R(0, 99), n=v.integers(1, 10**7))(lambda c, n: v.le(v.log(n), c))
     assert best(claim, effort=0.005).value == pytest.approx(math.log(10**7), rel=1e-10)
+
+
+def test_a_neat_value_is_not_taken_for_the_best():
+    ratio = v.claim(c=R(0, 2), n=v.integers(1, 2 * 10**6))(lambda c, n: v.le(n / (n + 1), c))
+    found = best(ratio)
+    assert found.low < found.value == found.high == Fraction(2000000, 2000001)
+    assert "the smallest c is 2000000/2000001" in str(found)
+
+
+@pytest.mark.parametrize("excess", [Fraction(sign, 10**k) for k in (13, 50) for sign in (1, -1)])
+def test_a_value_next_to_a_half_is_not_a_half(excess):
+    found = best(v.claim(c=R(0, 2), x=R(0, 1))(lambda c, x: v.le(x / 2 + excess, c)))
+    assert found.verdict == "proved"
+    assert found.low < Fraction(1, 2) + excess <= found.high < found.low + 1e-11
+    assert "is 1/2" not in str(found)
+
+
+def test_with_no_proof_the_bracket_reaches_the_end_of_the_range():
+    claim = v.claim(c=R(0, 9), x=R(0, 1), tolerance=1e-12)(lambda c, x: v.le(math.gamma(x + 2), c))
+    found = best(claim)
+    assert (found.low, found.high) == (pytest.approx(2), 9)
+    assert "smallest" not in str(found)
+
+
+def test_a_narrow_failure_among_the_safe_values_is_in_the_bracket():
+    @v.claim(c=R(0, 9), x=R(0, 1))
+    def gap(c, x):
+        return v.le(x, 0 if 7 < c < 7.000001 else c)
+
+    found = best(gap)
+    assert found.low <= 1 <= found.also_survives <= 7
+    assert Fraction("7.000001") <= found.high < 7.01
+    assert "smallest" not in str(found)
+
+
+@pytest.mark.parametrize("is_premise", [True, False])
+def test_a_value_that_holds_among_the_failing_ones_is_in_the_bracket(is_premise):
+    @v.claim(c=R(0, 9), x=R(0, 1))
+    def island(c, x):
+        is_inside = 0.123 < c < 0.123001
+        v.assume(not (is_premise and is_inside and x > 0.1))
+        return v.le(x, 1 if is_inside else c)
+
+    found = best(island)
+    assert found.low <= 0.123 < found.also_survives < 0.123001
+    assert "smallest" not in str(found)
