@@ -59,6 +59,9 @@ def command(
     as_list: Annotated[
         bool, typer.Option("--list", help="Print each claim and its domain, and check nothing.")
     ] = False,
+    every: Annotated[
+        bool, typer.Option("--all", help="Print every claim, and not only the papers' results.")
+    ] = False,
 ) -> None:
     """Prove or refute the papers' statements, or your own.
 
@@ -85,14 +88,16 @@ def command(
     if as_list:
         entries = [selection.describe(source.load()) for source in chosen]
     else:
-        outcomes = check_all(chosen, Settings(seed, effort, seconds, export is not None), jobs)
+        shown = frozenset() if as_json else _with_formulas(chosen, targets or [], every)
+        settings = Settings(seed, effort, seconds, export is not None, shown)
+        outcomes = check_all(chosen, settings, jobs)
         entries = [outcome.entry for outcome in outcomes]
     if as_json:
         print(verdicts.dumps(entries, seed=seed, effort=effort))
     elif as_list:
         verdict_table.show_domains(entries)
     else:
-        verdict_table.show(entries, targets or [])
+        _show(outcomes, targets or [], every)
     with wrong_calls():
         if out:
             dumps = verdicts.dumps_brief if brief else verdicts.dumps
@@ -101,6 +106,25 @@ def command(
             exports = (outcome.export for outcome in outcomes if outcome.export)
             exporting.write(exports, export, Outputs([*inputs, *outputs.named]))
     raise typer.Exit(0 if as_list or all(entry["as_expected"] for entry in entries) else 1)
+
+
+def _show(outcomes: "list[Outcome]", targets: list[str], every: bool) -> None:
+    from drotheory.cli import paper_table, verdict_table
+
+    entries = [outcome.entry for outcome in outcomes]
+    if targets or every:
+        formulas = {i: outcome.formula for i, outcome in enumerate(outcomes) if outcome.formula}
+        verdict_table.show(entries, targets, formulas)
+    else:
+        paper_table.show(entries)
+
+
+def _with_formulas(chosen: "list[Source]", targets: list[str], every: bool) -> "frozenset[Source]":
+    """The claims whose formulas are printed: all of a few, and else those that were named."""
+    from drotheory.cli.verdict_table import FEW
+
+    named = {target.lower().rstrip(".") for target in targets}
+    return frozenset(s for s in chosen if every or len(chosen) <= FEW or s.id in named)
 
 
 def _check_out(out: Path | None, brief: bool, export: Path | None) -> None:
@@ -123,11 +147,13 @@ class Settings:
     effort: float = 1
     seconds: float = 60
     export: bool = False
+    with_formulas: "frozenset[Source]" = frozenset()
 
 
 class Outcome(NamedTuple):
     entry: verdicts.Entry
     export: "Export | None" = None
+    formula: str | None = None
 
 
 def check_all(sources: "list[Source]", settings: Settings, jobs: int | None) -> list[Outcome]:

@@ -1,14 +1,15 @@
-"""The last screen of a check: what was found, and what to try next. It has at most 24 lines."""
+"""The last screen of a check: what was found, and what to try next. It fits 24 lines."""
 
 import os
 import shlex
 import subprocess
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 
 from rich.console import Console
 from rich.text import Text
 
+from drotheory.cli.selection import is_reduced
 from drotheory.files.verdicts import Entry
 
 #: Claims that are named, so that the screen's height does not grow with their number.
@@ -16,35 +17,43 @@ NAMED = 11
 _MEANINGS = {
     "proved": "true on the whole of the declared domain",
     "supported": "a search found no counterexample, which is no proof",
-    "refuted": "false, at a witness that is printed above",
-    "inconclusive": "not decided, for the reason that is printed above",
-    "in error": "no verdict, because of the error that is printed above",
+    "refuted": "false, at a witness",
+    "inconclusive": "not decided",
+    "in error": "no verdict, because of an error",
+    "reduced by hand": "what is left is proved, and counts for no theorem",
 }
 
 
-def show(out: Console, entries: list[Entry], targets: Sequence[str]) -> None:
-    """`targets` are the ids and files that the user named."""
+def show(
+    out: Console, entries: list[Entry], targets: Sequence[str], told: Collection[str] = ()
+) -> None:
+    """`targets` are the ids and files that the user named. The ids `told` are not named again."""
     counts = Counter(_verdict(entry) for entry in entries)
     surprises = [entry for entry in entries if not entry["as_expected"]]
     outcome = f"{len(surprises)} not as expected" if surprises else "All as expected"
     out.print(Text(f"\nChecked {len(entries)} claim{'s' * (len(entries) > 1)}. {outcome}.", "bold"))
     for verdict in sorted(counts, key=[*_MEANINGS].index):
-        _line(out, f"  {counts[verdict]:>3} {verdict:<13}{_MEANINGS[verdict]}")
+        _line(out, f"  {counts[verdict]:>3} {verdict:<17}{_MEANINGS[verdict]}")
     refuted = [entry for entry in entries if entry["verdict"] == "refuted"]
     if surprises:
-        _named(out, "Not as expected:", {e["id"]: _surprise(e) for e in surprises})
-    elif refuted:
-        _named(out, "Refuted:", {e["id"]: e["statement"] or "" for e in refuted})
+        title, remarks = "Not as expected:", {e["id"]: surprise(e) for e in surprises}
+    else:
+        title = "Also refuted:" if told else "Refuted:"
+        remarks = {e["id"]: e["statement"] or "" for e in refuted}
+    if remarks := {id: remark for id, remark in remarks.items() if id not in told}:
+        _named(out, title, remarks)
     out.print(Text("Next:", "bold"))
-    for command, gain in _next_steps(counts, refuted, targets)[:3]:
+    for command, gain in _next_steps(counts, refuted, targets)[: 3 if targets else 4]:
         out.print(f"  {command:<38}  # {gain}", soft_wrap=True)
 
 
 def _verdict(entry: Entry) -> str:
+    if entry["verdict"] == "proved" and is_reduced(entry):
+        return "reduced by hand"
     return entry["verdict"] or "in error"
 
 
-def _surprise(entry: Entry) -> str:
+def surprise(entry: Entry) -> str:
     wanted = "hold" if entry["expected"] == "holds" else f"be {entry['expected']}"
     return f"{_verdict(entry)}, and was expected to {wanted}"
 
@@ -68,7 +77,9 @@ def _next_steps(
     join = subprocess.list2cmdline if os.name == "nt" else shlex.join
     again, steps = join(["drotheory", "check", *targets]), []
     if refuted and not targets:
-        steps.append((f"{again} {refuted[0]['id']}", "a witness, and the repair"))
+        steps.append((f"{again} {refuted[0]['id']}", "its formula, witness and relatives"))
+    if not targets:
+        steps.append((f"{again} --all", "every claim, with its evidence"))
     if not any(target.lower().endswith(".py") for target in targets):
         steps.append(("drotheory check my_lemma.py", "your own claim: see docs/tutorial.md"))
     if not targets:

@@ -12,7 +12,7 @@ from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 
-from drotheory.claims import CLAIMS
+from drotheory.claims import CLAIMS, REDUCED_BY_HAND, RETIRED
 from drotheory.files import reads
 from drotheory.files.verdicts import Entry
 from drotheory.verify import Claim
@@ -29,6 +29,16 @@ class Source:
 
     def load(self) -> Claim:
         return (CLAIMS if self.file is None else claims_in(self.file))[self.id]
+
+
+def is_the_papers(entry: Entry) -> bool:
+    """A user's claim may have one of the papers' ids, but it records its sources."""
+    return not entry.get("sources")
+
+
+def is_reduced(entry: Entry) -> bool:
+    """Whether the claim is only what is left of a result once its suprema are removed by hand."""
+    return is_the_papers(entry) and entry["id"] in REDUCED_BY_HAND
 
 
 def digests(file: Path) -> dict[str, str]:
@@ -86,6 +96,9 @@ def _matching(target: str) -> list[Source]:
         file = Path(target).resolve()
         return [Source(file, id) for id in claims_in(file)]
     ids = [id for id in CLAIMS if f"{id}.".startswith(f"{target.lower().rstrip('.')}.")]
+    if not ids and (successor := RETIRED.get(target.lower())):
+        print(f"{target} is retired, and {successor} takes its place.", file=sys.stderr)
+        ids = [successor]
     if not ids:
         close = difflib.get_close_matches(target.lower(), list(CLAIMS), n=1)
         hint = f" Did you mean {close[0]}?" if close else ""

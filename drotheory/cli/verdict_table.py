@@ -1,6 +1,6 @@
 """Verdicts as a person reads them: a table, the details of each refutation, and a summary."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from rich.console import Console
@@ -8,8 +8,10 @@ from rich.padding import Padding
 from rich.table import Table
 from rich.text import Text
 
+from drotheory.claims import CLAIMS, REDUCED_BY_HAND, relatives
 from drotheory.cli import closing
 from drotheory.cli.output import console
+from drotheory.cli.selection import is_reduced, is_the_papers
 from drotheory.files.verdicts import Entry
 from drotheory.report import wording
 from drotheory.verify.language.notation import assignments
@@ -44,6 +46,8 @@ def _table(out: Console, entries: list[Entry]) -> None:
     row("statement", "verdict", "evidence", "tightness", style="bold underline")
     for entry in entries:
         row(entry["id"], _verdict(entry), entry.get("evidence"), wording.tightness(entry))
+        if is_reduced(entry):
+            row("", "", Text("reduced by hand: it counts for no theorem", "yellow"), "")
         if entry.get("unproved") and (len(entries) <= FEW or not entry["as_expected"]):
             row("", "", Text(f"not proved: {entry['unproved']}", "dim"), "")
         if entry["statement"]:
@@ -82,11 +86,27 @@ def _details(out: Console, entry: Entry) -> None:
         _block(out, f"{entry['id']}, with 95% intervals", rows)
 
 
-def show(entries: list[Entry], targets: Sequence[str] = ()) -> None:
+def _relatives(out: Console, entries: list[Entry]) -> None:
+    """The claims about the same results that were not checked."""
+    checked = [entry["id"] for entry in entries if is_the_papers(entry) and entry["id"] in CLAIMS]
+    others = dict.fromkeys(x for id in checked for x in relatives(id) if x not in checked)
+    rows = [
+        (id, "(reduced by hand) " * (id in REDUCED_BY_HAND) + CLAIMS[id].statement) for id in others
+    ]
+    if rows:
+        _block(out, "Relatives, which were not checked", rows)
+
+
+def show(entries: list[Entry], targets: Sequence[str], formulas: Mapping[int, str]) -> None:
+    """`formulas` are by the entries' places."""
     out = console()
     _table(out, entries)
-    for entry in entries:
+    for i, entry in enumerate(entries):
+        if i in formulas:
+            out.print(Text(f"\n{entry['id']} states", "bold"))
+            out.print(Padding(Text(formulas[i]), (0, 0, 0, 2), expand=False))
         _details(out, entry)
+    _relatives(out, entries)
     closing.show(out, entries, targets)
 
 

@@ -10,7 +10,7 @@ squares_grow: refuted (certified by exact arithmetic)
 """
 
 from drotheory.verify.constant import BestConstant, best_constant
-from drotheory.verify.engine import check, recertify, recertify_proof
+from drotheory.verify.engine import check
 from drotheory.verify.language.claim import Claim, claim, derived
 from drotheory.verify.language.domains.box import matrices, reals, vectors
 from drotheory.verify.language.domains.classes import convex, smooth
@@ -32,6 +32,7 @@ from drotheory.verify.language.relations import (
     with_probability,
 )
 from drotheory.verify.language.results import Case, Verdict
+from drotheory.verify.renewal import recertify, recertify_proof
 from drotheory.verify.result import Result
 
 __all__ = [

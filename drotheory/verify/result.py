@@ -12,6 +12,7 @@ from drotheory.verify.kernel.stored import written
 from drotheory.verify.language.cards import result_html
 from drotheory.verify.language.errors import ExportError
 from drotheory.verify.language.results import Case, Record
+from drotheory.verify.seal import sealed
 
 
 class Result(Record):
@@ -20,7 +21,7 @@ class Result(Record):
 
     def to_dict(self) -> dict[str, Any]:
         """The result in JSON's types, with rationals as "7/4", and a proof's certificates."""
-        proof = {"proof": written(self.proof)} if isinstance(self.proof, Proof) else {}
+        proof = {"proof": sealed(written(self.proof))} if isinstance(self.proof, Proof) else {}
         return super().to_dict() | proof
 
     def to_latex(self) -> str:

@@ -130,3 +130,14 @@ def test_start_up_loads_no_heavy_library(module):
         [sys.executable, "-c", code], capture_output=True, text=True, check=True
     )
     assert not heavy & set(loaded.stdout.split())
+
+
+def test_a_claim_that_has_changed_is_refuted_again_while_it_is_false(run, own, tmp_path):
+    record = tmp_path / "record.json"
+    run("check", own, "--jobs", 1, "--out", record)
+    own.write_text(OWN.replace("x * x, x)", "4 * x * x, x)"), encoding="utf-8")
+    result = run("recertify", record, own)
+    assert (result.exit_code, "grows: refuted again" in result.stdout) == (0, True)
+    own.write_text(OWN.replace("x * x, x)", "x * x, 0)"), encoding="utf-8")
+    result = run("recertify", record, own)
+    assert (result.exit_code, "Checked again, it is proved" in result.stdout) == (1, True)

@@ -7,6 +7,7 @@ from pathlib import Path
 import pytest
 from rich.console import Console
 
+from drotheory.claims import REDUCED_BY_HAND
 from drotheory.cli import closing
 from drotheory.files import verdicts
 
@@ -24,7 +25,8 @@ def test_the_papers_verdicts_are_counted_and_every_step_is_a_command(run):
     assert len(lines) < 24
     assert max(map(len, lines)) <= 80
     for verdict in ("proved", "supported", "refuted"):
-        assert f" {sum(entry['verdict'] == verdict for entry in RECORD)} {verdict} " in text
+        ids = {entry["id"] for entry in RECORD if entry["verdict"] == verdict}
+        assert f" {len(ids - REDUCED_BY_HAND if verdict == 'proved' else ids)} {verdict} " in text
     first = shlex.split(lines[lines.index("Next:") + 1], comments=True)
     assert "expected: refuted" in run(*first[1:], "--list").stdout
 

@@ -128,6 +128,9 @@ def test_a_proof_is_recorded_exported_and_checked_again(run, tmp_path):
     run("check", file, "--out", record, "--export", tmp_path / "out", "--jobs", 1, "--effort", 0.02)
     assert {p.name for p in (tmp_path / "out").iterdir()} == {"lemma.tex", "lemma.smt2"}
     assert "1 of 1 proofs stand" in run("recertify", record, file).stdout
+    file.write_text(f"{HEAD}{X}    return v.le(x * (1 - x * x), 0.5)")
+    result = run("recertify", record, file)
+    assert (result.exit_code, "proved again" in result.stdout) == (0, True)
     file.write_text(f"{HEAD}{X}    return v.le(x * (1 - x), 0.2499)")
     result = run("recertify", record, file)
     assert (result.exit_code, "0 of 1 proofs stand" in result.stdout) == (1, True)

@@ -39,6 +39,15 @@ def test_witnesses_and_proofs_are_certified_again():
 
 
 @since_d56826d
+def test_a_retired_id_is_named_with_its_successor():
+    record = json.loads(Path("verdicts.json").read_text())
+    record["claims"] = [entry for entry in record["claims"] if entry["id"] == "lemma-3.every-m"]
+    Path("verdicts.json").write_text(json.dumps(record))
+    printed = drotheory("recertify verdicts.json")
+    assert "lemma-3.every-m: retired, and lemma-3 takes its place" in printed
+
+
+@since_d56826d
 def test_a_users_proofs_and_witness_stand():
     printed = drotheory("recertify mine.json mine.py")
     assert "1 of 1 witnesses stand.\n4 of 4 proofs stand." in printed
