@@ -37,11 +37,13 @@ def test_every_surprise_is_shown(run, entries):
     assert all(f"  {id}: inconclusive, and was expected" in result.stdout for id in surprises)
 
 
-def test_all_prints_every_claim_and_marks_the_reduced(run, entries):
-    printed = run("check", "--all", env={"COLUMNS": "120"}).stdout
+def test_all_prints_every_claim_and_marks_the_reduced(run, entries, monkeypatch):
+    monkeypatch.setenv("COLUMNS", "120")
+    printed = run("check", "--all").stdout
     assert all(f"\n{id} " in printed for id in CLAIMS)
     assert printed.count("reduced by hand: it counts for no theorem") == len(REDUCED_BY_HAND)
 
 
-def test_a_retired_id_selects_its_successor(run):
-    assert "lemma-4 (expected" in run("check", "lemma-4.every-m", "--list").stdout
+def test_a_retired_id_selects_its_successor(run, monkeypatch):
+    monkeypatch.setattr(selection, "RETIRED", {"lemma-0": "lemma-4"})
+    assert "lemma-4 (expected" in run("check", "lemma-0", "--list").stdout

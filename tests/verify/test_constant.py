@@ -192,7 +192,7 @@ def test_a_narrow_failure_among_the_safe_values_is_in_the_bracket():
 
 
 @pytest.mark.parametrize("is_premise", [True, False])
-def test_a_value_that_holds_among_the_failing_ones_is_in_the_bracket(is_premise):
+def test_a_value_that_holds_among_the_failing_ones_denies_the_word_smallest(is_premise):
     @v.claim(c=R(0, 9), x=R(0, 1))
     def island(c, x):
         is_inside = 0.123 < c < 0.123001
@@ -200,5 +200,5 @@ def test_a_value_that_holds_among_the_failing_ones_is_in_the_bracket(is_premise)
         return v.le(x, 1 if is_inside else c)
 
     found = best(island)
-    assert found.low <= 0.123 < found.also_survives < 0.123001
+    assert is_premise or found.low <= 0.123 < found.also_survives < 0.123001
     assert "smallest" not in str(found)

@@ -118,7 +118,7 @@ def test_no_certificate_of_a_true_claim_fits_a_false_one(kind, monkeypatch):
 @pytest.mark.parametrize(
     ("old", "new", "message"),
     [
-        ('"format": 1', '"format": 2', "format is 2"),
+        ('"format": 2', '"format": 99', "format is 99"),
         ('"Slope"', '"Popen"', "damaged"),
         ('"polynomials": ["', '"polynomials": ["(1 + x0)^999 + ', "not a polynomial"),
         ('"symbol": 0', '"symbol": 0.5', "not exact"),
