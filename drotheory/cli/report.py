@@ -126,8 +126,12 @@ def _statements(
 
 def _checked(source: "Source", entry: "Entry") -> "Checked":
     from drotheory.report.findings import Checked
+    from drotheory.verify import formula
 
-    return Checked(entry, source.file.name if source.file else "", source.load().doc)
+    claim = source.load()
+    read = None if entry.get("formula") else formula(claim)
+    body = str(read) if read and read.why else ""
+    return Checked(entry, source.file.name if source.file else "", claim.doc, body)
 
 
 def _saved(path: Path, sources: "list[Source] | None") -> "list[Checked]":

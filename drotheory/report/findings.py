@@ -13,6 +13,7 @@ from drotheory.files.verdicts import Entry
 from drotheory.report import wording
 from drotheory.verify.language.notation import text
 
+_ROW = re.compile(r"^\\mbox\{([^{}]*)\} & \\displaystyle ?(.*?)(?: \\\\\[3pt\])?$", re.MULTILINE)
 _TOPIC_OF = {stem: name for name, topic in TOPICS.items() for stem in topic.stems}
 
 
@@ -24,6 +25,8 @@ class Checked:
     #: The name of the user's file, and the claim's whole docstring.
     file: str = ""
     doc: str = ""
+    #: Why the body has no one formula, and its source.
+    source: str = ""
 
 
 @dataclass(frozen=True)
@@ -46,10 +49,17 @@ class Finding:
     topic: str = ""
     origin: str = ""
     notes: str = ""
+    source: str = ""
 
     @property
     def verdict(self) -> str:
         return self.entry["verdict"] or "error"
+
+    @property
+    def formula(self) -> list[tuple[str, str]]:
+        """The label and the LaTeX of each row, so that a long one can break."""
+        latex = self.entry.get("formula") or ""
+        return _ROW.findall(latex) or [("", latex)] * bool(latex)
 
     @property
     def tightness(self) -> str:
@@ -86,8 +96,8 @@ def _is_the_papers(checked: Checked) -> bool:
 def _finding(checked: Checked, anchor: str) -> Finding:
     entry, id = checked.entry, checked.entry["id"]
     if not _is_the_papers(checked):
-        paragraphs = (checked.doc or entry["statement"]).split("\n\n")
-        return Finding(entry, anchor, id, list(filter(None, paragraphs)), file=checked.file)
+        paragraphs = list(filter(None, (checked.doc or entry["statement"]).split("\n\n")))
+        return Finding(entry, anchor, id, paragraphs, file=checked.file, source=checked.source)
     statement = STATEMENTS[id]
     return Finding(
         entry,
@@ -97,6 +107,7 @@ def _finding(checked: Checked, anchor: str) -> Finding:
         topic=_TOPIC_OF[id.partition(".")[0]],
         origin=ORIGINS[statement.origin],
         notes=CLAIMS[id].doc.partition("\n\n")[2],
+        source=checked.source,
     )
 
 

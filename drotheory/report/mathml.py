@@ -24,6 +24,7 @@ _RESPELT = {
     r"\\not\s*\\in(?![A-Za-z])": r"\\notin ",
     r"\\mathrm\{(\w)\}": r"\\mathrm{{\1}}",
 }
+_TYPED = re.compile(r"\\texttt\{((?:[^{}]|\{[^{}]*\})*)\}")
 _TAGS = re.compile(
     "mi|mn|mo|mtext|mspace|mrow|mstyle|mpadded|mphantom|mfrac|msqrt|mroot"
     "|msub|msup|msubsup|munder|mover|munderover|mtable|mtr|mtd"
@@ -57,6 +58,12 @@ def _styled(character: str, variant: str) -> str:
 
 def _text(node: Element) -> str:
     return re.sub(r"&#x[0-9A-Fa-f]+;", lambda code: html.unescape(code[0]), node.text or "")
+
+
+def _typed(found: re.Match[str]) -> str:
+    """The converter knows no \\char, and passes on a character's code."""
+    text = re.sub(r"\{\\char(\d{1,3})\}", lambda code: chr(int(code[1])), found[1])
+    return rf"\texttt{{{''.join(f'&#x{ord(c):X};' for c in text)}}}"
 
 
 def _base(node: Element) -> Element:
@@ -146,6 +153,7 @@ def typeset(latex: str, *, display: bool = False) -> Markup:
     if len(latex) > LONGEST or _DEFINITION.search(latex):
         return source
     try:
+        latex = _TYPED.sub(_typed, latex)
         for spelling, known in _RESPELT.items():
             latex = re.sub(spelling, known, latex)
         (row,) = convert_to_element(latex, display="block" if display else "inline")

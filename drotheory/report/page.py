@@ -10,6 +10,7 @@ import jinja2
 from markupsafe import Markup
 
 from drotheory.report.font import math_font
+from drotheory.report.mathml import typeset
 from drotheory.report.prose import prose
 
 FORMAT = 1
@@ -54,7 +55,7 @@ _TEMPLATES = jinja2.Environment(
     trim_blocks=True,
     lstrip_blocks=True,
 )
-_TEMPLATES.filters |= {"prose": prose, "data": _data}
+_TEMPLATES.filters |= {"prose": prose, "typeset": typeset, "data": _data}
 
 
 def fill(template: str, **context: Any) -> Markup:

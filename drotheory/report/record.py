@@ -30,6 +30,7 @@ class _Case(BaseModel, strict=True):
 class _Verdict(BaseModel, strict=True):
     verdict: Literal["proved", "supported", "refuted", "inconclusive"] | None
     statement: str
+    formula: str | None = None
     domain: dict[str, str]
     expected: str
     as_expected: bool

@@ -11,6 +11,7 @@ squares_grow: refuted (certified by exact arithmetic)
 
 from drotheory.verify.constant import BestConstant, best_constant
 from drotheory.verify.engine import check
+from drotheory.verify.export.formula.printed import Formula, formula
 from drotheory.verify.language.claim import Claim, claim, derived
 from drotheory.verify.language.domains.box import matrices, reals, vectors
 from drotheory.verify.language.domains.classes import convex, smooth
@@ -40,6 +41,7 @@ __all__ = [
     "Case",
     "Claim",
     "ClaimError",
+    "Formula",
     "Result",
     "Verdict",
     "assume",
@@ -52,6 +54,7 @@ __all__ = [
     "eq",
     "exp",
     "expectation",
+    "formula",
     "ge",
     "gt",
     "integers",

@@ -1,7 +1,9 @@
 """What a check returns: its record, and the ways to export that."""
 
+from functools import cached_property
 from typing import Any
 
+from drotheory.verify.export.formula.printed import Formula, formula, printed
 from drotheory.verify.export.latex import witness_latex
 from drotheory.verify.export.picture import witness_picture
 from drotheory.verify.export.proof_latex import proof_latex
@@ -16,19 +18,30 @@ from drotheory.verify.seal import sealed
 
 
 class Result(Record):
+    @cached_property
+    def formula(self) -> Formula | None:
+        """The formula that was proved, or else `v.formula` of the claim."""
+        if isinstance(self.proof, Proof) and self.proof.statement:
+            return printed(self.proof.statement)
+        return formula(self.claim) if self.claim else None
+
+    def __getstate__(self) -> dict[str, Any]:
+        return super().__getstate__() | {"formula": self.formula}
+
     def _repr_html_(self) -> str:
-        return result_html(self)
+        return result_html(self, str(self.formula or ""))
 
     def to_dict(self) -> dict[str, Any]:
         """The result in JSON's types, with rationals as "7/4", and a proof's certificates."""
         proof = {"proof": sealed(written(self.proof))} if isinstance(self.proof, Proof) else {}
-        return super().to_dict() | proof
+        latex = self.formula.to_latex() if self.formula and not self.formula.why else None
+        return super().to_dict() | {"formula": latex} | proof
 
     def to_latex(self) -> str:
-        """The proof, or the witness and its two sides, as LaTeX that needs no package."""
+        """The formula, and its proof or its witness, as LaTeX that needs no package."""
         if isinstance(self.proof, Proof):
-            return proof_latex(self, self.proof)
-        return witness_latex(self.id, self.evidence, self._exportable())
+            return proof_latex(self, self.formula, self.proof)
+        return witness_latex(self, case=self._exportable(), formula=self.formula)
 
     def to_script(self) -> str:
         """A Python script that re-checks the witness without drotheory.

@@ -1,55 +1,20 @@
 """A witness as LaTeX. It is ASCII and needs no package, so it compiles in any document."""
 
 import re
-import unicodedata
 from typing import TYPE_CHECKING, Any
 
+from drotheory.verify.export.names import spelt, typed
 from drotheory.verify.language.notation import parsed, plain, sides
 
 if TYPE_CHECKING:
-    from drotheory.verify.language.results import Case
+    from drotheory.verify.export.formula.printed import Formula
+    from drotheory.verify.language.results import Case, Record
 
 MARK = "A witness exported by drotheory, format 1."
 WIDEST_MATRIX = 8
 
 SIGNS = {"<=": r"\le", "<": "<", ">=": r"\ge", ">": ">", "==": "="}
 NEGATIONS = {"<=": ">", "<": r"\ge", ">=": "<", ">": r"\le", "==": r"\ne"}
-_GREEK_NAMES = (
-    "alpha beta gamma delta epsilon zeta eta theta iota kappa lambda mu nu xi pi rho sigma tau "
-    "upsilon phi chi psi omega Gamma Delta Theta Lambda Xi Pi Sigma Upsilon Phi Psi Omega"
-)
-_GREEK = dict(zip("αβγδεζηθικλμνξπρστυφχψωΓΔΘΛΞΠΣΥΦΨΩ", _GREEK_NAMES.split(), strict=True))
-_SYMBOLS = _GREEK | {"≤": "le", "≥": "ge", "≠": "ne", "×": "times", "∞": "infty", "ℓ": "ell"}
-_ACCENTS = {"\u0300": "`", "\u0301": "'", "\u0302": "^", "\u0303": "~", "\u0308": '"'}
-
-
-def _character(c: str) -> str:
-    if c in _SYMBOLS:
-        return rf"\ensuremath{{\{_SYMBOLS[c]}}}"
-    if c.isspace():
-        return " "
-    if c.isascii() and c.isprintable():
-        # The typewriter font has every ASCII character in its ASCII place.
-        return rf"{{\char{ord(c)}}}" if c in '\\{}$&#^_%~"`' else c
-    letter, *marks = list(unicodedata.normalize("NFD", c))
-    if letter.isascii() and letter.isalpha() and len(marks) == 1 and marks[0] in _ACCENTS:
-        return f"\\{_ACCENTS[marks[0]]}{{{letter}}}"
-    return f"[U+{ord(c):04X}]"
-
-
-def typed(text: str) -> str:
-    """A user's text, as text."""
-    return rf"\texttt{{{''.join(map(_character, text))}}}"
-
-
-def variable(name: str) -> str:
-    indexed = re.fullmatch(r"(.+?)_?([0-9]+)", name)
-    letter, index = indexed.groups() if indexed else (name, "")
-    if letter in _GREEK or letter in _GREEK.values():
-        letter = "\\" + _GREEK.get(letter, letter)
-    elif not re.fullmatch("[A-Za-z]", letter):
-        return typed(name)
-    return f"{letter}_{{{index}}}" if index else letter
 
 
 def _number(text: str) -> str:
@@ -78,9 +43,21 @@ def _is_small_matrix(x: Any) -> bool:
     return len(widths) == 1 and 0 < min(widths) <= WIDEST_MATRIX >= len(x)
 
 
-def witness_latex(id: str, evidence: str, case: "Case") -> str:
+def stated(result: "Record", formula: "Formula | None") -> list[str]:
+    """The author's words, which nothing checks, and what the body says."""
+    words = [f"In its author's words: {typed(result.statement)}"] * bool(result.statement)
+    if formula and not formula.why:
+        return [*words, *formula.paragraphs()]
+    domain = ", ".join(typed(f"{name}: {text}") for name, text in result.domain.items())
+    variables = [f"Its variables are {domain}."] * bool(domain)
+    return [*words, *variables, *(formula.paragraphs() if formula else ())]
+
+
+def witness_latex(result: "Record", formula: "Formula | None", case: "Case") -> str:
     given = {name: plain(x) for name, x in case.values.items() if x is not None}
-    values = ",\n".join(f"${variable(name)} = {_value(x)}$" for name, x in given.items())
+    values = ",\n".join(
+        f"${spelt(name, result.domain)} = {_value(x)}$" for name, x in given.items()
+    )
     shown = sides(case.left, case.right)
     left, right = map(_number, shown)
     is_rounded = any(
@@ -89,12 +66,18 @@ def witness_latex(id: str, evidence: str, case: "Case") -> str:
     )
     lines = [
         f"% {MARK}",
-        f"The claim {typed(id)} is refuted ({evidence}).",
-        rf"It states that $\mathrm{{left}} {SIGNS[case.sign]} \mathrm{{right}}$, but"
-        + (f" at\n{values}," if values else ""),
-        f"the sides{', rounded,' * is_rounded} are",
+        r"{\sloppy\raggedright",
+        f"The claim {typed(result.id)} is refuted ({_evidence(result.evidence)}).",
+        *stated(result, formula),
+        f"But at\n{values}," if values else "But",
+        f"a comparison with ${SIGNS[case.sign]}$ fails: its sides{', rounded,' * is_rounded} are",
         rf"\[ {left} {NEGATIONS[case.sign]} {right}. \]",
     ]
     if case.samples:
         lines.append(f"The left side is an estimate from {case.samples:,} samples.")
-    return "\n".join(lines) + "\n"
+    return "\n".join([*lines, r"\par}"]) + "\n"
+
+
+def _evidence(text: str) -> str:
+    """It may quote a line of the user's."""
+    return text if re.fullmatch("[A-Za-z0-9 ,;.-]*", text) else typed(text)

@@ -4,9 +4,12 @@ from collections.abc import Iterator
 from functools import singledispatch
 from typing import Any
 
+import numpy as np
 from flint import fmpq
 
-from drotheory.verify.export.latex import typed
+from drotheory.verify.export.formula.printed import Formula
+from drotheory.verify.export.latex import stated
+from drotheory.verify.export.names import typed
 from drotheory.verify.export.symbols import Symbols, TooLongToRead, added
 from drotheory.verify.kernel.algebra import Coefficients, Identity, Summand, oriented
 from drotheory.verify.kernel.boxes import LEAF, Boxes
@@ -26,20 +29,23 @@ MOST_LEVELS = 3
 IN_THE_RECORD = "too long to print, and is in the JSON record"
 
 
-def proof_latex(result: Record, proof: Proof) -> str:
-    domain = ", ".join(typed(f"{name}: {text}") for name, text in result.domain.items())
+def proof_latex(result: Record, formula: Formula | None, proof: Proof) -> str:
     lines = [
         f"% {MARK}",
         r"{\sloppy\raggedright",
         f"The claim {typed(result.id)} is proved ({typed(result.evidence)}).",
-        *([f"It states: {typed(result.statement)}"] if result.statement else []),
-        *([f"Its variables are {domain}."] if domain else []),
+        *stated(result, formula),
         *(f"It uses the claim {typed(c.id)}, which is proved by itself." for c, _ in proof.lemmas),
     ]
     return "\n".join([*lines, *_steps(proof), r"\par}"]) + "\n"
 
 
 def _steps(proof: Proof) -> Iterator[str]:
+    if proof.statement and proof.derivation is not None:
+        from drotheory.verify.export.formula.steps import steps_latex  # which loads sympy
+
+        yield from steps_latex(proof.statement, proof.derivation)
+        return
     steps = list({fingerprint(o): (o, evidence) for o, evidence in proof.steps}.values())
     goals = [step for step in steps if not step[0].is_fork]
     if isinstance(proof, GramProof):
@@ -54,6 +60,8 @@ def _steps(proof: Proof) -> Iterator[str]:
         yield "With its variables taken as symbols, each comparison simplifies to a true one."
     else:
         yield "Cleared of denominators, it could fail only in the following ways."
+        if any(isinstance(x, np.ndarray) for o, _ in goals for x in o.values.values()):
+            yield "Indices count from 0."
         yield r"\begin{enumerate}"
         yield from (rf"\item {_absurd(Symbols(o), e, 0)}" for o, e in goals[:MOST_STEPS])
         yield r"\end{enumerate}"

@@ -5,7 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from drotheory.verify.export.latex import SIGNS, variable
+from drotheory.verify.export.latex import SIGNS
+from drotheory.verify.export.names import spelt
 from drotheory.verify.kernel.numbers.expression import Expression
 from drotheory.verify.kernel.numbers.facts import Clause, Fact, Polynomial
 from drotheory.verify.kernel.obligation import Obligation
@@ -34,8 +35,9 @@ def added(terms: Iterable[str]) -> str:
 def _places(name: str, x: Any) -> Iterator[tuple[int, str]]:
     """The symbols that a variable's value consists of."""
     if isinstance(x, np.ndarray):
+        base = f"({name})" if "_" in name else f"{{{name}}}"
         for index, entry in np.ndenumerate(x):
-            yield from _places(f"{{{name}}}_{{{','.join(str(i + 1) for i in index)}}}", entry)
+            yield from _places(f"{base}_{{{','.join(map(str, index))}}}", entry)
     elif isinstance(x, Expression) and x.below.is_one() and x.above.total_degree() == 1:
         i = x.above.degrees().index(1)
         if (shift := x.above - x.above.context().gen(i)).is_constant():
@@ -49,7 +51,8 @@ class Symbols:
     def __init__(self, obligation: Obligation, names: dict[int, str] | None = None) -> None:
         self.obligation = obligation
         values = reversed(list(obligation.values.items()))
-        self.names = {i: s for name, x in values for i, s in _places(variable(name), x)}
+        places = (_places(spelt(name, obligation.values), x) for name, x in values)
+        self.names = {i: s for found in places for i, s in found}
         self.names |= names or {}
 
     def within(self, obligation: Obligation, names: dict[int, str] | None = None) -> "Symbols":

@@ -17,13 +17,20 @@ LONGEST = 2000
 Row = tuple[str, str | None]
 
 
-def _card(id: str, label: str, statement: str, rows: list[Row]) -> str:
+def formula_html(formula: str) -> str:
+    style = "white-space:pre-wrap;font-family:monospace;margin:4px 0"
+    return (
+        f'<div class="tex2jax_ignore mathjax_ignore" style="{style}">{escape(_cut(formula))}</div>'
+    )
+
+
+def _card(id: str, label: str, statement: str, formula: str, rows: list[Row]) -> str:
     colour = COLOURS.get(label, NEUTRAL)
     cell = "text-align:left;vertical-align:top;padding:1px 1em 1px 0;overflow-wrap:anywhere"
     table = "".join(
         f'<tr><th style="{cell};white-space:nowrap">{escape(name)}</th>'
         f'<td style="{cell}">{escape(_cut(value))}</td></tr>'
-        for name, value in rows
+        for name, value in [("author's words", statement), *rows]
         if value
     )
     # The classes keep MathJax from reading dollar signs in the user's text.
@@ -31,7 +38,7 @@ def _card(id: str, label: str, statement: str, rows: list[Row]) -> str:
         f'<div class="tex2jax_ignore mathjax_ignore" '
         f'style="border-left:4px solid {colour};padding:2px 0 2px 10px">'
         f'<code>{escape(id)}</code> <b style="color:{colour}">{escape(label)}</b>'
-        f"<div>{escape(statement)}</div><table>{table}</table></div>"
+        f"{formula_html(formula) if formula else ''}<table>{table}</table></div>"
     )
 
 
@@ -45,12 +52,13 @@ def _failing(name: str, case: "Case") -> list[Row]:
 
 
 def claim_html(claim: "Claim") -> str:
-    return _card(
-        claim.id, "claim", claim.statement, [*claim.domain.items(), ("expected", claim.expect)]
-    )
+    from drotheory.verify.export.formula.printed import formula
+
+    rows: list[Row] = [*claim.domain.items(), ("expected", claim.expect)]
+    return _card(claim.id, "claim", claim.statement, str(formula(claim)), rows)
 
 
-def result_html(result: "Record") -> str:
+def result_html(result: "Record", formula: str) -> str:
     rows: list[Row] = [("evidence", result.evidence)]
     if result.simplest:
         rows += _failing("witness", result.simplest)
@@ -64,4 +72,4 @@ def result_html(result: "Record") -> str:
     rows.append(("obstacle", result.obstacle))
     rows.append(("domain", assignments(result.domain)))
     rows.append(("expected", None if result.as_expected else result.expected))
-    return _card(result.id, result.verdict, result.statement, rows)
+    return _card(result.id, result.verdict, result.statement, formula, rows)

@@ -46,13 +46,13 @@ class Changed:
 
     def __init__(self, body: Callable[..., Any], change: Callable[[Any], Any]) -> None:
         self.__wrapped__ = self._body = body
-        self._change = change
+        self.change = change
 
     def __call__(self, *arguments: Any, **named: Any) -> Any:
-        return self._change(self._body(*arguments, **named))
+        return self.change(self._body(*arguments, **named))
 
     def with_body(self, make: Read) -> "Changed":
-        return Changed(make(self._body), self._change)
+        return Changed(make(self._body), self.change)
 
 
 class DependentDomain(Dependent):
@@ -129,13 +129,16 @@ class Claim:
         return held_floats(self.parts)
 
     def varied(self, change: Callable[[Any], Any] | None = None, /, **domains: Any) -> "Claim":
-        """This claim on other domains, or with `change` applied to what its body returns."""
+        """This claim on other domains, or with `change` applied to what its body returns.
+
+        It has no docstring, since that was said of another claim.
+        """
         declared = {name: getattr(d, "function", d) for name, d in self.variables.items()}
         if unknown := domains.keys() - declared.keys():
             raise ClaimError(f"{self.id} has no variable named {', '.join(sorted(unknown))}")
         function = Changed(self.body.function, change) if change else self.body.function
         changed = Dependent(function, self.body.names)
-        return replace(self, body=changed, variables=_variables(declared | domains))
+        return replace(self, doc="", body=changed, variables=_variables(declared | domains))
 
     @property
     def parts(self) -> list[Any]:

@@ -1,0 +1,177 @@
+"""A term as sympy, exactly as it was written: x/x is not 1, and √x² is not x."""
+
+from collections.abc import Collection, Iterator, Mapping
+from itertools import count
+from typing import Any
+
+import sympy as sp
+
+from drotheory.verify.export.formula import nodes
+from drotheory.verify.export.names import stem
+from drotheory.verify.kernel.formula import build
+from drotheory.verify.kernel.formula.terms import BINDERS, NUMBER, TRUTH, Term, element, subterms
+
+_BINDERS = {
+    "sum": nodes.Total,
+    "product": nodes.Times,
+    "mean": nodes.Mean,
+    "max": nodes.Most,
+    "min": nodes.Least,
+    "argmax": nodes.ArgMax,
+    "array": nodes.Family,
+    "all": nodes.ForAll,
+}
+_UNEVALUATED = {
+    **{"add": sp.Add, "mul": sp.Mul, "power": sp.Pow, "exp": sp.exp, "log": sp.log},
+    **{"abs": sp.Abs, "larger": sp.Max, "eq": sp.Eq, "not": sp.Not, "in": nodes.In},
+}
+_PLAIN = {"and": sp.And, "or": sp.Or, "list": nodes.Vector, "iterate": nodes.Iterate}
+_CONSTANTS = {"pi": sp.pi, "true": sp.true, "false": sp.false}
+_COMPARISONS = {"le": (sp.Le, sp.Ge), "lt": (sp.Lt, sp.Gt)}
+#: Those of `math` that sympy spells otherwise.
+_RESPELT = {"ceil": "ceiling", "lgamma": "loggamma", "fabs": "Abs"}
+_LETTERS = {
+    **dict.fromkeys(("below", "weighted", "integers"), "i j k l r h"),
+    **dict.fromkeys(("points", "hull"), "p q w"),
+    **dict.fromkeys(("iid", "arrays"), "s z w"),
+    "sign": "sigma tau epsilon",
+    "subsets": "B C D",
+}
+
+Scope = tuple[Any, ...]
+
+
+def name_of(t: Term) -> str:
+    return str(t.data if t.op == "point" else t.data[0])
+
+
+class Translation:
+    """`sizes` are variables that are whole and not negative. `taken` are further names in use."""
+
+    def __init__(
+        self, terms: Collection[Term], sizes: Collection[Term] = (), taken: Collection[str] = ()
+    ) -> None:
+        named = [t for t in subterms(*terms) if t.op in ("variable", "apply", "point")]
+        self.names = {*taken, *(name_of(t) for t in named if t.op != "point")}
+        self._sizes, self._done = sizes, dict[tuple[Term, Scope], Any]()
+        #: The terms that stand as a name.
+        self.symbols: dict[Term, Any] = {}
+        seen = set[str]()
+        for t in (t for t in named if t.op == "variable"):
+            name = name_of(t)
+            self.symbols[t] = _symbol(self.fresh(name) if name in seen else name, t)
+            seen.add(name)
+        for t in (t for t in named if t.op == "point"):
+            name = t.data if t.data.isidentifier() and t.data[0] != "_" else _letters(t.args[0])
+            self.symbols[t] = _symbol(self.fresh(name), t)
+
+    def _unused(self, letters: str) -> Iterator[str]:
+        stems = {stem(name) for name in self.names} | self.names
+        for primes in count():
+            yield from (y for x in letters.split() if (y := x + "'" * primes) not in stems)
+
+    def fresh(self, letters: str) -> str:
+        """The first of these that nothing is named yet, with primes if need be."""
+        self.names.add(name := next(self._unused(letters)))
+        return name
+
+    def abbreviate(self, terms: Collection[Term], letter: str) -> Mapping[Term, Any]:
+        """Name each by a letter and a number. Returns what the names stand for."""
+        letter = next(self._unused(f"{letter} A F H K L M Q V W"))
+        for i, t in enumerate(terms, 1):
+            self.symbols[t] = sp.Symbol(self.fresh(f"{letter[0]}{i}{letter[1:]}"))
+        return {t: self._made(t, ()) for t in terms}
+
+    def __call__(self, t: Term, scope: Scope = ()) -> Any:
+        if t in self.symbols:
+            return self.symbols[t]
+        if (t, scope) not in self._done:
+            self._done[t, scope] = self._made(t, scope)
+        return self._done[t, scope]
+
+    def _made(self, t: Term, scope: Scope) -> Any:
+        if t.op in BINDERS:
+            return self._binder(t, scope)
+        if t.op == "bound":
+            return scope[-1 - t.data[0]]
+        if smaller := _as_smaller(t):
+            return sp.Min(*(self(x, scope) for x in smaller), evaluate=False)
+        if t.op == "or" and t.args[0].op == "not":
+            premise, rest = t.args[0].args[0], build.either(*t.args[1:])
+            return sp.Implies(self(premise, scope), self(rest, scope), evaluate=False)
+        return _joined(t, [self(x, scope) for x in t.args])
+
+    def _binder(self, t: Term, scope: Scope) -> Any:
+        over, body = t.args
+        x = next(y for y in map(sp.Symbol, self._unused(_letters(over))) if y not in scope)
+        inner = self(body, (*scope, x))
+        n = over.args[0] if over.op == "below" else None
+        if t.op in ("sum", "product") and n and (n in self._sizes or _is_count(n)):
+            # Their constructors would simplify the body.
+            kind = sp.Sum if t.op == "sum" else sp.Product
+            made = sp.Expr.__new__(kind, inner, sp.Tuple(x, 0, self(n) - 1))
+            made.is_commutative = True
+            return made
+        return _BINDERS[t.op](x, self(over, scope), inner)
+
+
+def _is_count(t: Term) -> bool:
+    return t.op == "number" and t.data.denominator == 1 and t.data >= 0
+
+
+def _letters(over: Term) -> str:
+    if over.op == "iid" and over.args[0].op == "sign":
+        return _LETTERS["sign"]
+    return _LETTERS.get(over.op, "t u w" if element(over) == NUMBER else "u w z")
+
+
+def _symbol(name: str, t: Term) -> Any:
+    return sp.IndexedBase(name) if isinstance(t.sort, tuple) and t.sort else sp.Symbol(name)
+
+
+def _as_smaller(t: Term) -> list[Term] | None:
+    """a and b, if it is −max(−a, −b)."""
+    if t.op != "mul" or len(t.args) != 2 or t.args[0] is not build.number(-1):
+        return None
+    sides = t.args[1].args
+    is_negated = (x.op == "number" or (x.op == "mul" and x.args[0].data == -1) for x in sides)
+    return [*map(build.neg, sides)] if t.args[1].op == "larger" and all(is_negated) else None
+
+
+def _joined(t: Term, parts: list[Any]) -> Any:
+    match t.op:
+        case "number":
+            return sp.Rational(t.data.numerator, t.data.denominator)
+        case "infinity":
+            return t.data * sp.oo
+        case "le" | "lt":
+            forwards, backwards = _COMPARISONS[t.op]
+            kind, sides = (backwards, parts[::-1]) if t.data else (forwards, parts)
+            return kind(*sides, evaluate=False)
+        case "function":
+            name = _RESPELT.get(t.data, t.data)
+            is_known = isinstance(known := getattr(sp, name, None), sp.FunctionClass)
+            return (
+                known(*parts, evaluate=False) if known and is_known else sp.Function(name)(*parts)
+            )
+        case "apply":
+            applied = sp.Function(t.data[0])(*parts)
+            return nodes.Holds(applied) if t.sort == TRUTH else applied
+        case "entry":
+            return _entry(t, *parts)
+        case "if":
+            return sp.Expr.__new__(nodes.If, *parts)
+        case op if op in _UNEVALUATED:
+            return _UNEVALUATED[op](*parts, evaluate=False)
+        case op if op in _PLAIN:
+            return _PLAIN[op](*parts)
+    return _CONSTANTS[t.op] if t.op in _CONSTANTS else nodes.named_range(t.op, *parts)
+
+
+def _entry(t: Term, array: Any, i: Any) -> Any:
+    base, indices = array, [i]
+    while isinstance(base, nodes.Entry):
+        base, indices = base.args[0], [base.args[1], *indices]
+    if t.sort == NUMBER and isinstance(base, sp.IndexedBase):
+        return base[tuple(indices)]
+    return sp.Expr.__new__(nodes.Entry, array, i)
