@@ -12,7 +12,6 @@ from drotheory.verify.language.results import Arithmetic, Verdict
 from drotheory.verify.provers.strategy import Attempt
 from drotheory.verify.result import Result
 from drotheory.verify.search.sampling import Race
-from drotheory.verify.search.second_opinion import Dispute
 from drotheory.verify.search.state import Search
 
 #: Fewer distinct valid cases than this support nothing, unless they are all that there are.
@@ -49,8 +48,8 @@ def conclude(search: Search, seed: int, proof: Attempt | None, race: Race | None
     return _result(search, seed, (verdict, evidence, details | {"vacuous": vacuous}))
 
 
-def disputed(search: Search, seed: int, dispute: Dispute) -> Result:
-    return _result(search, seed, (Verdict.INCONCLUSIVE, dispute.reason, {}))
+def disputed(search: Search, seed: int, reason: str) -> Result:
+    return _result(search, seed, (Verdict.INCONCLUSIVE, reason, {}))
 
 
 def interrupted(search: Search, seed: int, late: OutOfTime) -> Result:
@@ -58,6 +57,8 @@ def interrupted(search: Search, seed: int, late: OutOfTime) -> Result:
     search.cut_short = True
     if search.proved and not (late.was_swallowed or search.simplest):
         return conclude(search, seed, search.proved, None)
+    if search.objection and not search.simplest:
+        return disputed(search, seed, search.objection)
     is_open = late.case is not None or search.sampled or len(search.valid) < ENOUGH_CASES
     if not late.was_swallowed and (search.worst or not (is_open or search.simplest)):
         return conclude(search, seed, None, None)

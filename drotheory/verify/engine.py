@@ -10,6 +10,7 @@ from typing import Any
 
 import numpy as np
 
+from drotheory.verify.agreement.proofs import objection
 from drotheory.verify.conclusion import ENOUGH_CASES, conclude, disputed, interrupted
 from drotheory.verify.deadline import run_until
 from drotheory.verify.kernel.obligation import Proof
@@ -31,11 +32,11 @@ from drotheory.verify.search.exploration import deepen, explore
 from drotheory.verify.search.hypothesis_draws import draw
 from drotheory.verify.search.judge import Judge
 from drotheory.verify.search.sampling import MOST_CASES, race
-from drotheory.verify.search.second_opinion import dispute_at, second_opinion
+from drotheory.verify.search.second_opinion import dispute_at, is_exact_on_floats, second_opinion
 from drotheory.verify.search.shrink import shrink, tidy_worst
 from drotheory.verify.search.sizes import mark_sizes
 from drotheory.verify.search.starts import Starts, check_starts, from_starts
-from drotheory.verify.search.state import Search
+from drotheory.verify.search.state import MOST_FIRST, Search
 from drotheory.verify.search.trial import Trial
 from drotheory.verify.search.turns import pursue
 
@@ -90,8 +91,39 @@ def _settle(search: Search, seed: int, false_alarm: float, starts: Starts) -> Re
             proof = _search(search, cases or [], started)
             proof = None if proof and proof.proof and _is_unread(search) else proof
         sampled = race(search, false_alarm) if search.sampled and not search.simplest else None
-        dispute = second_opinion(search, is_proved=bool(proof and proof.proof))
-    return disputed(search, seed, dispute) if dispute else conclude(search, seed, proof, sampled)
+        if proof and proof.proof and proof is not search.proved:
+            _compare(search, proof.proof)
+        if search.simplest and (dispute := second_opinion(search, is_proved=False)):
+            return disputed(search, seed, dispute.reason)
+        if search.proved and not search.objection:  # on the cases found since
+            search.objection = _dispute(search)
+    if search.objection and not search.simplest:
+        return disputed(search, seed, search.objection)
+    return conclude(search, seed, proof, sampled)
+
+
+def _compare(search: Search, proof: Proof) -> None:
+    """With the untouched body: the formula, and the reader's exact runs."""
+    if not (search.simplest or search.objection):
+        search.objection = _objection(proof, search.deadline, search) or _dispute(search)
+
+
+def _dispute(search: Search) -> str | None:
+    dispute = None if search.simplest else second_opinion(search, is_proved=True)
+    return dispute.reason if dispute else None
+
+
+def _objection(proof: Proof, deadline: float, search: Search | None = None) -> str | None:
+    def find(claim: Claim) -> list[Values]:
+        if search and claim is search.claim:
+            return search.first
+        other = Search(claim, 0, claim.budget, deadline)
+        other.cost = mark_sizes(other.certifier.reader, other.space)
+        with other.limited(claim.budget // 4, until=lambda: len(other.first) >= MOST_FIRST):
+            explore(other, [], {})
+        return other.first
+
+    return objection(proof, find, is_exact_on_floats)
 
 
 def _is_unread(search: Search) -> bool:
@@ -194,7 +226,12 @@ def _after_a_proof(search: Search, proof: Attempt, seen: list[Trial], best: list
     if not is_met():  # a few long cases can use up a small budget
         with search.limited(search.budget, until=is_met):
             explore(search, [], {})
-    if is_met():
+    if is_met() and proof.proof:
+        _compare(search, proof.proof)
+    if search.objection:  # then the claim may well be false
+        with search.limited(math.inf, until=lambda: search.simplest is not None):
+            pursue(search, seen, best)
+    elif is_met():
         search.proved = proof
         with search.briefly(_brief(search)):
             explore(search, [*seen, *best], {})
@@ -292,7 +329,11 @@ def recertify_proof(claim: Claim, proof: Mapping[str, Any], *, seconds: float = 
 
     def checked() -> Proof | None:
         with suppress(Spent), np.errstate(all="ignore"), watching(claim.parts):
-            return recheck(claim, proof, end)
+            found = recheck(claim, proof, end)
+            with warnings.catch_warnings(action="ignore", category=RuntimeWarning):
+                if reason := _objection(found, end):
+                    raise ValueError(reason)
+            return found
         return None
 
     try:

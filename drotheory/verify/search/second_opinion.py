@@ -15,6 +15,7 @@ from drotheory.verify.kernel.numbers.real import Real
 from drotheory.verify.kernel.numbers.run import MOST_STEPS, Unread
 from drotheory.verify.kernel.reader.reading import Reader
 from drotheory.verify.kernel.witness import FEW_STEPS
+from drotheory.verify.language.claim import Claim
 from drotheory.verify.language.domains.space import Space, Values
 from drotheory.verify.language.errors import Rejected, TooLong, Undecided, Unprovable
 from drotheory.verify.language.notation import briefly
@@ -77,6 +78,17 @@ def dispute_at(
                 return None
         return _compared(reader, space, case.values, most_steps)
     return None
+
+
+def is_exact_on_floats(claim: Claim, values: Values) -> bool:
+    """False if rounding could make a body take another branch in this case."""
+    space = claim.space()
+    try:
+        with suppress(Rejected):
+            blurred_run(Reader(claim, space), space.rational(values), FEW_STEPS)
+    except _STOPS:
+        return False
+    return True
 
 
 def _floats(space: Space, values: Values) -> Values:

@@ -32,7 +32,7 @@ OFF_PREMISE = 1e-5
 ENTRIES_PER_EVALUATION = 100
 #: In a brief step, a run counts once more for each so much of its size: on floats, and exactly.
 SIZE_IN_FLOATS, SIZE_EXACTLY = 10, 1
-TYPICAL = (4, 16, 32, 64, 256)
+TYPICAL, MOST_FIRST = (4, 16, 32, 64, 256), 100
 
 
 class Search:
@@ -46,7 +46,9 @@ class Search:
         self.used, self.cut_short = 0, False
         #: What stopped the attempt at a proof.
         self.unproved: str | None = None
-        #: The attempt that proved the claim, while its tightness is looked for.
+        #: Why a proof was withheld.
+        self.objection: str | None = None
+        #: The attempt that proved the claim and has been compared with it, while its tightness is looked for.
         self.proved: Attempt | None = None
         self._limit: float = math.inf
         #: What long cases have been charged, within a brief step.
@@ -75,6 +77,8 @@ class Search:
         self.overruled: list[Trial] = []
         #: A few of the cases that met the premises, taken by their place alone.
         self.typical: list[Values] = []
+        #: The first small cases that met the premises.
+        self.first: list[Values] = []
 
     @property
     def spent(self) -> bool:
@@ -173,6 +177,8 @@ class Search:
             self.valid.add(key)
             for name in self.cost.most:
                 self.sizes.setdefault(name, set()).add(values[name])
+            if len(self.first) < MOST_FIRST and not self.cost.excess(values):
+                self.first.append(values)
             if len(self.valid) in TYPICAL:
                 self.typical.append(values)
             if trial is None:

@@ -3,6 +3,7 @@
 import itertools
 import math
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from fractions import Fraction
 from typing import Any, Protocol
 
@@ -85,6 +86,15 @@ class Model:
         self._frames.append((x, {}))
         try:
             return self(t.args[1])
+        finally:
+            self._frames.pop()
+
+    @contextmanager
+    def within(self, x: Any) -> Iterator[None]:
+        """Evaluate the body of a binder, and its parts, with `x` for its variable."""
+        self._frames.append((x, {}))
+        try:
+            yield
         finally:
             self._frames.pop()
 

@@ -1,0 +1,208 @@
+"""One case, as the untouched body and the formula each take it."""
+
+import math
+from collections.abc import Callable, Collection, Iterator
+from contextlib import suppress
+from typing import Any, NamedTuple
+
+import numpy as np
+from flint import arb, ctx
+
+from drotheory.verify.agreement.rounding import BITS, Enclosed
+from drotheory.verify.kernel.formula.evaluate import Floats, Model
+from drotheory.verify.kernel.formula.statement import Branch, Line, Role, Statement
+from drotheory.verify.kernel.formula.terms import Term
+from drotheory.verify.language.claim import Claim
+from drotheory.verify.language.domains.space import Values
+from drotheory.verify.language.errors import Rejected, TooLong, Undecided
+from drotheory.verify.language.notation import plain
+from drotheory.verify.language.relations import comparisons
+
+#: Sides agree within this share of their size, or of 1, beyond what rounding could do to them.
+CLOSE = 1e-7
+MOST_STEPS = 12_000
+#: Whatever stops either run leaves no opinion.
+STOPS = (Undecided, TooLong, Exception)
+_OPS = {"<=": "le", ">=": "le", "<": "lt", ">": "lt", "==": "eq"}
+_SIGNS = {"le": "≤", "lt": "<", "eq": "="}
+
+
+class Entry(NamedTuple):
+    op: str
+    small: Any
+    large: Any
+
+    def __str__(self) -> str:
+        return f"{float(self.small):.9g} {_SIGNS[self.op]} {float(self.large):.9g}"
+
+
+class Differs(BaseException):
+    """The message says how."""
+
+
+class Beside:
+    def __init__(
+        self,
+        statement: Statement,
+        lemmas: Collection[Claim],
+        is_exact_on_floats: Callable[[Values], bool],
+        *,
+        is_proved: bool,
+    ) -> None:
+        """`is_proved` if the proof was of this formula, so that its lines must all be true."""
+        self._statement, self._lemmas, self._is_proved = statement, lemmas, is_proved
+        self._is_exact_on_floats = is_exact_on_floats
+        self._returned: list[Any] = []
+        self._claim = statement.claim.varied(self._keep)
+        #: What the formula's evaluations have cost, and what last stopped one.
+        self.steps, self.stop = 0.0, ""
+
+    def _keep(self, returned: Any) -> Any:
+        self._returned = comparisons(returned)
+        return returned
+
+    def by_the_body(self, values: Values) -> list[Entry] | None:
+        """What it returns, without a loop's invariants. None if the case breaks a premise."""
+        try:
+            self._claim.evaluate(values)
+        except Rejected:
+            return None
+        entries = [Entry(_OPS[c.sign], *map(float, c.ordered())) for c in self._returned]
+        if any(math.isnan(x.small) or math.isnan(x.large) for x in entries):
+            raise Undecided
+        return entries
+
+    def agree(self, values: Values, body: list[Entry] | None) -> bool:
+        """False if there is no telling. Raises Differs unless rounding explains a difference."""
+        try:
+            with suppress(Differs):
+                self._compare(values, body, [], on_intervals=False)
+                return True
+            models: list[Any] = []
+            try:
+                with ctx.workprec(BITS):
+                    self._compare(values, body, models, on_intervals=True)
+            except Differs:
+                has_tie = any(model.numbers.has_tie for model in models)
+                if not has_tie or self._is_exact_on_floats(values):
+                    raise
+        except STOPS as stop:
+            self.stop = repr(stop) if isinstance(stop, Exception) else self.stop
+        return False
+
+    def _compare(
+        self, values: Values, body: list[Entry] | None, models: list[Model], *, on_intervals: bool
+    ) -> None:
+        functions, is_taken = self._statement.functions, False
+        try:
+            for branch in self._statement.branches:
+                if not all(_is_option(values[k], x) for k, x in branch.choices.items()):
+                    continue
+                terms = {t: _listed(x) for t, x in branch.terms(values)}
+                models.append(
+                    Enclosed(terms, functions, CLOSE, MOST_STEPS)
+                    if on_intervals
+                    else Model(terms, functions, Floats(), MOST_STEPS)
+                )
+                if (goals := self._goals(branch, models[-1])) is not None:
+                    is_taken |= self._compare_goals(goals, models[-1], body)
+        finally:
+            self.steps += sum(MOST_STEPS - model.steps_left for model in models)
+        if body and not is_taken:
+            raise Differs("the body takes the case, and the formula's premises leave it out")
+
+    def _goals(self, branch: Branch, model: Model) -> list[Term] | None:
+        """None if a premise fails."""
+        goals = []
+        for line in branch.lines:
+            if line.role is Role.GOAL:
+                goals.append(line.truth)
+            elif line.role is Role.PREMISE:
+                if not model(line.truth):
+                    return None
+            elif (line.role is not Role.LEMMA or line.source in self._lemmas) and not model(
+                line.truth
+            ):
+                self._fails(line, model)
+        return goals
+
+    def _fails(self, line: Line, model: Model) -> None:
+        is_given = line.role in (Role.DOMAIN, Role.AXIOM)
+        # A premise that was tried at a few points only may have let the case in wrongly.
+        if not (is_given or (self._is_proved and model.is_exhaustive)):
+            raise Undecided
+        of = f" of {getattr(line.source, 'id', line.source)}" if line.source else ""
+        at = f" ({line.place})" if line.place else ""
+        raise Differs(f"the formula's {line.role} line{of}{at} is false")
+
+    def _compare_goals(self, goals: list[Term], model: Model, body: list[Entry] | None) -> bool:
+        """Whether the branch says anything of the case."""
+        is_sure = model.is_exhaustive
+        entries = [entry for goal in goals for entry in _entries(goal, model)]
+        if body is None and entries:
+            if not is_sure:
+                raise Undecided
+            raise Differs("the formula's premises take the case, and the body leaves it out")
+        if not model.is_exhaustive and (body is None or is_sure):
+            raise Undecided  # the body's `forall` was tried at other points
+        # Constants are compared as the formula is made, which leaves no sides.
+        is_folded = any(goal.op == "true" for goal in goals)
+        _match(body or [], entries, is_folded=is_folded)
+        if self._is_proved and is_sure and body and not all(map(model, goals)):
+            raise Differs("the formula that was proved is false")
+        return bool(goals)
+
+
+def _listed(x: Any) -> Any:
+    return x.tolist() if isinstance(x, np.ndarray | np.generic) else x
+
+
+def _is_option(value: Any, option: Any) -> bool:
+    return value is option or (type(value) is type(option) and plain(value) == plain(option))
+
+
+def _entries(goal: Term, model: Model) -> Iterator[Entry]:
+    """The comparisons of numbers that a goal stands for, in this case."""
+    if goal.op in _SIGNS:
+        yield Entry(goal.op, *map(model, goal.args))
+    elif goal.op == "all":
+        for x in model.points(goal.args[0]):
+            with model.within(x):
+                entries = list(_entries(goal.args[1], model))
+            yield from entries
+    elif goal.op == "and" or (goal.op == "or" and not any(map(model, goal.args[:-1]))):
+        for part in goal.args[0 if goal.op == "and" else -1 :]:
+            yield from _entries(part, model)
+
+
+def _match(body: list[Entry], formula: list[Entry], *, is_folded: bool) -> None:
+    """Each entry has its like on the other side: a formula states a repeated relation once."""
+    if len(body) == len(formula) and all(map(_are_alike, body, formula)):
+        return
+    for ours in body:
+        if not any(_are_alike(ours, x) for x in formula) and not _is_idle(ours, is_folded):
+            nearest = min(formula, key=lambda x: abs(float(x.small) - ours.small), default=None)
+            raise Differs(f"the body says {ours}, and the formula {nearest or 'nothing'}")
+    for theirs in formula:
+        if not any(_are_alike(x, theirs) for x in body):
+            raise Differs(f"the formula says {theirs}, which the body does not")
+
+
+def _is_idle(entry: Entry, is_folded: bool) -> bool:
+    """Whether it is true, and of a kind for which a formula has no sides."""
+    gap = entry.large - entry.small
+    return (is_folded or gap == math.inf) and (abs(gap) if entry.op == "eq" else -gap) <= CLOSE
+
+
+def _are_alike(body: Entry, formula: Entry) -> bool:
+    if not (math.isfinite(body.small) and math.isfinite(body.large)):
+        return False
+    size = max(1, abs(body.small), abs(body.large))
+
+    def is_close(x: float, y: Any) -> bool:
+        radius = float(y.rad()) if isinstance(y, arb) else 0
+        if not math.isfinite(float(y) + radius):
+            raise Undecided
+        return abs(x - float(y)) <= radius + CLOSE * size
+
+    return body.op == formula.op and all(map(is_close, body[1:], formula[1:]))
