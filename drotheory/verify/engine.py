@@ -3,7 +3,7 @@
 import math
 import time
 import warnings
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from numbers import Integral
 from typing import Any
@@ -93,37 +93,32 @@ def _settle(search: Search, seed: int, false_alarm: float, starts: Starts) -> Re
         sampled = race(search, false_alarm) if search.sampled and not search.simplest else None
         if proof and proof.proof and proof is not search.proved:
             _compare(search, proof.proof)
-        if search.simplest and (dispute := second_opinion(search, is_proved=False)):
-            return disputed(search, seed, dispute.reason)
-        if search.proved and not search.objection:  # on the cases found since
-            search.objection = _dispute(search)
-    if search.objection and not search.simplest:
-        return disputed(search, seed, search.objection)
+        dispute = second_opinion(search, is_proved=bool(proof and proof.proof))
+    if reason := dispute.reason if dispute else None if search.simplest else search.objection:
+        return disputed(search, seed, reason)
     return conclude(search, seed, proof, sampled)
 
 
 def _compare(search: Search, proof: Proof) -> None:
-    """With the untouched body: the formula, and the reader's exact runs."""
     if not (search.simplest or search.objection):
-        search.objection = _objection(proof, search.deadline, search) or _dispute(search)
+        search.objection = _objection(search.claim, proof, search.deadline, search.first)
 
 
-def _dispute(search: Search) -> str | None:
-    dispute = None if search.simplest else second_opinion(search, is_proved=True)
-    return dispute.reason if dispute else None
+def _objection(
+    whole: Claim, proof: Proof, deadline: float, met: Sequence[Values] = ()
+) -> str | None:
+    """What a comparison of its formula with the body has against a proof."""
 
-
-def _objection(proof: Proof, deadline: float, search: Search | None = None) -> str | None:
-    def find(claim: Claim) -> list[Values]:
-        if search and claim is search.claim:
-            return search.first
+    def find(claim: Claim) -> Sequence[Values]:
+        if met and claim is whole:
+            return met
         other = Search(claim, 0, claim.budget, deadline)
         other.cost = mark_sizes(other.certifier.reader, other.space)
         with other.limited(claim.budget // 4, until=lambda: len(other.first) >= MOST_FIRST):
             explore(other, [], {})
         return other.first
 
-    return objection(proof, find, is_exact_on_floats)
+    return objection(whole, proof, find, is_exact_on_floats)
 
 
 def _is_unread(search: Search) -> bool:
@@ -331,7 +326,7 @@ def recertify_proof(claim: Claim, proof: Mapping[str, Any], *, seconds: float = 
         with suppress(Spent), np.errstate(all="ignore"), watching(claim.parts):
             found = recheck(claim, proof, end)
             with warnings.catch_warnings(action="ignore", category=RuntimeWarning):
-                if reason := _objection(found, end):
+                if reason := _objection(claim, found, end):
                     raise ValueError(reason)
             return found
         return None

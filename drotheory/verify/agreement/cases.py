@@ -1,6 +1,5 @@
 """Cases on which a misreading would show: small unequal sizes, ties, ends, and a premise's edge."""
 
-import itertools
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from typing import Any
@@ -24,10 +23,8 @@ class Cases:
     def __init__(self, space: Space) -> None:
         self._space, self._rng = space, np.random.default_rng(0)
 
-    def drawn(self) -> Iterator[Values | None]:
-        """With no end. None where a domain was empty."""
-        for i in itertools.count():
-            yield self._case(i, {})
+    def drawn(self, tries: int) -> Iterator[Values]:
+        return (case for i in range(tries) if (case := self._case(i, {})) is not None)
 
     def _case(self, i: int, kept: Values) -> Values | None:
         rng, names = self._rng, list(self._space.variables)
@@ -63,19 +60,20 @@ class Cases:
         neat = [x for x in (lo, hi, centre, centre, -1, -0.5, 0.25, 0.5, 1, 1, 2) if lo <= x <= hi]
         return domain.scaled(rng.choice(rng.choice(np.array(neat, float), 3), domain.count))
 
-    def at_an_edge(self, inside: Values, is_inside: Callable[[Values], bool]) -> list[Values]:
+    def at_an_edge(self, here: Values, is_inside: Callable[[Values], bool]) -> list[Values]:
         """Two close cases of the sizes of this one, of which just one meets the premises."""
-        reals = self._space.continua(inside)
-        kept = {name: x for name, x in inside.items() if name not in reals}
-        others = (self._case(3 * i + 2, kept) for i in range(REDRAWS if reals else 0))
-        outside = next((x for x in others if x and not is_inside(x)), None)
-        if outside is None:
+        reals, side = self._space.continua(here), is_inside(here)
+        if not reals:
             return []
-        with suppress(Rejected):
-            for _ in range(HALVINGS):
-                halves = {
-                    k: d.at((d.flat(inside[k]) + d.flat(outside[k])) / 2) for k, d in reals.items()
-                }
-                middle = self._space.fit(kept | halves)
-                inside, outside = (middle, outside) if is_inside(middle) else (inside, middle)
-        return [inside, outside]
+        kept = {name: x for name, x in here.items() if name not in reals}
+        others = [self._case(3 * i + 2, kept) for i in range(REDRAWS)]
+        # A premise often bounds a variable's size, which no long random vector then meets.
+        others += [self._space.fit(here | {k: d.at(0 * d.flat(here[k]))}) for k, d in reals.items()]
+        there = next((x for x in others if x and is_inside(x) != side), None)
+        if there is None:
+            return []
+        for _ in range(HALVINGS):
+            halves = {k: d.at((d.flat(here[k]) + d.flat(there[k])) / 2) for k, d in reals.items()}
+            middle = self._space.fit(kept | halves)
+            here, there = (middle, there) if is_inside(middle) == side else (here, middle)
+        return [here, there]

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable, Collection, Iterator
 from contextlib import suppress
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -53,6 +54,7 @@ class Beside:
         self._statement, self._lemmas, self._is_proved = statement, lemmas, is_proved
         self._is_exact_on_floats = is_exact_on_floats
         self._returned: list[Any] = []
+        self._constants: dict[int, list[Entry]] = {}
         self._claim = statement.claim.varied(self._keep)
         #: What the formula's evaluations have cost, and what last stopped one.
         self.steps, self.stop = 0.0, ""
@@ -68,7 +70,7 @@ class Beside:
         except Rejected:
             return None
         entries = [Entry(_OPS[c.sign], *map(float, c.ordered())) for c in self._returned]
-        if any(math.isnan(x.small) or math.isnan(x.large) for x in entries):
+        if any(not x.large - x.small > -math.inf for x in entries):  # an overflow, or a NaN
             raise Undecided
         return entries
 
@@ -105,7 +107,7 @@ class Beside:
                     else Model(terms, functions, Floats(), MOST_STEPS)
                 )
                 if (goals := self._goals(branch, models[-1])) is not None:
-                    is_taken |= self._compare_goals(goals, models[-1], body)
+                    is_taken |= self._compare_goals(branch, goals, models[-1], body)
         finally:
             self.steps += sum(MOST_STEPS - model.steps_left for model in models)
         if body and not is_taken:
@@ -135,7 +137,9 @@ class Beside:
         at = f" ({line.place})" if line.place else ""
         raise Differs(f"the formula's {line.role} line{of}{at} is false")
 
-    def _compare_goals(self, goals: list[Term], model: Model, body: list[Entry] | None) -> bool:
+    def _compare_goals(
+        self, branch: Branch, goals: list[Term], model: Model, body: list[Entry] | None
+    ) -> bool:
         """Whether the branch says anything of the case."""
         is_sure = model.is_exhaustive
         entries = [entry for goal in goals for entry in _entries(goal, model)]
@@ -145,12 +149,20 @@ class Beside:
             raise Differs("the formula's premises take the case, and the body leaves it out")
         if not model.is_exhaustive and (body is None or is_sure):
             raise Undecided  # the body's `forall` was tried at other points
-        # Constants are compared as the formula is made, which leaves no sides.
-        is_folded = any(goal.op == "true" for goal in goals)
-        _match(body or [], entries, is_folded=is_folded)
+        for entry in _unmatched(body or [], entries):
+            if not self._is_constant(entry, body or [], branch):
+                nearest = min(entries, key=partial(_distance, entry), default="nothing")
+                raise Differs(f"the body says {entry}, and the formula {nearest}")
         if self._is_proved and is_sure and body and not all(map(model, goals)):
             raise Differs("the formula that was proved is false")
         return bool(goals)
+
+    def _is_constant(self, entry: Entry, body: list[Entry], branch: Branch) -> bool:
+        """A true relation of constants leaves no sides in a formula. It is the same every time."""
+        gap = entry.large - entry.small
+        if gap == math.inf or (abs(gap) if entry.op == "eq" else -gap) > CLOSE:
+            return gap == math.inf
+        return any(_are_alike(entry, x) for x in self._constants.setdefault(id(branch), body))
 
 
 def _listed(x: Any) -> Any:
@@ -175,23 +187,19 @@ def _entries(goal: Term, model: Model) -> Iterator[Entry]:
             yield from _entries(part, model)
 
 
-def _match(body: list[Entry], formula: list[Entry], *, is_folded: bool) -> None:
-    """Each entry has its like on the other side: a formula states a repeated relation once."""
+def _unmatched(body: list[Entry], formula: list[Entry]) -> list[Entry]:
+    """The body's entries with no like in the formula, which states a repeated relation once."""
     if len(body) == len(formula) and all(map(_are_alike, body, formula)):
-        return
-    for ours in body:
-        if not any(_are_alike(ours, x) for x in formula) and not _is_idle(ours, is_folded):
-            nearest = min(formula, key=lambda x: abs(float(x.small) - ours.small), default=None)
-            raise Differs(f"the body says {ours}, and the formula {nearest or 'nothing'}")
+        return []
     for theirs in formula:
         if not any(_are_alike(x, theirs) for x in body):
-            raise Differs(f"the formula says {theirs}, which the body does not")
+            nearest = min(body, key=partial(_distance, theirs), default="nothing")
+            raise Differs(f"the body says {nearest}, and the formula {theirs}")
+    return [ours for ours in body if not any(_are_alike(ours, x) for x in formula)]
 
 
-def _is_idle(entry: Entry, is_folded: bool) -> bool:
-    """Whether it is true, and of a kind for which a formula has no sides."""
-    gap = entry.large - entry.small
-    return (is_folded or gap == math.inf) and (abs(gap) if entry.op == "eq" else -gap) <= CLOSE
+def _distance(a: Entry, b: Entry) -> float:
+    return sum(abs(float(x) - float(y)) for x, y in zip(a[1:], b[1:], strict=True))
 
 
 def _are_alike(body: Entry, formula: Entry) -> bool:

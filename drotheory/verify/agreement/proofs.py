@@ -1,10 +1,8 @@
 """Whether a proof's formula, and those of its lemmas, mean what the bodies do."""
 
-import itertools
 from collections.abc import Callable, Iterable
 from contextlib import suppress
 from functools import partial
-from typing import Any
 
 import numpy as np
 
@@ -14,12 +12,12 @@ from drotheory.verify.kernel.obligation import Proof
 from drotheory.verify.kernel.reader.formula.reading import statement_of
 from drotheory.verify.language.claim import Claim
 from drotheory.verify.language.domains.space import Values
-from drotheory.verify.language.errors import NoFormula
+from drotheory.verify.language.errors import NoFormula, Rejected
 from drotheory.verify.language.notation import briefly
 
 #: Of the cases that meet the premises: a proof needs the first number, and gets the second.
 FEWEST, MOST = 5, 40
-MOST_REJECTED, MOST_EDGES, MOST_DRAWS = 30, 4, 600
+MOST_REJECTED, FIRST_EDGES, MOST_DRAWS = 30, 4, 600
 #: Once there are enough cases, the steps of the formula after which no more are compared.
 STEPS = 30_000
 
@@ -29,27 +27,26 @@ Finder = Callable[[Claim], Iterable[Values]]
 Exactness = Callable[[Claim, Values], bool]
 
 
-def objection(proof: Proof, find: Finder, is_exact: Exactness) -> str | None:
+def objection(claim: Claim, proof: Proof, find: Finder, is_exact: Exactness) -> str | None:
     """Why the proof must be withheld, if it must.
 
     A proof on the body's own symbols rests on no formula, but is shown with one if there is one.
     So that must not differ either, though it may be compared on few cases.
     """
-    waiting, done = [(proof, False)], set[tuple[Any, bool]]()
-    for part, is_cited in waiting:
-        is_needed = is_cited or part.statement is not None
-        if (key := (part.claim, is_needed)) not in done:
-            done.add(key)
-            waiting += [(lemma, part.statement is not None) for _, lemma in part.lemmas]
-            if reason := _of_one(part, find, is_exact, is_needed=is_needed):
-                return reason if part is proof else f"in {key[0].id}, which it uses, {reason}"
+    waiting, done = [(claim, proof, False)], set[tuple[Claim, bool]]()
+    for part, its, is_cited in waiting:
+        is_needed = is_cited or its.statement is not None
+        if (part, is_needed) not in done:
+            done.add((part, is_needed))
+            waiting += [(*lemma, its.statement is not None) for lemma in its.lemmas]
+            if reason := _of_one(part, its, find, is_exact, is_needed=is_needed):
+                return reason if part is claim else f"in {part.id}, which it uses, {reason}"
     return None
 
 
-def _of_one(proof: Proof, find: Finder, is_exact: Exactness, *, is_needed: bool) -> str | None:
-    claim = proof.claim
-    if not isinstance(claim, Claim):
-        return None
+def _of_one(
+    claim: Claim, proof: Proof, find: Finder, is_exact: Exactness, *, is_needed: bool
+) -> str | None:
     try:
         statement = proof.statement or statement_of(claim)
     except NoFormula:
@@ -90,19 +87,15 @@ class Tally:
         return self.taken < (1 if self._is_whole and not self._has_doubt else FEWEST)
 
     def draw(self, cases: Cases, most: int) -> None:
-        edges = 0
-        for values in itertools.islice(cases.drawn(), MOST_DRAWS):
-            is_dear = self.beside.steps > STEPS * (10 if self.is_short else 1)
-            if self.taken >= most or is_dear:
+        edges, largest = 0, 0
+        for values in cases.drawn(MOST_DRAWS):
+            if self.taken >= most or self.beside.steps > STEPS * (10 if self.is_short else 1):
                 return
-            if (
-                values is not None
-                and self.compare(values)
-                and self._left_out
-                and edges < MOST_EDGES
-            ):
-                edges += 1
-                with suppress(*STOPS):
+            self.compare(values)
+            size = sum(x.size for x in values.values() if isinstance(x, np.ndarray))
+            if self._left_out and (edges < FIRST_EDGES or size > largest):
+                edges, largest = edges + 1, max(size, largest)
+                with suppress(Rejected, *STOPS):
                     for near in cases.at_an_edge(values, self._is_inside):
                         self.compare(near)
         self._is_whole = len(self._seen) < 2 * FEWEST
@@ -110,20 +103,18 @@ class Tally:
     def _is_inside(self, values: Values) -> bool:
         return self.beside.by_the_body(values) is not None
 
-    def compare(self, values: Values) -> bool:
-        """Whether it is a new case that meets the premises, and the two agree on it."""
+    def compare(self, values: Values) -> None:
         key = repr([x.tobytes() if isinstance(x, np.ndarray) else x for x in values.values()])
         if key in self._seen:
-            return False
+            return
         self._seen.add(key)
         self.latest = values
         with suppress(*STOPS):
             body = self.beside.by_the_body(values)
             if body is None and self._left_out >= MOST_REJECTED + 4 * self.taken:
-                return False
+                return
             if self.beside.agree(values, body):
                 self.taken += body is not None
                 self._left_out += body is None
-                return body is not None
+                return
         self._has_doubt = True
-        return False

@@ -48,7 +48,7 @@ class Search:
         self.unproved: str | None = None
         #: Why a proof was withheld.
         self.objection: str | None = None
-        #: The attempt that proved the claim and has been compared with it, while its tightness is looked for.
+        #: The attempt whose proof has been compared with the body, while tightness is looked for.
         self.proved: Attempt | None = None
         self._limit: float = math.inf
         #: What long cases have been charged, within a brief step.
