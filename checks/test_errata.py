@@ -9,9 +9,15 @@ from drotheory.claims import CLAIMS
 
 PAGE = (Path(__file__).parents[1] / "docs" / "errata.md").read_text(encoding="utf-8")
 
+
+def permuted(*vertex):
+    return {"m": len(vertex), "P": {"call": "Permutahedron", "arguments": [list(vertex)]}}
+
+
 ONE_ROW = {"hypotheses": 1, "order": 1}
 TOP_1 = {"m": 14, "k": 1, "distinct": 2, "copies": 3, "columns": [[1, 0]], "epsilon": "1/100"}
-SIGNED = {"m": 3, "kind": "σ(v)", "vertex": [12, "-11/2", "-11/2"], "epsilon": "1/10"}
+SIGNED = permuted(12, "-11/2", "-11/2") | {"epsilon": "1/10"}
+BATCH_OF_1 = {"m": 4, "P": {"call": "TopK", "arguments": [4, 1]}}
 WSGD = {"m": 2, "B": 2, "q": "1/2", "r": 2}
 PARABOLAS = {"d": 1, "curvatures": ["1/2"], "centres": [[1], [-1]], "floors": [0, 0]}
 
@@ -23,13 +29,13 @@ def bernoulli(rho, p, n, delta):
 WITNESSES = [
     ("theorem-4.robust.top-k", ONE_ROW | TOP_1),
     ("theorem-4.robust", ONE_ROW | SIGNED | {"distinct": 1, "copies": 3, "columns": [[1]]}),
-    ("theorem-4.radius-step", {"m": 4, "kind": "P(k)", "k": 1, "loss": [1] * 4, "toward": [0] * 4}),
+    ("theorem-4.radius-step", BATCH_OF_1 | {"loss": [1] * 4, "p": [1, 0, 0, 0]}),
     ("appendix-c.unbiased", WSGD | {"losses": [0, 1], "gradients": [0, 1]}),
     ("corollary-1", WSGD | PARABOLAS | {"run": "full batch", "T": 3768, "start": ["1/2"]}),
-    ("lemma-2", {"m": 3, "kind": "P(v)", "vertex": [3, 2, -4], "losses": [1, 1, 4]}),
+    ("lemma-2", permuted(3, 2, -4) | {"p": [3, 2, -4], "losses": [1, 1, 4]}),
     (
         "theorem-5.lemma-2-step",
-        {"m": 3, "kind": "P(v)", "vertex": [2, 2, -3], "plus": 2, "losses": [0, 0, 1]},
+        permuted(2, 2, -3) | {"plus": 2, "losses": [0, 0, 1]},
     ),
     ("table-1.prose", {"data": "CIFAR-100", "network": "ResNet-34"}),
     ("m-estimate.bound", bernoulli("logcosh", "1/100", 2, "1/100")),

@@ -3,9 +3,9 @@
 from dataclasses import replace
 from fractions import Fraction
 
-from drotheory.claims.sets import weight_sets
+from drotheory.claims import weight_sets
 
-SIGNED = {name: weight_sets(signed=True)[name] for name in ("vertex", "simplex")}
+SIGNED = {"P": lambda m: weight_sets(m, signed=True)}
 
 
 def scaled(factor):

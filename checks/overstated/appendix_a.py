@@ -1,12 +1,14 @@
+from drotheory.claims.any_size import hyperplane, real
 from overstated import LESS, MORE, SIGNED, on
 
 OVERSTATED = [
     ("lemma-1", LESS),
-    ("lemma-1", lambda claim: LESS(claim.varied(lambda parts: parts[2]))),
+    ("lemma-1", on(shares=lambda n: hyperplane(n))),
     ("lemma-1.linear-program", LESS),
     ("lemma-2.repaired", LESS),
     ("lemma-2.repaired", on(**SIGNED)),
     ("lemma-2.repaired.signed", LESS),
+    ("lemma-2.repaired.signed", on(losses=real)),
     ("lemma-3", LESS),
     ("lemma-3.sharper", LESS),
     ("lemma-4", on(**SIGNED)),

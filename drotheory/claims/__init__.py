@@ -25,6 +25,8 @@ from drotheory.claims import (
     theorem_4,
     theorem_5,
 )
+from drotheory.claims.members import hull, points
+from drotheory.claims.sets import weight_sets
 from drotheory.claims.topics import RESULTS
 from drotheory.verify import Claim
 
@@ -93,4 +95,13 @@ def relatives(id: str) -> list[str]:
     return [other for other in CLAIMS if other != id and other.partition(".")[0] == stem]
 
 
-__all__ = ["CLAIMS", "REDUCED_BY_HAND", "RESULTS", "RETIRED", "relatives"]
+__all__ = [
+    "CLAIMS",
+    "REDUCED_BY_HAND",
+    "RESULTS",
+    "RETIRED",
+    "hull",
+    "points",
+    "relatives",
+    "weight_sets",
+]

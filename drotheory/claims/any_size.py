@@ -1,10 +1,8 @@
 """Domains with no limit on a vector's length, on which the provers reason for every m at once.
 
-A weight set has no such domain, and needs none. It is compact, so a robust loss is p·ℓ for some p
-in P, and at least q·ℓ for every q in P. A claim takes those few points as variables, and so covers
-every set that could hold them. ‖P‖ is at least their norms, which makes that claim the stronger.
-
-A premise a ≤ b is met by construction: b is a plus some `room`, which is any number from 0 up.
+`for_every_m` is for a claim that is reduced by hand. A robust loss is p·ℓ for some p in P, and at
+least q·ℓ for every q in P, so such a claim takes those few points as variables. It meets a premise
+a ≤ b by construction: b is a plus some `room`, which is any number from 0 up.
 """
 
 from collections.abc import Callable

@@ -7,7 +7,7 @@ that meets the premise, and no family of losses is left out.
 
 from functools import cache
 from itertools import permutations
-from math import factorial
+from math import inf
 from typing import Any
 
 import numpy as np
@@ -15,26 +15,14 @@ from scipy.optimize import linprog
 
 import drotheory as dro
 from drotheory import verify as v
+from drotheory.claims.any_size import NONNEGATIVE, SIZE, nonnegative, real, unit
 from drotheory.claims.latex import stated
-from drotheory.claims.sets import weight_sets
+from drotheory.claims.members import points
+from drotheory.claims.sets import polytopes, weight_sets
 
-ANY_SET = weight_sets(signed=True)
-IN_SIMPLEX = weight_sets(signed=False)
-
-
-def unit(m: int) -> Any:
-    """vectors(m, 0, 1)"""
-    return v.vectors(m, 0, 1)
-
-
-def nonnegative(m: int) -> Any:
-    """vectors(m, 0, 12)"""
-    return v.vectors(m, 0, 12)
-
-
-def signed(m: int) -> Any:
-    """vectors(m, -12, 12)"""
-    return v.vectors(m, -12, 12)
+ANY_SET: dict[str, Any] = {"m": SIZE, "P": lambda m: weight_sets(m, signed=True)}
+IN_SIMPLEX: dict[str, Any] = {"m": SIZE, "P": lambda m: weight_sets(m)}
+PROVED: dict[str, Any] = {"expect": "proved", "budget": 600}
 
 
 @cache
@@ -51,21 +39,6 @@ def by_program(vertex: Any, losses: Any) -> float:
     return float(-linprog(cost, A_eq=sums, b_eq=np.ones(2 * m), options=tight).fun)
 
 
-POLYTOPES = {"kind": v.choices("P(k)", "P(v)"), "tolerance": None, "losses": signed}
-
-
-def at_vertices(m: int, k: int | None, vertex: Any, losses: Any) -> Any:
-    """p·ℓ for every permutation p of the vertex."""
-    if k is not None:
-        return losses[orderings(m)[:, :k]].sum(axis=1) / k
-    return vertex[orderings(m)] @ losses
-
-
-def mixtures(m: int) -> Any:
-    """vectors(m!, 0, 1, total=1)"""
-    return v.vectors(factorial(m), 0, 1, total=1)
-
-
 @stated(
     "Lemma 1",
     "printed",
@@ -73,16 +46,22 @@ def mixtures(m: int) -> Any:
     $$\sup_{p \in \P} \sum_{i=1}^m p_i \ell_i = \sup_{p \in \mathrm{conv}\,\P} \sum_{i=1}^m p_i
     \ell_i.$$""",
 )
-@v.claim("lemma-1", **weight_sets(signed=True, most=4) | POLYTOPES, shares=mixtures, budget=800)
-def lemma_1(m: int, k: int | None, vertex: Any, P: Any, losses: Any, shares: Any) -> Any:
-    """A set and its convex hull have one robust loss: no mixture beats the best vertex.
+@v.claim(
+    "lemma-1",
+    m=SIZE,
+    n=SIZE,
+    vertices=lambda n, m: v.matrices(n, m, -inf, inf),
+    shares=lambda n: v.vectors(n, 0, 1, total=1),
+    losses=real,
+    **PROVED,
+)
+def lemma_1(vertices: Any, shares: Any, losses: Any) -> Any:
+    """A set and its convex hull have one robust loss: no mixture beats the best of its points.
 
-    The best vertex is the one in the order of the losses. The balls are convex already.
+    Each point of the hull is a mixture of finitely many points of the set, which are the rows of
+    `vertices`. The set lies in its hull, so the other inequality needs no proof.
     """
-    values, R = at_vertices(m, k, vertex, losses), dro.robust_loss(losses, P)
-    falling = np.array(sorted(losses, reverse=True))
-    aligned = falling[:k].sum() / k if k else np.sort(vertex)[::-1] @ falling
-    return [v.eq(aligned, R), v.le(values, R), v.le(shares @ values, R)]
+    return v.le((shares @ vertices) @ losses, (vertices @ losses).max())
 
 
 @stated(
@@ -92,17 +71,19 @@ def lemma_1(m: int, k: int | None, vertex: Any, P: Any, losses: Any, shares: Any
     For any real $\ell_1, \ldots, \ell_m$,
     $$\max_\pi \, \ell \cdot v_\pi = \max_D \, \ell \cdot Dv.$$""",
 )
-@v.claim("lemma-1.linear-program", **ANY_SET | POLYTOPES | {"tolerance": 1e-8}, budget=150)
-def lemma_1_by_program(m: int, k: int | None, vertex: Any, P: Any, losses: Any) -> Any:
+@v.claim(
+    "lemma-1.linear-program",
+    m=v.integers(2, 8),
+    P=lambda m: polytopes(m, signed=True),
+    losses=lambda m: v.vectors(m, -12, 12),
+    tolerance=1e-8,
+    budget=150,
+)
+def lemma_1_by_program(m: int, P: Any, losses: Any) -> Any:
     """The best vertex has the value of a linear program over the hull."""
-    best = at_vertices(m, k, vertex, losses).max()
-    vertex = vertex if k is None else (np.arange(m) < k) / k
+    vertex = P.v.astype(float)
+    best = (vertex[orderings(m)] @ losses).max()
     return v.eq(best, [by_program(vertex, losses), dro.robust_loss(losses, P)])
-
-
-def largest_magnitude(P: Any, losses: Any) -> Any:
-    """The largest |p·ℓ| over p in P."""
-    return max(dro.robust_loss(losses, P), dro.robust_loss(-losses, P))
 
 
 @stated(
@@ -113,17 +94,18 @@ def largest_magnitude(P: Any, losses: Any) -> Any:
 )
 @v.claim(
     "lemma-2",
-    **ANY_SET,
-    losses=nonnegative,
+    **ANY_SET | {"m": v.integers(2, 8)},
+    p=lambda P: points(P),
+    losses=lambda m: v.vectors(m, 0, 12),
     expect="refuted",
     repair="It holds inside the simplex (lemma-2.repaired). "
     "For signed sets it holds with a factor m − 1 (lemma-2.repaired.signed).",
-    budget=1200,
+    budget=5000,
 )
-def lemma_2(P: Any, losses: Any) -> Any:
+def lemma_2(P: Any, p: Any, losses: Any) -> Any:
     """|p·ℓ| ≤ the robust loss, for positive losses and every p in a symmetric P."""
     v.assume(min(losses) > 0)
-    return v.le(largest_magnitude(P, losses), dro.robust_loss(losses, P))
+    return v.le(abs(p @ losses), dro.robust_loss(losses, P))
 
 
 @stated(
@@ -132,28 +114,34 @@ def lemma_2(P: Any, losses: Any) -> Any:
     r"""For $\ell_i \ge 0$, any $\P \subset \Sigma_+$ and every $p \in \P$,
     $$\left|\sum_{i=1}^m p_i \ell_i\right| \le \sup_{p' \in \P} \sum_{i=1}^m p'_i \ell_i.$$""",
 )
-@v.claim("lemma-2.repaired", **IN_SIMPLEX, losses=nonnegative, budget=600)
-def lemma_2_repaired(P: Any, losses: Any) -> Any:
+@v.claim("lemma-2.repaired", **IN_SIMPLEX, p=lambda P: points(P), losses=nonnegative, **PROVED)
+def lemma_2_repaired(P: Any, p: Any, losses: Any) -> Any:
     """|p·ℓ| ≤ the robust loss, for P inside the simplex."""
-    return v.le(largest_magnitude(P, losses), dro.robust_loss(losses, P))
+    return v.le(abs(p @ losses), dro.robust_loss(losses, P))
 
 
 @stated(
     "Lemma 2, for signed weights",
     "repaired",
-    r"""For $\ell_i \ge 0$, any symmetric $\P$ and every $p \in \P$,
+    r"""For $m \ge 2$, $\ell_i \ge 0$, any symmetric $\P$ and every $p \in \P$,
     $$\left|\sum_{i=1}^m p_i \ell_i\right| \le (m-1) \sup_{p' \in \P} \sum_{i=1}^m p'_i
     \ell_i.$$""",
 )
-@v.claim("lemma-2.repaired.signed", **ANY_SET, losses=nonnegative, budget=800)
-def lemma_2_signed(m: int, P: Any, losses: Any) -> Any:
+@v.claim(
+    "lemma-2.repaired.signed",
+    **ANY_SET | {"m": v.integers(2, inf)},
+    p=lambda P: points(P),
+    losses=nonnegative,
+    **PROVED,
+)
+def lemma_2_signed(m: int, P: Any, p: Any, losses: Any) -> Any:
     """For any symmetric P, |p·ℓ| ≤ (m − 1) × the robust loss."""
-    return v.le(largest_magnitude(P, losses), (m - 1) * dro.robust_loss(losses, P))
+    return v.le(abs(p @ losses), (m - 1) * dro.robust_loss(losses, P))
 
 
 def change(P: Any, before: Any, after: Any) -> tuple[Any, Any]:
     """How far the robust loss moves from θ to θ′, and the least that L‖θ − θ′‖ can be."""
-    return abs(dro.robust_loss(after, P) - dro.robust_loss(before, P)), max(abs(after - before))
+    return abs(dro.robust_loss(after, P) - dro.robust_loss(before, P)), abs(after - before).max()
 
 
 @stated(
@@ -162,11 +150,11 @@ def change(P: Any, before: Any, after: Any) -> tuple[Any, Any]:
     r"""If each loss is $L$-Lipschitz in $\theta$, then
     $$|\robust(\theta) - \robust(\theta')| \le \|\P\|_0 \|\P\|_\infty L \|\theta - \theta'\|.$$""",
 )
-@v.claim("lemma-3", **ANY_SET, before=unit, after=unit, budget=600)
+@v.claim("lemma-3", **ANY_SET, before=real, after=real, **PROVED)
 def lemma_3(P: Any, before: Any, after: Any) -> Any:
     """If each loss is L-Lipschitz, the robust loss is ‖P‖₀‖P‖∞L-Lipschitz."""
     moved, allowed = change(P, before, after)
-    return v.le(moved, P.norm(0) * P.norm(np.inf) * allowed)
+    return v.le(moved, P.norm(0) * P.norm(inf) * allowed)
 
 
 @stated(
@@ -175,11 +163,14 @@ def lemma_3(P: Any, before: Any, after: Any) -> Any:
     r"""If each loss is $L$-Lipschitz in $\theta$, then
     $$|\robust(\theta) - \robust(\theta')| \le \|\P\|_1 L \|\theta - \theta'\|.$$""",
 )
-@v.claim("lemma-3.sharper", **ANY_SET, before=unit, after=unit, budget=600)
+@v.claim("lemma-3.sharper", **ANY_SET, before=real, after=real, **PROVED)
 def lemma_3_sharper(P: Any, before: Any, after: Any) -> Any:
     """Ours: the robust loss is ‖P‖₁L-Lipschitz."""
     moved, allowed = change(P, before, after)
     return v.le(moved, P.norm(1) * allowed)
+
+
+CHORD = {"here": real, "there": real, "t": v.reals(0, 1), "between": real}
 
 
 def mixed(t: Any, a: Any, b: Any) -> Any:
@@ -193,25 +184,18 @@ def mixed(t: Any, a: Any, b: Any) -> Any:
     $p^*$ attains the supremum at $\theta$, and each $g_i \in \partial \ell(z_i, \theta)$, then
     $$\sum_{i=1}^m p_i^* g_i \in \partial \robust(\theta).$$""",
 )
-@v.claim(
-    "lemma-4",
-    **IN_SIMPLEX,
-    here=signed,
-    there=signed,
-    t=v.reals(0, 1),
-    sag=nonnegative,
-    budget=600,
-)
-def lemma_4(P: Any, here: Any, there: Any, t: Any, sag: Any) -> Any:
+@v.claim("lemma-4", **IN_SIMPLEX, **CHORD, slopes=real, **PROVED)
+def lemma_4(P: Any, here: Any, there: Any, t: Any, between: Any, slopes: Any) -> Any:
     """Convex losses give a convex robust loss, with subgradient Σ p*ᵢgᵢ.
 
-    `here` and `there` are the losses at θ and θ′. A convex loss lies some `sag` below its chord,
-    and its tangent at θ passes some `sag` below its value at θ′.
+    `here`, `there` and `between` are the losses at θ, θ′ and tθ + (1 − t)θ′. `slopes` holds each
+    ⟨gᵢ, θ′ − θ⟩.
     """
+    v.assume(all(between <= mixed(t, here, there)))
+    v.assume(all(here + slopes <= there))
     R_here, R_there = dro.robust_loss(here, P), dro.robust_loss(there, P)
-    slopes = there - sag - here  # ⟨gᵢ, θ′ − θ⟩
     return [
-        v.le(dro.robust_loss(mixed(t, here, there) - sag, P), mixed(t, R_here, R_there)),
+        v.le(dro.robust_loss(between, P), mixed(t, R_here, R_there)),
         v.le(R_here + dro.worst_case_weights(here, P) @ slopes, R_there),
     ]
 
@@ -224,24 +208,14 @@ def lemma_4(P: Any, here: Any, there: Any, t: Any, sag: Any) -> Any:
     $$\robust(t\theta + (1-t)\theta') \le t \robust(\theta) + (1-t) \robust(\theta') - \frac{\mu}{2}
     t (1-t) \|\theta - \theta'\|^2.$$""",
 )
-@v.claim(
-    "lemma-5",
-    **IN_SIMPLEX,
-    here=signed,
-    there=signed,
-    t=v.reals(0, 1),
-    sag=nonnegative,
-    mu=v.reals(0, 12),
-    distance=v.reals(0, 12),
-    budget=600,
-)
-def lemma_5(P: Any, here: Any, there: Any, t: Any, sag: Any, mu: Any, distance: Any) -> Any:
+@v.claim("lemma-5", **IN_SIMPLEX, **CHORD, mu=NONNEGATIVE, distance=NONNEGATIVE, **PROVED)
+def lemma_5(P: Any, here: Any, there: Any, t: Any, between: Any, mu: Any, distance: Any) -> Any:
     """μ-strongly convex losses give a μ-strongly convex robust loss, inside the simplex.
 
     Such a function lies at least μt(1 − t)‖θ − θ′‖²/2 below its chord.
     """
     curvature = mu * t * (1 - t) * distance**2 / 2
-    between = mixed(t, here, there) - curvature - sag
+    v.assume(all(between <= mixed(t, here, there) - curvature))
     chord = mixed(t, dro.robust_loss(here, P), dro.robust_loss(there, P))
     return v.ge(chord - dro.robust_loss(between, P), curvature)
 
@@ -252,7 +226,7 @@ def lemma_5(P: Any, here: Any, there: Any, t: Any, sag: Any, mu: Any, distance: 
     r"""If the losses lie in $[0, 1]$, then
     $$\robust(\theta) \le \frac{1 + \|\P\|_1}{2}.$$""",
 )
-@v.claim("lemma-6", **ANY_SET, losses=unit, budget=600)
+@v.claim("lemma-6", **ANY_SET, losses=unit, **PROVED)
 def lemma_6(P: Any, losses: Any) -> Any:
     """For losses in [0, 1], the robust loss is at most (1 + ‖P‖₁)/2."""
     return v.le(2 * dro.robust_loss(losses, P), 1 + P.norm(1))

@@ -71,7 +71,7 @@ OUTLINES = {
             "So it is probably near its mean on a net: McDiarmid's inequality, and a union bound."
         ),
         UNION,
-        Step(r"Lemma 3 carries that from the net to all of $\Theta_c$.", "lemma-3.every-m"),
+        Step(r"Lemma 3 carries that from the net to all of $\Theta_c$.", "lemma-3"),
         Step("The signs decompose into two points of the hull of the set.", "theorem-5.signs-step"),
         Step("The paper bounds each point's loss by Lemma 2.", "theorem-5.lemma-2-step"),
         Step(r"With $b \ge 0$, Lemma 2 is not needed.", "theorem-5.lemma-2-step.repaired.every-m"),

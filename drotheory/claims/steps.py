@@ -1,5 +1,6 @@
 """The steps of the proofs of Theorems 2 to 5, for every m. `outlines` puts them in order.
 
+They are reduced by hand, as `any_size` says, and so count for no theorem.
 A step under a mean over signs is claimed for each sign vector, and allows any σ in [−1, 1]^m.
 The steps that take the mean have an entry for each sign vector, so their m stands for 2^m.
 """
@@ -279,7 +280,7 @@ def correlation(m: int, sigma: Any, rad: Any, losses: Any, room: Any) -> Any:
     """For every m and every set, σ·ℓ/m ≤ (|σ̄| + 2/(m·rad∞)) × the robust loss.
 
     The robust loss `R` is at least that of p₀ and of p₁, which lie in the hull of P
-    (lemma-1.every-m and theorem-5.signs-step).
+    (lemma-1 and theorem-5.signs-step).
     """
     b, p_1 = decomposition(m, sigma, rad)
     R = max(losses.mean(), p_1 @ losses) + room

@@ -20,11 +20,14 @@ from drotheory import bounds
 from drotheory import verify as v
 from drotheory.claims.latex import stated
 from drotheory.claims.laws import quantile, samples
-from drotheory.claims.sets import BALLS, ROOT_TOLERANCE, weight_sets
+from drotheory.claims.sets import polytopes, weight_sets
+
+#: For a claim that runs in floats alone.
+ROUNDING = 1e-9
 
 
-def polytopes(*, signed: bool, most: int) -> dict[str, Any]:
-    return weight_sets(signed=signed, most=most) | {"kind": v.choices("P(k)", "P(v)")}
+def inside_simplex(most: int) -> dict[str, Any]:
+    return {"m": v.integers(2, most), "P": lambda m: polytopes(m)}
 
 
 def problem(atoms: Any, hypotheses: int) -> dict[str, Any]:
@@ -42,18 +45,18 @@ def few_atoms(m: int) -> Any:
     return v.integers(2, 3 if m <= 6 else 2)
 
 
-def affordable(kind: str) -> Any:
-    """integers(2, 20), or integers(2, 8) for a ball"""
-    return v.integers(2, 8 if kind in BALLS else 20)
+def affordable(m: int) -> Any:
+    """weight_sets(m, signed=True), with no balls beyond m = 8"""
+    return weight_sets(m, signed=True) if m <= 8 else polytopes(m, signed=True)
 
 
-def rounding(m: int, kind: str, atoms: int) -> float | None:
+def rounding(m: int, atoms: int) -> float | None:
     """Sums of thousands of terms stay in floats: in rationals, each would take seconds."""
-    return ROOT_TOLERANCE if m > 6 or atoms > 2 or kind == BALLS[1] else None
+    return ROUNDING if m > 6 or atoms > 2 else None
 
 
-# The kind comes first here, since a ball costs too much to sum over all signs at a large m.
-ANY_SET = {"kind": None} | weight_sets(signed=True) | {"m": affordable}
+# A ball costs too much to sum over all signs at a large m.
+ANY_SET = {"m": v.integers(2, 20), "P": affordable}
 SUMMED = problem(few_atoms, hypotheses=4) | {"tolerance": rounding}
 RICH = problem(v.integers(2, 16), hypotheses=16)
 
@@ -190,7 +193,13 @@ def sharper(P: Any, law: Any, table: Any, delta: Any) -> Any:
     $$\E_{S'} \hat{R}_{S',\P}(\theta) \le \robust(\theta) + 2\rad(\Theta, \P) + 3m \|\P\|_\infty
     \sqrt{\frac{1}{2m} \log\frac{2}{\delta}}.$$""",
 )
-@v.claim("theorem-3.sampled", **polytopes(signed=True, most=8), **RICH, budget=300)
+@v.claim(
+    "theorem-3.sampled",
+    m=v.integers(2, 8),
+    P=lambda m: polytopes(m, signed=True),
+    **RICH,
+    budget=300,
+)
 def theorem_3_sampled(m: int, P: Any, law: Any, table: Any, delta: Any) -> Any:
     """Theorem 3 on fresh samples, with its left side and the robust complexity computed exactly."""
     v.assume(0 < delta < 1)
@@ -211,7 +220,7 @@ def theorem_3_sampled(m: int, P: Any, law: Any, table: Any, delta: Any) -> Any:
     \delta$, for all $N$ hypotheses of a finite class,
     $$R_g(\theta) \le \robust(\theta) + \kappa \sqrt{\frac{\log(N/\delta)}{2m}}.$$""",
 )
-@v.claim("theorem-3.finite-class", **polytopes(signed=False, most=64) | SUMMED, budget=1500)
+@v.claim("theorem-3.finite-class", **inside_simplex(64) | SUMMED, budget=1500)
 def finite_class(P: Any, law: Any, table: Any, delta: Any) -> Any:
     """Ours: with probability 1 − δ, R_g ≤ robust loss + κ√(ln(N/δ)/(2m)) for all N hypotheses.
 
@@ -234,7 +243,7 @@ def finite_class(P: Any, law: Any, table: Any, delta: Any) -> Any:
     \delta$, for all $N$ hypotheses of a finite class,
     $$R_g(\theta) \le \robust(\theta) + \kappa \sqrt{\frac{\log(N/\delta)}{2m}}.$$""",
 )
-@v.claim("theorem-3.finite-class.sampled", **polytopes(signed=False, most=200), **RICH, budget=600)
+@v.claim("theorem-3.finite-class.sampled", **inside_simplex(200), **RICH, budget=600)
 def finite_class_sampled(m: int, P: Any, law: Any, table: Any, delta: Any) -> Any:
     """Ours: the finite-class bound on fresh samples."""
     v.assume(0 < 2 * delta <= 1)
@@ -259,7 +268,8 @@ def finite_class_sampled(m: int, P: Any, law: Any, table: Any, delta: Any) -> An
 )
 @v.claim(
     "theorem-3.finite-class.band",
-    **weight_sets(signed=False, most=200),
+    m=v.integers(2, 200),
+    P=lambda m: weight_sets(m),
     **RICH,
     budget=300,
 )
@@ -287,7 +297,7 @@ def band_sampled(m: int, P: Any, law: Any, table: Any, delta: Any) -> Any:
     $$R_g(\theta) \le \robust(\theta) + 2\kappa \rad(\Theta) + \frac{\kappa}{\sqrt{m}} + 3\kappa
     \sqrt{\frac{\log(2/\delta)}{2m}}.$$""",
 )
-@v.claim("theorem-3.vanishing", **polytopes(signed=False, most=48) | SUMMED, budget=900)
+@v.claim("theorem-3.vanishing", **inside_simplex(48) | SUMMED, budget=900)
 def vanishing(m: int, P: Any, law: Any, table: Any, delta: Any) -> Any:
     """Ours: with probability 1 − δ, R_g ≤ robust loss + κ[2·Rad + 1/√m + 3√(ln(2/δ)/(2m))].
 
@@ -313,7 +323,7 @@ def vanishing(m: int, P: Any, law: Any, table: Any, delta: Any) -> Any:
 )
 @v.claim(
     "theorem-3.vanishing.sampled",
-    **polytopes(signed=False, most=200),
+    **inside_simplex(200),
     atoms=v.integers(2, 6),
     law=RICH["law"],
     pairs=lambda atoms: v.matrices(2, atoms, 0, 1),
@@ -348,7 +358,9 @@ def vanishing_sampled(m: int, P: Any, atoms: int, law: Any, pairs: Any, delta: A
 )
 @v.claim(
     "theorem-3.vanishing.jensen",
-    **weight_sets(signed=True) | {"tolerance": ROOT_TOLERANCE},
+    m=v.integers(2, 8),
+    P=lambda m: weight_sets(m, signed=True),
+    tolerance=ROUNDING,
     atoms=v.integers(2, 4),
     law=RICH["law"],
     losses=lambda atoms: v.vectors(atoms, 0, 1),

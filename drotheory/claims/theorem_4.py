@@ -2,19 +2,23 @@
 
 A class is a matrix of losses, one hypothesis a row. Up to m = 8 it is any matrix. From there to
 m = 32 its columns take two values, so that all 2^m signs can still be summed exactly.
+For a covering number, a polytope stands for its vertices, which have the same robust loss.
 """
 
 import math
-from fractions import Fraction
 from typing import Any
+
+import numpy as np
 
 import drotheory as dro
 from drotheory import verify as v
+from drotheory.claims.any_size import SIZE
 from drotheory.claims.latex import stated
+from drotheory.claims.members import points
 from drotheory.claims.nets import greedy_cover, norm, weighted_cover
-from drotheory.claims.sets import BALLS, weight_sets
+from drotheory.claims.sets import weight_sets
 
-ANY_SET = weight_sets(signed=True, most=32) | {"kind": v.choices("P(k)", "σ(v)", *BALLS)}
+ANY_SET = {"m": v.integers(2, 32), "P": lambda m: weight_sets(m, signed=True)}
 
 
 def repeated(m: int, columns: Any, copies: int) -> Any:
@@ -31,8 +35,7 @@ CLASS = {
     "losses": v.derived(repeated),
 }
 NET = {"order": v.choices(2, 1, math.inf), "epsilon": v.reals(0, 12)}
-#: A direction in which to look for a point of a ball. A polytope's vertex needs none.
-POINT = {"toward": lambda m: v.vectors(m, -1, 1)}
+POINT = {"p": lambda P: points(P)}
 
 
 def dual(m: int, order: float) -> Any:
@@ -43,7 +46,7 @@ def dual(m: int, order: float) -> Any:
 def rho(P: Any) -> Any:
     """RAD₂(P). For a whole k the library's is a float, which would cloud a certificate."""
     if isinstance(P, dro.TopK):
-        return v.sqrt(Fraction(1, P.k) - Fraction(1, P.m))
+        return v.sqrt(1 / P.k - 1 / P.m)
     return P.outer_radius(2)
 
 
@@ -149,12 +152,6 @@ def robust_repaired(m: int, P: Any, losses: Any, order: float, epsilon: Any) -> 
     return robust_against(v.sqrt(1 + m * rho(P) ** 2), P, losses, order, epsilon)
 
 
-def weighted(P: Any, losses: Any, toward: Any) -> Any:
-    """A point m·p∘ℓ of Θ(S, P), for an extreme p."""
-    p = dro.worst_case_weights(toward, P) if isinstance(P, dro.LpBall) else P.v
-    return P.m * p.astype(losses.dtype) * losses
-
-
 LOSS = {"loss": lambda m: v.vectors(m, 0, 1)}
 
 
@@ -173,9 +170,9 @@ LOSS = {"loss": lambda m: v.vectors(m, 0, 1)}
     repair="In truth r ≤ m‖P‖₂, and ‖P‖₂² = 1/m + ρ² (theorem-4.radius-step.repaired).",
     budget=600,
 )
-def radius_step(m: int, P: Any, loss: Any, toward: Any) -> Any:
+def radius_step(m: int, P: Any, loss: Any, p: Any) -> Any:
     """Every point of Θ(S, P) has a norm r ≤ √m‖P‖₂ = √m(1 + ρ)."""
-    return v.le(norm(weighted(P, loss, toward), 2), v.sqrt(m) * (1 + rho(P)))
+    return v.le(norm(m * p * loss, 2), v.sqrt(m) * (1 + rho(P)))
 
 
 @stated(
@@ -185,17 +182,28 @@ def radius_step(m: int, P: Any, loss: Any, toward: Any) -> Any:
     $$\|x\|_2 \le m \|\P\|_2, \quad m \|\P\|_2^2 = 1 + m \, \RAD_2(\P)^2.$$""",
 )
 @v.claim("theorem-4.radius-step.repaired", **ANY_SET, **LOSS, **POINT, budget=400)
-def radius_step_repaired(m: int, P: Any, loss: Any, toward: Any) -> Any:
+def radius_step_repaired(m: int, P: Any, loss: Any, p: Any) -> Any:
     """r ≤ m‖P‖₂, and m‖P‖₂² = 1 + mρ²."""
     return [
-        v.le(norm(weighted(P, loss, toward), 2), m * P.norm(2)),
+        v.le(norm(m * p * loss, 2), m * P.norm(2)),
         v.eq(m * P.norm(2) ** 2, 1 + m * rho(P) ** 2),
     ]
 
 
-def deviation(P: Any, losses: Any, toward: Any, order: float) -> Any:
-    """The distance from a point of Θ(S, P) to Θ(S). Its supremum is d̃."""
-    return min(norm(losses - weighted(P, losses[0], toward), order))
+def deviation(m: int, p: Any, losses: Any, h: int, order: float) -> Any:
+    """How far from Θ(S) hypothesis h lies when p weights it. The supremum of this is d̃."""
+    return np.linalg.norm(m * p * losses[h] - losses, order, axis=1).min()
+
+
+STRAYING = {
+    "m": SIZE,
+    "P": ANY_SET["P"],
+    **POINT,
+    "hypotheses": SIZE,
+    "losses": lambda hypotheses, m: v.matrices(hypotheses, m, 0, 1),
+    "h": lambda hypotheses: v.integers(0, hypotheses - 1),
+    "order": NET["order"],
+}
 
 
 @stated(
@@ -205,10 +213,10 @@ def deviation(P: Any, losses: Any, toward: Any, order: float) -> Any:
     $$\tilde{d} = \sup_{x \in \Theta(S, \P)} \, \inf_{y \in \Theta(S)} \|x - y\|_p \le m \,
     \RAD_p(\P).$$""",
 )
-@v.claim("theorem-4.deviation", **ANY_SET, **CLASS, **POINT, order=NET["order"], budget=500)
-def deviation_bound(m: int, P: Any, losses: Any, toward: Any, order: float) -> Any:
+@v.claim("theorem-4.deviation", **STRAYING, expect="proved", budget=500)
+def deviation_bound(m: int, P: Any, p: Any, losses: Any, h: int, order: float) -> Any:
     """d̃ ≤ m·RAD_p(P), where d̃ is how far Θ(S, P) strays from Θ(S)."""
-    return v.le(deviation(P, losses, toward, order), m * P.outer_radius(order))
+    return v.le(deviation(m, p, losses, h, order), m * P.outer_radius(order))
 
 
 @stated(
@@ -217,10 +225,10 @@ def deviation_bound(m: int, P: Any, losses: Any, toward: Any, order: float) -> A
     r"""With $\tilde{d}$ the furthest that a point of $\Theta(S, \P)$ lies from $\Theta(S)$,
     $$\frac{\tilde{d} \, d_*(m)}{m} \le m^{1 - 1/p} \, \RAD_p(\P).$$""",
 )
-@v.claim("theorem-4.extra-term", **ANY_SET, **CLASS, **POINT, order=NET["order"], budget=500)
-def extra_term(m: int, P: Any, losses: Any, toward: Any, order: float) -> Any:
+@v.claim("theorem-4.extra-term", **STRAYING, budget=500)
+def extra_term(m: int, P: Any, p: Any, losses: Any, h: int, order: float) -> Any:
     """The extra term d̃·d*(m)/m is at most m^(1 − 1/p)·RAD_p(P)."""
-    term = deviation(P, losses, toward, order) * dual(m, order) / m
+    term = deviation(m, p, losses, h, order) * dual(m, order) / m
     return v.le(term, dual(m, order) * P.outer_radius(order))
 
 

@@ -15,7 +15,7 @@ from drotheory.claims.latex import stated
 from drotheory.claims.laws import quantile, samples
 from drotheory.claims.sets import weight_sets
 
-ANY_SET = weight_sets(signed=True)
+ANY_SET = {"m": v.integers(2, 8), "P": lambda m: weight_sets(m, signed=True)}
 LEVELS = {"c": v.reals(0, 12), "epsilon": v.reals(0, 12), "delta": v.reals(0, 1)}
 PROBLEM = {
     "points": v.integers(1, 5),
@@ -105,7 +105,7 @@ def signs(m: int, plus: int, like: Any) -> Any:
     expect="refuted",
     repair="Choose b ≥ 0, so that no absolute value is needed (theorem-5.lemma-2-step.repaired). "
     "The theorem stands, and its 4 becomes 2 (theorem-5.sharper).",
-    budget=1200,
+    budget=5000,
 )
 def lemma_2_step(m: int, P: Any, plus: int, losses: Any) -> Any:
     """The proof's step |p₁·ℓ| ≤ the robust loss, where p₁ − p₀ is along σ − σ̄.

@@ -15,12 +15,21 @@ from drotheory.verify.language.domains.interpolant import Interpolant
 NEGATION = {"<=": ">", "<": "≥", ">=": "<", ">": "≤", "==": "≠"}
 
 
+def written_as(make: Any, *arguments: Any) -> Any:
+    """What `make` gives, marked so that a witness prints and stores it as this call."""
+    value = make(*arguments)
+    value._written = {"call": make.__name__, "arguments": list(arguments)}
+    return value
+
+
 def plain(value: Any) -> Any:
     """`value` in JSON's types."""
     if isinstance(value, np.ndarray | np.generic):
         return plain(value.tolist())
     if isinstance(value, list | tuple):
         return [plain(entry) for entry in value]
+    if hasattr(value, "_written"):
+        return plain(value._written)
     if isinstance(value, Interpolant):
         return plain(value.to_dict())
     if isinstance(value, Mapping):
@@ -47,6 +56,8 @@ def text(value: Any) -> str:
     if isinstance(value, dict) and list(value) == ["points", "values", "gradients"]:
         rows = (map(text, row) for row in zip(*value.values(), strict=True))
         return f"[{'; '.join('at {}: {} with gradient {}'.format(*row) for row in rows)}]"
+    if isinstance(value, dict) and value.keys() == {"call", "arguments"}:
+        return f"{value['call']}{text(value['arguments'])}"
     return f"({', '.join(map(text, value))})" if isinstance(value, list) else str(value)
 
 

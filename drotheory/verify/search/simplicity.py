@@ -11,6 +11,8 @@ from drotheory.verify.language.results import Certificate
 
 
 def digits(value: Any) -> float:
+    if hasattr(value, "_written"):
+        return digits(value._written["arguments"])
     if isinstance(value, np.ndarray):
         return digits(value.tolist())
     if isinstance(value, list | tuple):

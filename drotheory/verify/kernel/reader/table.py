@@ -8,6 +8,7 @@ from collections.abc import Callable
 from contextlib import nullcontext
 from functools import partial, reduce
 from itertools import accumulate
+from types import FunctionType
 from typing import Any, get_args
 
 import numpy as np
@@ -365,6 +366,8 @@ _waiting = dict(MEANINGS)
 
 def meaning(x: Any) -> Any:
     """The row for a function or a class, or None."""
+    if type(x) is FunctionType and "_makes_a_domain" in vars(x):
+        return SAME
     if id(x) not in _found:
         for name in [name for name in _waiting if name.rpartition(".")[0] in sys.modules]:
             module, _, last = name.rpartition(".")

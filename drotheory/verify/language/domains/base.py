@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
-from typing import Any, Protocol, Self
+from typing import Any, Protocol, Self, TypeVar
 
 import numpy as np
 from hypothesis.strategies import SearchStrategy
@@ -11,10 +11,17 @@ from drotheory.verify.language.errors import Unprovable
 
 #: A public function such as `vectors`, and its arguments.
 Declaration = tuple[Callable[..., Any], tuple[Any, ...]]
+Maker = TypeVar("Maker", bound=Callable[..., Any])
 
 
 class EmptyDomain(ValueError):
     """No value fits. Where the domain depends on other variables, that only rejects the case."""
+
+
+def domain_maker(function: Maker) -> Maker:
+    """Marks a function of this package that gives a domain. The reader calls it as it stands."""
+    function._makes_a_domain = True  # type: ignore[attr-defined]
+    return function
 
 
 class Unknowns(Protocol):

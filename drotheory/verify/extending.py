@@ -1,0 +1,8 @@
+"""What a domain that is defined elsewhere in this package needs of the engine."""
+
+from drotheory.verify.language.domains.base import domain_maker
+from drotheory.verify.language.domains.continuum import Continuum
+from drotheory.verify.language.errors import Undecided
+from drotheory.verify.language.notation import parsed, written_as
+
+__all__ = ["Continuum", "Undecided", "domain_maker", "parsed", "written_as"]

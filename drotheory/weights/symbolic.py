@@ -1,0 +1,187 @@
+"""The robust loss in a claim's formula: a supremum over a set, and what is taken as known of sets.
+
+The engine hands each function here its `regions`, which makes terms and takes lines, so this
+imports nothing of it. Every axiom below is trusted by the proofs that use it.
+"""
+
+import math
+from collections.abc import Callable
+from fractions import Fraction
+from functools import partial
+from typing import Any, TypeAlias
+
+import numpy as np
+
+from drotheory.weights.base import WeightSet
+from drotheory.weights.loss import worst_case_weights as worst_on_numbers
+from drotheory.weights.topk import TopK
+
+Term: TypeAlias = Any
+
+
+class Region:
+    """What a set's term means on numbers. The points of P(k) are its vertices."""
+
+    def __init__(self, P: WeightSet) -> None:
+        self.P = P
+
+    def maximiser(self, direction: Any) -> Any:
+        direction = np.array(direction, dtype=float)
+        if not isinstance(self.P, TopK):
+            return self.P.maximiser(direction)
+        return self.P.v.astype(float)[np.argsort(np.argsort(-direction))]
+
+    def holds(self, x: Any, in_hull: bool) -> bool:
+        x = np.array(x, dtype=float)
+        if in_hull or not isinstance(self.P, TopK):
+            return self.P.contains(x)
+        return bool(abs(x - self.maximiser(x)).max() <= 1e-9)
+
+
+class Set:
+    """A compact symmetric set of m weights that sum to 1. Its public methods are a WeightSet's."""
+
+    def __init__(self, regions: Any, term: Term, m: Term, signed: bool) -> None:
+        self._regions, self._term, self._m, self._signed = regions, term, m, signed
+        self._B = B = regions.build
+        self._points, self._hull = (B.term(op, term, m) for op in ("points", "hull"))
+        self._uniform = B.div(1, m)
+
+    @property
+    def m(self) -> Any:
+        return self._regions.value(self._m)
+
+    def _sum(self, body: Callable[[Term], Term]) -> Term:
+        return self._B.binder("sum", self._B.below(self._m), body)
+
+    def _each(self, body: Callable[[Term], Term]) -> Term:
+        return self._B.binder("all", self._B.below(self._m), body)
+
+    def _vector(self, body: Callable[[Term], Term]) -> Term:
+        return self._B.binder("array", self._B.below(self._m), body)
+
+    def _sums_to_one(self, p: Term) -> Term:
+        return self._B.eq(self._sum(partial(self._B.entry, p)), 1)
+
+    def _is_nonnegative(self, p: Term) -> Term:
+        return self._each(lambda i: self._B.le(0, self._B.entry(p, i)))
+
+    def _of_hull(self, truth: Callable[[Term], Term]) -> None:
+        self._regions.axiom(self._B.binder("all", self._hull, truth))
+
+    def _suffices(self, *conditions: Callable[[Term], Term]) -> None:
+        B = self._B
+
+        def is_inside(q: Term) -> Term:
+            premises = (condition(q) for condition in (self._sums_to_one, *conditions))
+            return B.implies(B.both(*premises), B.within(q, self._hull))
+
+        vectors = B.term("arrays", B.term("reals", B.infinity(-1), B.infinity(1)), self._m)
+        self._regions.axiom(B.binder("all", vectors, is_inside))
+
+    def _state(self) -> "Set":
+        """The hull holds every average of a point's permutations, such as these two."""
+        B, m = self._B, self._m
+
+        def others(p: Term) -> Term:
+            mean = self._vector(lambda i: B.div(B.sub(1, B.entry(p, i)), B.sub(m, 1)))
+            return B.within(mean, self._hull)
+
+        self._of_hull(self._sums_to_one)
+        self._regions.axiom(B.within(self._vector(lambda _: self._uniform), self._hull))
+        if self._signed:
+            self._regions.axiom(B.implies(B.le(2, m), B.binder("all", self._hull, others)))
+        else:
+            self._of_hull(self._is_nonnegative)
+        return self
+
+    def _exactly(self, condition: Callable[[Term], Term]) -> "Set":
+        """The hull is the part of the simplex that meets this."""
+        self._state()._of_hull(condition)
+        self._suffices(self._is_nonnegative, condition)
+        return self
+
+    def _size(self, name: str, order: Any) -> Term:
+        def meaning(region: Region) -> Any:
+            return float(getattr(region.P, name)(order))
+
+        size = self._regions.apply(f"{name}_{order}", meaning, self._term)
+        self._regions.axiom(self._B.le(0, size))
+        return size
+
+    def _within(self, p: Term, centre: Any, order: Any, size: Term) -> list[Term]:
+        """That ‖p − centre‖ ≤ size, which is not negative, in each of its useful forms."""
+        B = self._B
+
+        def away(i: Term) -> Term:
+            return B.sub(B.entry(p, i), centre)
+
+        if order == math.inf:
+            return [self._each(lambda i: B.le(B.term("abs", away(i)), size))]
+        total = self._sum(
+            lambda i: B.power(away(i) if order == 2 else B.term("abs", away(i)), order)
+        )
+        root = B.le(B.power(total, 1 / Fraction(order)), size)
+        return [root] if order == 1 else [B.le(total, B.power(size, order)), root]
+
+    def _bounding(self, name: str, centre: Any, order: Any) -> Any:
+        size = self._size(name, order)
+        for form in range(1 if order in (1, math.inf) else 2):
+            self._of_hull(lambda p, form=form: self._within(p, centre, order, size)[form])  # type: ignore[misc]
+        return self._regions.value(size)
+
+    def _order(self, p: Any, *others: int) -> Any:
+        order = self._regions.constant(p)
+        if not (order >= 1 or order in others):
+            raise ValueError(f"p is {order}, which gives no norm; pass 1 <= p <= math.inf.")
+        return order
+
+    def norm(self, p: Any) -> Any:
+        B, order = self._B, self._order(p, 0)
+        if order:
+            return self._bounding("norm", 0, order)
+        size = self._size("norm", 0)
+
+        def is_sparse(p: Term) -> Term:
+            return B.le(self._sum(lambda i: B.indicator(B.negated(B.eq(B.entry(p, i), 0)))), size)
+
+        self._regions.axiom(B.binder("all", self._points, is_sparse))
+        return self._regions.value(size)
+
+    def outer_radius(self, p: Any) -> Any:
+        return self._bounding("outer_radius", self._uniform, self._order(p))
+
+    def inner_radius(self, p: Any) -> Any:
+        size = self._size("inner_radius", order := self._order(p))
+        self._suffices(lambda q: self._within(q, self._uniform, order, size)[0])
+        return self._regions.value(size)
+
+    def _supremum(self, losses: Term) -> Term:
+        return self._B.binder("max", self._points, partial(self._dot, losses))
+
+    def _dot(self, losses: Term, p: Term) -> Term:
+        return self._sum(lambda i: self._B.mul(self._B.entry(p, i), self._regions.entry(losses, i)))
+
+    def _worst(self, losses: Term) -> Term:
+        p = self._regions.apply("worst_case_weights", _worst, losses, self._term, is_vector=True)
+        self._regions.axiom(self._B.within(p, self._hull))
+        self._regions.axiom(self._B.eq(self._dot(losses, p), self._supremum(losses)))
+        return p
+
+    def _range(self, in_hull: bool) -> Term:
+        return self._hull if in_hull else self._points
+
+
+def _worst(losses: Any, region: Region) -> Any:
+    return tuple(worst_on_numbers(np.array(losses, dtype=float), region.P))
+
+
+def any_set(regions: Any, m: Any, signed: bool) -> Set:
+    """The value of a variable that ranges over every set."""
+    return Set(regions, regions.variable("_region"), regions.term(m), signed)._state()
+
+
+def _capped(regions: Any, term: Term, m: Term, k: Term) -> Set:
+    """No weight is above 1/k."""
+    B, P = regions.build, Set(regions, term, m, signed=False)
+    return P._exactly(lambda p: P._each(lambda i: B.le(B.mul(k, B.entry(p, i)), 1)))
