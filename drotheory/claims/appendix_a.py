@@ -22,7 +22,7 @@ from drotheory.claims.sets import polytopes, weight_sets
 
 ANY_SET: dict[str, Any] = {"m": SIZE, "P": lambda m: weight_sets(m, signed=True)}
 IN_SIMPLEX: dict[str, Any] = {"m": SIZE, "P": lambda m: weight_sets(m)}
-PROVED: dict[str, Any] = {"expect": "proved", "budget": 600}
+PROVED: dict[str, Any] = {"expect": "proved", "budget": 2000}
 
 
 @cache

@@ -98,10 +98,7 @@ class Members(Continuum):
     def generic(self, unknowns: Any) -> Any:
         if not isinstance(self.P, symbolic.Set):
             return super().generic(unknowns)
-        return self.P.member(unknowns.regions, self.in_hull)
-
-    def contains(self, value: Any) -> Any:
-        return isinstance(self.P, symbolic.Set) and self.P.has(value, self.in_hull)
+        return unknowns.regions.member(self.P._range(self.in_hull))
 
     def __repr__(self) -> str:
         return f"{'hull' if self.in_hull else 'points'}({self.P!r})"

@@ -92,8 +92,11 @@ class WeightSets(Continuum):
                 k = min(max(round(k), 1), self.m)
                 return TOP_K, k, [Fraction(1, k)] * k + [0] * (self.m - k)
             case {"call": "Permutahedron", "arguments": [vertex]}:
-                return PERMUTAHEDRON, 0, np.resize(np.array(vertex), self.m)
-            case {"call": "LpBall", "arguments": [_, p, radius, nonnegative]}:
+                return PERMUTAHEDRON, 0, np.resize(np.array(vertex, object), self.m)
+            case {
+                "call": "LpBall",
+                "arguments": [_, 1 | 2 | math.inf | "inf" as p, radius, nonnegative],
+            }:
                 kind = 2 + BALLS.index((float(p), nonnegative or not self.signed))
                 return min(kind, self._kinds - 1), radius, uniform
             case np.ndarray() | list() if np.shape(value) == self.shape:
@@ -147,9 +150,6 @@ class WeightSets(Continuum):
         if not hasattr(unknowns, "regions"):  # size by size there is no supremum
             return super().generic(unknowns)
         return symbolic.any_set(unknowns.regions, self.m, self.signed)
-
-    def contains(self, value: Any) -> bool:
-        return self.has_balls and symbolic.is_one_of(value, self.m, self.signed)
 
     def __repr__(self) -> str:
         name = "weight_sets" if self.has_balls else "polytopes"

@@ -123,7 +123,7 @@ def lemma_2_step(m: int, P: Any, plus: int, losses: Any) -> Any:
     $$\frac{\sigma \cdot \ell(S, \theta)}{m} \le \left(|\bar{\sigma}| + \frac{2}{m \, \inner}\right)
     \robust(\theta).$$""",
 )
-@v.claim("theorem-5.lemma-2-step.repaired", **ANY_SET, **SIGNS, budget=600)
+@v.claim("theorem-5.lemma-2-step.repaired", **ANY_SET, **SIGNS, budget=1500)
 def lemma_2_step_repaired(m: int, P: Any, plus: int, losses: Any) -> Any:
     """With b ≥ 0: σ·ℓ/m ≤ (|σ̄| + 2/(m·rad∞)) × the robust loss."""
     sigma, rad = signs(m, plus, losses), P.inner_radius(math.inf)

@@ -9,8 +9,17 @@ from drotheory.arrays import Array
 from drotheory.weights.scalars import Number, whole_number
 
 
+def in_formula(x: Any, regions: Any) -> Any:
+    """The claim engine asks this of whatever has it as `_in_formula`."""
+    from drotheory.weights.symbolic import stand_in
+
+    return stand_in(x, regions)
+
+
 class Immutable:
     """Attributes can be set only once."""
+
+    _in_formula = staticmethod(in_formula)
 
     def __setattr__(self, name: str, value: Any) -> None:
         if name in self.__dict__:
@@ -122,6 +131,13 @@ class WeightSet(Immutable, Weighing):
     def constraints(self, weights: Any) -> list[Any]:
         """cvxpy constraints that confine a variable of shape (m,) to the set."""
         raise self._missing("constraints")
+
+    @property
+    def _region(self) -> Any:
+        """The value of this set's term in a claim's formula."""
+        from drotheory.weights.symbolic import Region
+
+        return Region(self)
 
     def _missing(self, method: str) -> NotImplementedError:
         name = type(self).__name__

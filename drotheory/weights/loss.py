@@ -11,7 +11,7 @@ import numpy as np
 from drotheory import arrays
 from drotheory.arrays import HEADROOM, Array
 from drotheory.weights import examples
-from drotheory.weights.base import Weighing, WeightSet
+from drotheory.weights.base import Weighing, WeightSet, in_formula
 from drotheory.weights.inputs import is_exact, read, require_finite, to_exact
 from drotheory.weights.risks.base import Risk
 from drotheory.weights.ties import shared_exact_maximiser, shared_maximiser
@@ -97,6 +97,9 @@ def worst_case_weights(
         pandas = sys.modules["pandas"]
         return (pandas.Series if losses.ndim == 1 else pandas.DataFrame)(result, *losses.axes)
     return _like(losses, result)
+
+
+robust_loss._in_formula = worst_case_weights._in_formula = in_formula  # type: ignore[attr-defined]
 
 
 def _uncompiled(function: Callable[..., Any]) -> Callable[..., Any] | None:

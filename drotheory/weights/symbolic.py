@@ -8,12 +8,15 @@ import math
 from collections.abc import Callable
 from fractions import Fraction
 from functools import partial
+from types import FunctionType
 from typing import Any, TypeAlias
 
 import numpy as np
 
+from drotheory.weights import loss
 from drotheory.weights.base import WeightSet
-from drotheory.weights.loss import worst_case_weights as worst_on_numbers
+from drotheory.weights.risks.chi_square import ChiSquare
+from drotheory.weights.risks.cvar import CVaR
 from drotheory.weights.topk import TopK
 
 Term: TypeAlias = Any
@@ -163,7 +166,7 @@ class Set:
         return self._sum(lambda i: self._B.mul(self._B.entry(p, i), self._regions.entry(losses, i)))
 
     def _worst(self, losses: Term) -> Term:
-        p = self._regions.apply("worst_case_weights", _worst, losses, self._term, is_vector=True)
+        p = self._regions.apply("worst_case_weights", _worst, losses, self._term, sort="vector")
         self._regions.axiom(self._B.within(p, self._hull))
         self._regions.axiom(self._B.eq(self._dot(losses, p), self._supremum(losses)))
         return p
@@ -171,17 +174,133 @@ class Set:
     def _range(self, in_hull: bool) -> Term:
         return self._hull if in_hull else self._points
 
+    def _at(self, m: Term) -> "Set":
+        self._regions.defined(self._B.eq(m, self._m))
+        return self
+
+
+class _Risk:
+    """It has a set for each m."""
+
+    def __init__(self, regions: Any, make: Callable[..., Set], name: str, parameter: Term) -> None:
+        self._regions, self._at = regions, partial(make, regions, parameter)
+        setattr(self, name, regions.value(parameter))
+
+    def at(self, m: Any) -> Set:
+        return self._at(_count(self._regions, m))
+
 
 def _worst(losses: Any, region: Region) -> Any:
-    return tuple(worst_on_numbers(np.array(losses, dtype=float), region.P))
+    return tuple(loss.worst_case_weights(np.array(losses, dtype=float), region.P))
+
+
+def _count(regions: Any, m: Any) -> Term:
+    m = regions.whole(m)
+    regions.defined(regions.build.le(1, m))
+    return m
+
+
+def _named(regions: Any, make: Callable[..., WeightSet], name: str, *parameters: Term) -> Term:
+    def meaning(*values: Any) -> Region:
+        try:
+            return Region(make(*values))
+        except ValueError:  # every term has a value, and no axiom speaks of this one
+            return Region(TopK(max(int(values[0]), 1), 1))
+
+    return regions.apply(name, meaning, *parameters, sort="set")
+
+
+def _capped(P: Set, k: Term) -> Set:
+    """No weight is above 1/k."""
+    B = P._B
+    return P._exactly(lambda p: P._each(lambda i: B.le(B.mul(k, B.entry(p, i)), 1)))
+
+
+def _top_k(regions: Any, m: Any, k: Any) -> Set:
+    B, m, size = regions.build, _count(regions, m), regions.term(k)
+    regions.defined(B.both(B.lt(0, size), B.le(size, m)))
+    term = _named(regions, lambda m, k: TopK(int(m), k), "TopK", m, size)
+    P = _capped(Set(regions, term, m, signed=False), size)
+
+    def is_batch(p: Term) -> Term:
+        return P._each(lambda i: B.eq(B.mul(size, B.power(B.entry(p, i), 2)), B.entry(p, i)))
+
+    if regions.is_whole(size):
+        regions.axiom(B.binder("all", P._points, is_batch))
+    P.k = regions.value(size)  # type: ignore[attr-defined]
+    return P
+
+
+def _cvar(regions: Any, alpha: Any) -> _Risk:
+    B, alpha = regions.build, regions.term(alpha)
+    regions.defined(B.both(B.le(0, alpha), B.le(alpha, 1)))
+    return _Risk(regions, _cvar_set, "alpha", alpha)
+
+
+def _cvar_set(regions: Any, alpha: Term, m: Term) -> Set:
+    term = _named(regions, lambda m, alpha: CVaR(alpha).at(int(m)), "CVaR", m, alpha)
+    return _capped(Set(regions, term, m, signed=False), regions.build.mul(alpha, m))
+
+
+def _chi_square(regions: Any, rho: Any = None, *, penalty: Any = None) -> _Risk:
+    if penalty is not None:
+        regions.refuse("a penalty is no supremum over a set: give ChiSquare a radius")
+    regions.defined(regions.build.le(0, rho := regions.term(rho)))
+    return _Risk(regions, _chi_square_set, "rho", rho)
+
+
+def _chi_square_set(regions: Any, rho: Term, m: Term) -> Set:
+    term = _named(regions, lambda m, rho: ChiSquare(rho).at(int(m)), "ChiSquare", m, rho)
+    B, P = regions.build, Set(regions, term, m, signed=False)
+
+    def is_near(p: Term) -> Term:
+        squares = P._sum(lambda i: B.power(B.sub(B.entry(p, i), P._uniform), 2))
+        return B.le(B.mul(m, squares), B.mul(2, rho))
+
+    return P._exactly(is_near)
+
+
+def _weighing(
+    of: Callable[[Set, Term], Term],
+    regions: Any,
+    losses: Any,
+    P: Any,
+    axis: int | None = None,
+    *,
+    sample_weight: Any = None,
+    groups: Any = None,
+) -> Any:
+    if sample_weight is not None or groups is not None or not isinstance(P, Set | _Risk):
+        regions.refuse(
+            "a robust loss is a supremum over weight_sets, TopK, CVaR and ChiSquare alone, "
+            "with no sample_weight or groups"
+        )
+
+    def of_row(row: Term, m: Term) -> Term:
+        regions.defined(regions.build.le(1, m))
+        return of(P._at(m), row)
+
+    return regions.along(losses, axis, of_row)
+
+
+_FUNCTIONS: dict[Any, Callable[..., Any]] = {
+    loss.robust_loss: partial(_weighing, Set._supremum),
+    loss.worst_case_weights: partial(_weighing, Set._worst),
+    TopK: _top_k,
+    CVaR: _cvar,
+    ChiSquare: _chi_square,
+}
+
+
+def stand_in(x: Any, regions: Any) -> Any:
+    """What stands in a formula for one of our functions, classes, sets or risks, or None."""
+    if isinstance(x, type | FunctionType):
+        return partial(_FUNCTIONS[x], regions) if x in _FUNCTIONS else None
+    if type(x) is TopK:
+        return _top_k(regions, x.m, x.k)
+    return _FUNCTIONS[type(x)](regions, **x._parameters) if type(x) in _FUNCTIONS else None
 
 
 def any_set(regions: Any, m: Any, signed: bool) -> Set:
     """The value of a variable that ranges over every set."""
-    return Set(regions, regions.variable("_region"), regions.term(m), signed)._state()
-
-
-def _capped(regions: Any, term: Term, m: Term, k: Term) -> Set:
-    """No weight is above 1/k."""
-    B, P = regions.build, Set(regions, term, m, signed=False)
-    return P._exactly(lambda p: P._each(lambda i: B.le(B.mul(k, B.entry(p, i)), 1)))
+    return Set(regions, regions.variable("_region"), _count(regions, m), signed)._state()
