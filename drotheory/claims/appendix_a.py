@@ -22,7 +22,7 @@ from drotheory.claims.sets import polytopes, weight_sets
 
 ANY_SET: dict[str, Any] = {"m": SIZE, "P": lambda m: weight_sets(m, signed=True)}
 IN_SIMPLEX: dict[str, Any] = {"m": SIZE, "P": lambda m: weight_sets(m)}
-PROVED: dict[str, Any] = {"expect": "proved", "budget": 2000}
+PROVED: dict[str, Any] = {"expect": "proved", "budget": 1000}
 
 
 @cache
@@ -170,7 +170,7 @@ def lemma_3_sharper(P: Any, before: Any, after: Any) -> Any:
     return v.le(moved, P.norm(1) * allowed)
 
 
-CHORD = {"here": real, "there": real, "t": v.reals(0, 1), "between": real}
+CHORD = {"here": real, "there": real, "t": v.reals(0, 1), "sag": nonnegative}
 
 
 def mixed(t: Any, a: Any, b: Any) -> Any:
@@ -184,15 +184,15 @@ def mixed(t: Any, a: Any, b: Any) -> Any:
     $p^*$ attains the supremum at $\theta$, and each $g_i \in \partial \ell(z_i, \theta)$, then
     $$\sum_{i=1}^m p_i^* g_i \in \partial \robust(\theta).$$""",
 )
-@v.claim("lemma-4", **IN_SIMPLEX, **CHORD, slopes=real, **PROVED)
-def lemma_4(P: Any, here: Any, there: Any, t: Any, between: Any, slopes: Any) -> Any:
+@v.claim("lemma-4", **IN_SIMPLEX, **CHORD, lead=nonnegative, **PROVED)
+def lemma_4(P: Any, here: Any, there: Any, t: Any, sag: Any, lead: Any) -> Any:
     """Convex losses give a convex robust loss, with subgradient Σ p*ᵢgᵢ.
 
-    `here`, `there` and `between` are the losses at θ, θ′ and tθ + (1 − t)θ′. `slopes` holds each
-    ⟨gᵢ, θ′ − θ⟩.
+    `here` and `there` are the losses at θ and θ′. A convex loss lies some `sag` below its chord,
+    and at θ′ it has some `lead` over its tangent at θ.
     """
-    v.assume(all(between <= mixed(t, here, there)))
-    v.assume(all(here + slopes <= there))
+    between = mixed(t, here, there) - sag
+    slopes = there - lead - here  # ⟨gᵢ, θ′ − θ⟩
     R_here, R_there = dro.robust_loss(here, P), dro.robust_loss(there, P)
     return [
         v.le(dro.robust_loss(between, P), mixed(t, R_here, R_there)),
@@ -209,13 +209,13 @@ def lemma_4(P: Any, here: Any, there: Any, t: Any, between: Any, slopes: Any) ->
     t (1-t) \|\theta - \theta'\|^2.$$""",
 )
 @v.claim("lemma-5", **IN_SIMPLEX, **CHORD, mu=NONNEGATIVE, distance=NONNEGATIVE, **PROVED)
-def lemma_5(P: Any, here: Any, there: Any, t: Any, between: Any, mu: Any, distance: Any) -> Any:
+def lemma_5(P: Any, here: Any, there: Any, t: Any, sag: Any, mu: Any, distance: Any) -> Any:
     """μ-strongly convex losses give a μ-strongly convex robust loss, inside the simplex.
 
     Such a function lies at least μt(1 − t)‖θ − θ′‖²/2 below its chord.
     """
     curvature = mu * t * (1 - t) * distance**2 / 2
-    v.assume(all(between <= mixed(t, here, there) - curvature))
+    between = mixed(t, here, there) - curvature - sag
     chord = mixed(t, dro.robust_loss(here, P), dro.robust_loss(there, P))
     return v.ge(chord - dro.robust_loss(between, P), curvature)
 

@@ -48,9 +48,10 @@ class WeightSets(Continuum):
         return far
 
     def sample(self, rng: np.random.Generator) -> Any:
-        kind = int(rng.choice([TOP_K, PERMUTAHEDRON, PERMUTAHEDRON, rng.integers(self._kinds)]))
-        if self.has_balls and rng.random() < 0.2:
-            kind = int(rng.integers(2, self._kinds))
+        is_ball = self.has_balls and rng.random() < 0.3
+        kind = int(rng.integers(2, self._kinds) if is_ball else rng.integers(2))
+        if rng.random() < 0.05:
+            return self._made(TOP_K, self.m, None)  # the uniform weights alone
         if kind == PERMUTAHEDRON:
             return self._made(kind, 0, self._vertex(rng))
         return self._made(kind, self._sizes(kind).sample(rng), None)
@@ -70,7 +71,7 @@ class WeightSets(Continuum):
         return v.reals(0, 2 if BALLS[kind - 2][1] else self._limit)
 
     def step(self, value: Any, rng: np.random.Generator, keep_sum: bool = False) -> Any:
-        if rng.random() < 0.1:
+        if rng.random() < 0.2:
             return self.sample(rng)
         kind, size, vertex = self._parts(value)
         if kind == PERMUTAHEDRON:

@@ -243,7 +243,7 @@ def finite_class(P: Any, law: Any, table: Any, delta: Any) -> Any:
     \delta$, for all $N$ hypotheses of a finite class,
     $$R_g(\theta) \le \robust(\theta) + \kappa \sqrt{\frac{\log(N/\delta)}{2m}}.$$""",
 )
-@v.claim("theorem-3.finite-class.sampled", **inside_simplex(200), **RICH, budget=600)
+@v.claim("theorem-3.finite-class.sampled", **inside_simplex(200), **RICH, budget=1200)
 def finite_class_sampled(m: int, P: Any, law: Any, table: Any, delta: Any) -> Any:
     """Ours: the finite-class bound on fresh samples."""
     v.assume(0 < 2 * delta <= 1)
