@@ -5,6 +5,7 @@ import math
 from typing import Any
 
 from drotheory.verify.deadline import OutOfTime
+from drotheory.verify.kernel.witness import replayed
 from drotheory.verify.language.blame import raised_at
 from drotheory.verify.language.claim import Claim
 from drotheory.verify.language.notation import briefly
@@ -101,6 +102,18 @@ def _how(arithmetic: Arithmetic) -> str:
 def _refuted(search: Search) -> Finding:
     assert search.simplest and search.simplest.case and search.worst  # noqa: PT018
     details = {"simplest": search.simplest.case, "worst": search.worst.case}
+    if search.simplest.case.arithmetic is not Arithmetic.NUMERICAL:
+        first = replayed(search.certifier, search.simplest)
+        last = (
+            first if search.worst is search.simplest else replayed(search.certifier, search.worst)
+        )
+        if not (first and last):
+            return (
+                Verdict.INCONCLUSIVE,
+                "a witness was found, but a fresh run does not bear it out",
+                {},
+            )
+        details = {"simplest": first, "worst": last}
     notes = [_how(search.simplest.case.arithmetic), search.simplest.unread]
     rounded = [name for name, x in search.claim.constants.items() if len(x) > LONG_FLOAT]
     if rounded and search.worst.margin.slack > -ROUNDING:

@@ -15,7 +15,7 @@ from drotheory.verify.conclusion import ENOUGH_CASES, conclude, disputed, interr
 from drotheory.verify.deadline import run_until
 from drotheory.verify.kernel.obligation import Proof
 from drotheory.verify.kernel.reader.state import watching
-from drotheory.verify.kernel.recheck import recheck
+from drotheory.verify.kernel.recheck import recheck, vouched
 from drotheory.verify.kernel.witness import TOO_LONG
 from drotheory.verify.language.claim import Claim
 from drotheory.verify.language.domains.discrete import Integers
@@ -154,7 +154,7 @@ def _over_classes(search: Search, sizes: list[str], started: list[Trial]) -> Att
     attempt, is_spent = Attempt(), False
     if search.claim.tolerance is None:
         estimation = Estimation(search.certifier, sizes, search.budget / search.claim.budget)
-        attempt = estimation.decide()
+        attempt = _replayed(search, estimation.decide())
         search.cut_short |= attempt.ran_out_of_time
         for certificate in filter(None, [attempt.witness, *estimation.tight]):
             search.record(certificate)
@@ -236,11 +236,25 @@ def _attempt(search: Search) -> Attempt | None:
     if search.space.pinned or search.sampled or isinstance(search.claim.tolerance, int | float):
         return None
     attempt = Strategy(search.certifier, search.budget, search.deadline).prove()
+    attempt = _replayed(search, attempt)
     search.cut_short |= attempt.ran_out_of_time
     search.unproved = attempt.unproved
     if attempt.witness:
         search.record(attempt.witness)
     return attempt if attempt.evidence else None
+
+
+def _replayed(search: Search, attempt: Attempt) -> Attempt:
+    """A proof counts once the kernel has made it again from what is written of it."""
+    if attempt.proof is None:
+        return attempt
+    try:
+        attempt.proof = vouched(search.claim, attempt.proof, search.certifier.deadline)
+    except Spent:
+        return Attempt(ran_out_of_time=True, unproved="a proof was found too late to be replayed")
+    except ValueError as error:
+        return Attempt(unproved=f"a proof was found, but {error}")
+    return attempt
 
 
 def hunt(search: Search, near: Values | None = None) -> None:

@@ -2,7 +2,9 @@
 
 import gc
 import math
+from dataclasses import replace
 from fractions import Fraction
+from pathlib import Path
 
 import cvc5
 import pytest
@@ -10,9 +12,16 @@ import pytest
 from drotheory import verify as v
 from drotheory.verify.kernel import smt
 from drotheory.verify.kernel.algebra import ONE, Coefficients, Identity, Summand
+from drotheory.verify.kernel.boxes import Boxes
+from drotheory.verify.kernel.cases import Cases
 from drotheory.verify.kernel.ledger import Ledger
 from drotheory.verify.kernel.numbers.facts import NEGATIVE, NONNEGATIVE, RING, ZERO, Fact
+from drotheory.verify.kernel.obligation import Obligation, Proof, is_shown
 from drotheory.verify.kernel.reader.reading import Reader
+from drotheory.verify.kernel.slopes import Slope
+from drotheory.verify.kernel.witness import Certifier
+from drotheory.verify.language.errors import Rejected
+from drotheory.verify.provers.strategy import Attempt, Strategy
 
 X = RING.gen(0)
 #: False, but only just.
@@ -20,6 +29,11 @@ NEAR_MISS = v.claim(x=v.reals(-1, 1))(lambda x: v.ge(x * x, Fraction(1, 10**30))
 
 
 class Flatterer:
+    symbols = frozenset()
+
+    def has_refuted(self, _):
+        return True
+
     def shows(self, *_):
         return True
 
@@ -51,6 +65,14 @@ FAULTY = {
     "a square that does not divide": lambda _: Coefficients(X),
     "a question never asked": lambda o: smt.Unsat(smt.Question(o.clauses, False), smt.Z3(print)),
     "another question": refuted_elsewhere,
+    "a solver of its own": lambda o: smt.Unsat(smt.Question(o.clauses, False), Flatterer()),
+    "a subclass": lambda _: type("Identity", (Flatterer, Identity), {})(()),
+    "a class of its own in a case": lambda o: Cases(((o.goal, Flatterer()),)),
+    "a rule that there is not": lambda o: refuted_elsewhere(o, (smt.Consequence(~o.goal),)),
+    "a root that is not one": lambda o: refuted_elsewhere(
+        o, (smt.square(X, {0: o.goal.polynomial}),)
+    ),
+    "parts of the wrong kind": lambda _: Identity((None,)),
     "a product of unknown facts": lambda o: refuted_elsewhere(
         o, (smt.product(~o.goal, Fact.of(ONE, NONNEGATIVE - ZERO)),)
     ),
@@ -63,6 +85,92 @@ def test_a_faulty_prover_proves_nothing(name):
     ledger.provers = [FAULTY[name]]
     assert ledger.cover({}, 0).obligation.goal.signs == NEGATIVE
     assert ledger.proof is None
+
+
+def test_a_certificate_names_only_the_symbols_of_its_obligation():
+    """Each of these is valid, but for the symbol that it brings in."""
+    known, goal = Fact.of(X, NONNEGATIVE), Fact.of(X, NEGATIVE)
+    sure = Identity((Summand(1, ONE, (known,)), Summand(1, ONE, (goal,))))
+    obligation = Obligation(((known,), (Fact.of(1 - X, NONNEGATIVE),)), goal)
+    other, y = replace(obligation, goal=Fact.of(X + 1, NEGATIVE)), RING.gen(1)
+    side, zero = Fact.of(y, NEGATIVE), Fact.of(X, ZERO)
+    at_zero = replace(obligation, known=((known,), (zero,)))
+    for question, evidence in [
+        (obligation, Cases(((side, sure), (~side, sure)))),
+        (at_zero, replace(sure, multiples=((y, zero), (-y, zero)))),
+        (other, Boxes((1,))),
+        (other, Slope(0, ((y, ONE),), ONE, answers=(Coefficients(ONE),) * 20)),
+    ]:
+        assert isinstance(evidence, Slope) or evidence.shows(question, lambda _: None)
+        assert 1 in evidence.symbols
+        assert not is_shown(question, evidence, lambda _: None)
+    assert is_shown(obligation, sure, lambda _: None)
+
+
+def test_only_the_kernel_makes_a_proof():
+    with pytest.raises(TypeError, match="only the kernel"):
+        Proof(None, 1, claim=NEAR_MISS)
+    files = Path(v.__file__).parent.parent.rglob("*.py")
+    assert all("kernel" in file.parts for file in files if "SEAL" in file.read_text("utf-8"))
+
+
+#: False at one irrational point, which no search can show.
+NEEDLE = v.claim(x=v.reals(1, 2))(lambda x: v.gt((x * x - 2) ** 2, 0))
+
+
+def forged_fact(obligation):
+    """A polynomial under the name of another."""
+    forged = Fact(ONE, obligation.goal.name, obligation.goal.signs)
+    return Identity((Summand(1, ONE), Summand(1, ONE, (forged,))))
+
+
+def forged_answer(obligation):
+    z3, question = smt.Z3(print), smt.Question(obligation.clauses, False)
+    z3._refuted.add(question)
+    return smt.Unsat(question, z3)
+
+
+def forged_consequence(obligation):
+    step = smt.square(X, {})
+    vars(step)["fact"] = ~obligation.goal
+    return refuted_elsewhere(obligation, (step,))
+
+
+def rejecting(_):
+    raise Rejected
+
+
+@pytest.mark.parametrize("prover", [forged_fact, forged_answer, forged_consequence, rejecting])
+def test_a_prover_that_misleads_the_ledger_does_not_mislead_the_replay(prover, monkeypatch):
+    def prove(_):
+        ledger = Ledger(Reader(claim, claim.space()), lambda _: None)
+        ledger.provers = [prover]
+        assert ledger.cover({}, 0) is None
+        return Attempt(ledger.proof, "by a faulty prover")
+
+    claim = NEEDLE
+    if prover is rejecting:  # which is heard only at a fork
+        claim = v.claim(x=v.reals(1, 2))(lambda x: v.lt(int(x * x == 2), 1))
+    monkeypatch.setattr(Strategy, "prove", prove)
+    result = v.check(claim, effort=0.01)
+    assert result.verdict == "supported"
+    assert result.unproved.startswith("a proof was found, but")
+
+
+def test_a_proof_of_another_claim_gives_no_verdict(monkeypatch):
+    true = v.claim(x=v.reals(1, 2))(lambda x: v.ge((x * x - 2) ** 2, 0))
+    proof = v.check(true, effort=0.01).proof
+    assert proof.is_replayed
+    monkeypatch.setattr(Strategy, "prove", lambda _: Attempt(proof, "borrowed"))
+    assert v.check(NEEDLE, effort=0.01).verdict == "supported"
+
+
+def test_a_witness_is_run_again_whoever_offers_it(monkeypatch):
+    false = v.claim(x=v.reals(1, 2))(lambda x: v.lt(x, 1))
+    witness = Certifier(false, false.space()).certify({"x": 1})
+    monkeypatch.setattr(Strategy, "prove", lambda _: Attempt(witness=witness))
+    result = v.check(NEEDLE, effort=0.01)
+    assert (result.verdict, result.certified) == ("inconclusive", False)
 
 
 def test_some_sizes_are_no_proof_of_all():

@@ -9,7 +9,9 @@ from functools import cache
 import pytest
 
 from drotheory import verify as v
-from drotheory.verify.kernel.stored import fingerprint
+from drotheory.verify.kernel.ledger import Ledger
+from drotheory.verify.kernel.reader.reading import Reader
+from drotheory.verify.kernel.stored import FORMAT, fingerprint
 from drotheory.verify.provers.strategy import Strategy
 
 INF = math.inf
@@ -157,9 +159,41 @@ def test_a_result_says_what_stopped_its_proof():
     assert proved(boxes)[0].unproved is None
 
 
-def test_an_induction_on_no_size_assumes_nothing():
-    absurd = v.claim(a=v.reals(0, 1))(lambda a: v.le(a + 1, 0))
-    empty = {"format": 1, "polynomials": [], "certificates": [], "lemmas": []}
-    for name in ("n", "a"):
-        with pytest.raises(ValueError, match="does not stand"):
-            v.recertify_proof(absurd, empty | {"covers": [[{}, 0, name]]})
+def stored(certificate, polynomials):
+    """A proof that x ≥ 100 on [0, 1], with this certificate under the name of its obligation."""
+    claim = v.claim(x=v.reals(0, 1))(lambda x: v.ge(x, 100))
+    gap = Ledger(Reader(claim, claim.space()), lambda _: None).cover({}, 0)
+    entry = {"for": fingerprint(gap.obligation), "is": certificate}
+    rest = {"format": FORMAT, "covers": [[{}, 0]], "lemmas": []}
+    return claim, rest | {"polynomials": polynomials, "certificates": [entry]}
+
+
+def unsat(clauses, *consequences, **more):
+    question = {"class": "Question", "clauses": clauses, "is_linear": False}
+    steps = [{"class": "Consequence", **step} for step in consequences]
+    return {"class": "Unsat", "question": question, "consequences": steps, **more}
+
+
+ABSURD = [["p0 >= 0"], ["p0 < 0"]]
+
+
+@pytest.mark.parametrize(
+    "certificate",
+    [
+        unsat(ABSURD),
+        unsat([["p0 >= 0"]], z3=1),
+        unsat(ABSURD, {"rule": "'square", "base": "p0", "fact": "p0 < 0"}),
+        unsat(ABSURD, {"rule": "'assume", "needs": ["p0 < 0"]}),
+        unsat(ABSURD, {"rule": "'squared", "needs": ["p0 < 0"]}),
+        unsat(ABSURD, {"rule": "'product", "needs": ["p0 >= 0", "p1 < 0"]}),
+        unsat([["p1 >= 0"]], {"rule": "'square", "base": "p0", "squares": {"map": [[0, "p1"]]}}),
+        {"class": "Cases", "cases": [["p0 < 0", unsat(ABSURD)]]},
+        {"class": "Cases", "cases": []},
+        {"class": "Boxes", "cuts": [-1]},
+        {"class": "Multipliers", "weights": []},
+        {"class": "Summand", "weight": 1, "base": "p0"},
+    ],
+)
+def test_a_forged_certificate_is_refused(certificate):
+    with pytest.raises(ValueError, match="the proof of"):
+        v.recertify_proof(*stored(certificate, ["x0", "-1"]))

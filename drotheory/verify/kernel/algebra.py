@@ -17,7 +17,7 @@ from drotheory.verify.kernel.numbers.facts import (
     Polynomial,
     symbols_of,
 )
-from drotheory.verify.kernel.obligation import Obligation
+from drotheory.verify.kernel.obligation import Obligation, certificate
 
 Spend = Callable[[float], None]
 ONE = RING.constant(1)
@@ -40,12 +40,18 @@ class Summand:
     facts: tuple[Fact, ...] = ()
 
 
+@certificate
 @dataclass(frozen=True)
 class Identity:
     """Summands that are ≥ 0, one of them > 0, and multiples of zeros, which add up to 0."""
 
     summands: tuple[Summand, ...]
     multiples: tuple[tuple[Polynomial, Fact], ...] = ()
+
+    @property
+    def symbols(self) -> frozenset[int]:
+        named = [*(s.base for s in self.summands), *(factor for factor, _ in self.multiples)]
+        return frozenset[int]().union(*map(symbols_of, named))  # its facts must be the obligation's
 
     def shows(self, obligation: Obligation, spend: Spend) -> bool:
         given = {clause[0] for clause in obligation.clauses if len(clause) == 1}
@@ -64,6 +70,7 @@ class Identity:
         return bool(is_positive and total.is_zero())
 
 
+@certificate
 @dataclass(frozen=True)
 class Coefficients:
     """The goal's polynomial, over `square`², has one sign in a basis that is ≥ 0 on the ranges.
@@ -72,6 +79,10 @@ class Coefficients:
     """
 
     square: Polynomial
+
+    @property
+    def symbols(self) -> frozenset[int]:
+        return symbols_of(self.square)
 
     def shows(self, obligation: Obligation, spend: Spend) -> bool:
         goal = obligation.goal

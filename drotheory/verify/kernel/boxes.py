@@ -11,7 +11,7 @@ from drotheory.verify.kernel.algebra import oriented
 from drotheory.verify.kernel.numbers.calculus import is_function
 from drotheory.verify.kernel.numbers.facts import RING, ZERO, Fact, Polynomial
 from drotheory.verify.kernel.numbers.precision import precision
-from drotheory.verify.kernel.obligation import Obligation
+from drotheory.verify.kernel.obligation import Obligation, certificate
 
 Spend = Callable[[float], None]
 #: The ends of each free symbol that has two.
@@ -22,10 +22,15 @@ Jet = tuple[Any, dict[int, Any]]
 BITS, LEAF = 96, -1
 
 
+@certificate
 @dataclass(frozen=True)
 class Boxes:
     #: The tree, depth first and lower half first: the symbol whose range is halved, or LEAF.
     cuts: tuple[int, ...]
+
+    @property
+    def symbols(self) -> frozenset[int]:
+        return frozenset(self.cuts) - {LEAF}
 
     def shows(self, obligation: Obligation, spend: Spend) -> bool:
         with precision(BITS):

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 from drotheory.verify.kernel.algebra import Spend
 from drotheory.verify.kernel.numbers.facts import ANY, Fact, Signs
-from drotheory.verify.kernel.obligation import Evidence, Obligation, is_shown
+from drotheory.verify.kernel.obligation import Evidence, Obligation, certificate, is_shown
 
 
 def possible(obligation: Obligation, fact: Fact) -> Signs:
@@ -18,11 +18,16 @@ def assuming(obligation: Obligation, *facts: Fact) -> Obligation:
     return replace(obligation, known=(*obligation.known, *((f,) for f in facts)))
 
 
+@certificate
 @dataclass(frozen=True)
 class Cases:
     """The facts of a clause, or all the possible signs of one polynomial, each with its proof."""
 
     cases: tuple[tuple[Fact, Evidence], ...]
+
+    @property
+    def symbols(self) -> frozenset[int]:
+        return frozenset[int]().union(*(fact.symbols for fact, _ in self.cases))
 
     def shows(self, obligation: Obligation, spend: Spend) -> bool:
         facts = tuple(fact for fact, _ in self.cases)

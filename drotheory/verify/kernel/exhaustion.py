@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import Any
 
-from drotheory.verify.kernel.obligation import Proof
+from drotheory.verify.kernel.obligation import SEAL, Proof
 from drotheory.verify.kernel.witness import Certifier
 from drotheory.verify.language.domains.base import Domain
 from drotheory.verify.language.errors import Unprovable
@@ -23,7 +23,7 @@ def exhaust(certifier: Certifier, go_on: Callable[[Certificate], bool]) -> Proof
             raise Unprovable
         return members[i]
 
-    held, is_proof = 0, True
+    certifier, held, is_proof = certifier.fresh(), 0, True
     while True:
         certificate = certifier.decide(pick)
         held += certificate.outcome is Outcome.HOLDS
@@ -36,4 +36,5 @@ def exhaust(certifier: Certifier, go_on: Callable[[Certificate], bool]) -> Proof
                 place[name] = (i + 1, count)
                 break
         else:
-            return Proof(held) if is_proof and held else None
+            proof = Proof(SEAL, held, claim=certifier.reader.claim, is_replayed=True)
+            return proof if is_proof and held else None

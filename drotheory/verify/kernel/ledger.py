@@ -7,9 +7,6 @@ from contextlib import suppress
 from functools import partial
 from typing import Any
 
-from drotheory.verify.kernel.algebra import Coefficients, Identity
-from drotheory.verify.kernel.boxes import Boxes
-from drotheory.verify.kernel.cases import Cases
 from drotheory.verify.kernel.gap import Gap
 from drotheory.verify.kernel.numbers.expression import expression, failure_of
 from drotheory.verify.kernel.numbers.facts import (
@@ -18,11 +15,9 @@ from drotheory.verify.kernel.numbers.facts import (
 )
 from drotheory.verify.kernel.numbers.path import Fork, Path, advance
 from drotheory.verify.kernel.numbers.run import Run, Unread, current
-from drotheory.verify.kernel.obligation import Evidence, Obligation, Proof, Prover
+from drotheory.verify.kernel.obligation import SEAL, Evidence, Obligation, Proof, Prover, is_shown
 from drotheory.verify.kernel.reader.arithmetic import array, lifted
 from drotheory.verify.kernel.reader.reading import Reader
-from drotheory.verify.kernel.slopes import Slope
-from drotheory.verify.kernel.smt import Unsat
 from drotheory.verify.kernel.unknowns import Part, Unknowns
 from drotheory.verify.language.claim import Claim
 from drotheory.verify.language.domains.base import Domain
@@ -37,8 +32,6 @@ from drotheory.verify.language.errors import (
     Unprovable,
 )
 
-#: The certificates that the kernel can check.
-CHECKED = (Identity, Coefficients, Cases, Boxes, Slope, Unsat)
 PATH_WORK, BITS = 15, 128
 MOST_STEPS = 300_000
 
@@ -66,7 +59,7 @@ class Ledger:
         needed = [(cover, steps) for cover, steps in self._covers if self._is_needed(cover[0])]
         history = tuple(cover for cover, _ in needed), tuple(self._used.items())
         steps = tuple(step for _, steps in needed for step in steps)
-        return Proof(len(self._sizes), steps, self._reader.claim, *history)
+        return Proof(SEAL, len(self._sizes), steps, self._reader.claim, *history)
 
     def _is_needed(self, part: Part) -> bool:
         """A proof for all sizes at once has no use for those that were proved one by one."""
@@ -106,7 +99,7 @@ class Ledger:
     def _is_shown(self, obligation: Obligation) -> bool:
         for prover in self.provers:
             evidence = prover(obligation)
-            if evidence and type(evidence) in CHECKED and evidence.shows(obligation, self.spend):
+            if evidence and is_shown(obligation, evidence, self.spend):
                 self._steps.append((obligation, evidence))
                 return True
         return False

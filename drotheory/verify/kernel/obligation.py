@@ -1,14 +1,19 @@
 """What a prover is asked, what it may answer, and the proof that the kernel makes of it."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any, Protocol
+from dataclasses import InitVar, dataclass, field
+from functools import cached_property
+from typing import TYPE_CHECKING, Any, Protocol, TypeVar
 
-from drotheory.verify.kernel.numbers.facts import Clause, Fact, Polynomial
+from drotheory.verify.kernel.numbers.facts import Clause, Fact, Polynomial, symbols_of
 
 if TYPE_CHECKING:
     from drotheory.verify.kernel.formula.statement import Statement
     from drotheory.verify.kernel.logic.derivation import Derivation
+
+Kind = TypeVar("Kind", bound=type)
+#: Whoever makes a Proof gives this. Nothing outside the kernel imports it.
+SEAL = object()
 
 
 @dataclass(frozen=True)
@@ -29,19 +34,44 @@ class Obligation:
     def clauses(self) -> tuple[Clause, ...]:
         return (*self.known, (self.goal,))
 
+    @cached_property
+    def symbols(self) -> frozenset[int]:
+        stated = (fact.symbols for clause in self.clauses for fact in clause)
+        squared = map(symbols_of, self.squares.values())
+        functions = (x for name, x in self.definitions.values() if name != "enclosure")
+        arguments = (symbols_of(f) for x in functions for f in (x.above, x.below))
+        return frozenset(self.definitions).union(self.squares, *stated, *squared, *arguments)
+
 
 class Evidence(Protocol):
-    """A certificate. The ledger accepts only the classes that the kernel defines."""
+    """A certificate. Only `is_shown` says whether it counts."""
+
+    @property
+    def symbols(self) -> frozenset[int]:
+        """Those that it names itself. A certificate within it answers to its own obligation."""
 
     def shows(self, obligation: Obligation, spend: Callable[[float], None]) -> bool: ...
+
+
+#: The classes of certificate that the kernel can check.
+CERTIFICATES: set[type] = set()
+
+
+def certificate(kind: Kind) -> Kind:
+    CERTIFICATES.add(kind)
+    return kind
 
 
 def is_shown(
     obligation: Obligation, evidence: Evidence | None, spend: Callable[[float], None]
 ) -> bool:
-    """For a certificate within another."""
-    is_ours = type(evidence).__module__.startswith(f"{__package__}.")
-    return is_ours and evidence is not None and evidence.shows(obligation, spend)
+    """The one gate. A symbol from outside the obligation could be one that a rule takes for new."""
+    if evidence is None or type(evidence) not in CERTIFICATES:
+        return False
+    try:
+        return evidence.symbols <= obligation.symbols and evidence.shows(obligation, spend)
+    except Exception:  # of a malformed certificate. It must not reach a body, which might catch it
+        return False
 
 
 #: Returns a certificate, or nothing. It need not be sure of it.
@@ -52,6 +82,7 @@ Prover = Callable[[Obligation], Evidence | None]
 class Proof:
     """The kernel's word that a claim holds on its whole domain."""
 
+    seal: InitVar[object]
     #: How many cases were tried, or how many combinations of sizes and choices were covered.
     parts: int
     steps: tuple[tuple[Obligation, Evidence], ...] = ()
@@ -62,3 +93,9 @@ class Proof:
     #: Of a proof from a formula: that formula, and the theorems of its branches.
     statement: "Statement | None" = None
     derivation: "Derivation | None" = None
+    #: Whether a fresh reader made it with no prover at hand. Only such a proof gives a verdict.
+    is_replayed: bool = False
+
+    def __post_init__(self, seal: object) -> None:
+        if seal is not SEAL:
+            raise TypeError("only the kernel makes a proof")

@@ -1,20 +1,21 @@
 """Checking a stored proof: the body runs on symbols as before, and nothing is searched for."""
 
 import time
-from collections.abc import Mapping
-from contextlib import suppress
+from collections.abc import Iterator, Mapping
+from contextlib import closing, contextmanager, suppress
+from dataclasses import replace
 from functools import cache, partial
 from typing import Any
 
 from drotheory.verify.kernel.algebra import Spend
 from drotheory.verify.kernel.exhaustion import exhaust
-from drotheory.verify.kernel.gram.cover import Cover
+from drotheory.verify.kernel.gram.cover import Cover, GramProof
 from drotheory.verify.kernel.ledger import Ledger
 from drotheory.verify.kernel.logic.derivation import replayed, theorems
-from drotheory.verify.kernel.obligation import Obligation, Proof, is_shown
+from drotheory.verify.kernel.obligation import SEAL, Obligation, Proof
 from drotheory.verify.kernel.reader.formula.reading import statement_of
 from drotheory.verify.kernel.smt import Z3, Question
-from drotheory.verify.kernel.stored import FORMAT, Loader, fingerprint
+from drotheory.verify.kernel.stored import FORMAT, Loader, fingerprint, written
 from drotheory.verify.kernel.witness import Certifier
 from drotheory.verify.language.claim import Claim
 from drotheory.verify.language.errors import NoFormula, Spent, Unprovable
@@ -23,16 +24,34 @@ from drotheory.verify.language.errors import NoFormula, Spent, Unprovable
 MOST_SECONDS = 1e6
 
 
+def vouched(claim: Claim, proof: Proof, deadline: float) -> Proof:
+    """A proof that may give a verdict, from the written form of one that provers had a hand in."""
+    if type(proof) in (Proof, GramProof) and proof.is_replayed and proof.claim is claim:
+        return proof
+    try:
+        return recheck(claim, written(proof), deadline)
+    except ValueError:
+        raise
+    except (Exception, Unprovable) as error:
+        raise ValueError(f"its certificates are malformed: {error!r}") from error
+
+
 def recheck(claim: Claim, stored: Mapping[str, Any], deadline: float) -> Proof:
     """Raises ValueError if the certificates do not prove the claim, and Spent at the deadline."""
+    return replace(_rechecked(claim, stored, deadline), seal=SEAL, is_replayed=True)
+
+
+def _rechecked(claim: Claim, stored: Mapping[str, Any], deadline: float) -> Proof:
     if (format := stored.get("format")) != FORMAT:
         raise ValueError(f"its format is {format!r}, and this drotheory reads {FORMAT}")
     certifier = Certifier(claim, claim.space())
     certifier.deadline = deadline
     if "derivation" in stored:
-        return _by_its_formula(claim, stored, deadline)
+        with _loading(stored, deadline) as (loader, spend):
+            return _by_its_formula(claim, stored, deadline, loader, spend)
     if stored.get("covers"):
-        return _by_the_ledger(certifier, stored, deadline)
+        with _loading(stored, deadline) as (loader, spend):
+            return _by_the_ledger(certifier, stored, deadline, loader, spend)
     if claim.tolerance is not None:
         raise ValueError("a claim with a tolerance is only tested")
     if "multipliers" in stored:
@@ -46,21 +65,28 @@ def recheck(claim: Claim, stored: Mapping[str, Any], deadline: float) -> Proof:
     raise ValueError("not every case of a finite domain holds exactly")
 
 
-def _loader(stored: Mapping[str, Any], deadline: float) -> tuple[Loader, Spend]:
+@contextmanager
+def _loading(stored: Mapping[str, Any], deadline: float) -> Iterator[tuple[Loader, Spend]]:
+    """z3 is asked each question again, by a solver that no prover has held."""
+
     def spend(_: float) -> None:
         if time.monotonic() > deadline:
             raise Spent
 
     def ask(question: Question) -> Z3:
-        z3.ask(question, 0, min(deadline - time.monotonic(), MOST_SECONDS), lambda *_: spend(0))
+        if not z3.has_refuted(question):
+            seconds = min(deadline - time.monotonic(), MOST_SECONDS)
+            z3.ask(question, 0, seconds, lambda *_: spend(0))
         return z3
 
-    z3 = Z3(spend)
-    return Loader(stored["polynomials"], ask), spend
+    with closing(Z3(spend)) as z3:
+        yield Loader(stored["polynomials"], ask), spend
 
 
-def _by_its_formula(claim: Claim, stored: Mapping[str, Any], deadline: float) -> Proof:
-    (loader, spend), lemmas = _loader(stored, deadline), dict[Claim, Proof]()
+def _by_its_formula(
+    claim: Claim, stored: Mapping[str, Any], deadline: float, loader: Loader, spend: Spend
+) -> Proof:
+    lemmas = dict[Claim, Proof]()
 
     def is_proved(lemma: Claim) -> bool:
         if lemma not in lemmas and (proof := _lemma(stored["lemmas"], deadline, lemma)):
@@ -74,20 +100,19 @@ def _by_its_formula(claim: Claim, stored: Mapping[str, Any], deadline: float) ->
         raise ValueError(f"its steps do not prove the claim's formula: {stop}") from None
     solved = (x for x in theorems(found) if x.how == "conclude" and x.arguments[2])
     steps = tuple((x.context.obligation(*x.arguments[:2]), x.arguments[2]) for x in solved)
-    return Proof(len(found), steps, claim, (), tuple(lemmas.items()), statement, found)
+    return Proof(SEAL, len(found), steps, claim, (), tuple(lemmas.items()), statement, found)
 
 
-def _by_the_ledger(certifier: Certifier, stored: Mapping[str, Any], deadline: float) -> Proof:
-    (loader, spend), entries = _loader(stored, deadline), stored["certificates"]
+def _by_the_ledger(
+    certifier: Certifier, stored: Mapping[str, Any], deadline: float, loader: Loader, spend: Spend
+) -> Proof:
+    entries = stored["certificates"]
     places = {key: i for i, entry in enumerate(entries) for key in entry["for"].split()}
     certificates = [loader.read(entry["is"]) for entry in entries]
 
     def look_up(obligation: Obligation) -> Any:
-        if (i := places.get(fingerprint(obligation))) is not None:
-            # What a malformed certificate raises must not reach the body, which might catch it.
-            with suppress(Exception):
-                return certificates[i] if is_shown(obligation, certificates[i], spend) else None
-        return None
+        i = places.get(fingerprint(obligation))
+        return None if i is None else certificates[i]
 
     ledger = Ledger(certifier.reader, spend)
     ledger.provers, ledger.prove_lemma = (

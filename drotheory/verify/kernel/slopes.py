@@ -15,15 +15,17 @@ from drotheory.verify.kernel.numbers.facts import (
     ZERO,
     Fact,
     Polynomial,
+    symbols_of,
 )
 from drotheory.verify.kernel.numbers.path import Fork, Path, advance
 from drotheory.verify.kernel.numbers.run import Run
-from drotheory.verify.kernel.obligation import Evidence, Obligation, is_shown
+from drotheory.verify.kernel.obligation import Evidence, Obligation, certificate, is_shown
 from drotheory.verify.language.errors import Undecided, Undefined, Unprovable
 
 BITS = 128
 
 
+@certificate
 @dataclass(frozen=True)
 class Slope:
     """Let the goal say that f < 0, and let g = f/`divisor`, as a function of one symbol t.
@@ -41,6 +43,11 @@ class Slope:
     starts_positive: bool = False
     #: A certificate, or nothing, for each question that `follows` asks.
     answers: tuple[Evidence | None, ...] = ()
+
+    @property
+    def symbols(self) -> frozenset[int]:
+        named = (self.divisor, *(f for pivot in self.pivots for f in pivot))
+        return frozenset({self.symbol}).union(*map(symbols_of, named))
 
     def shows(self, obligation: Obligation, spend: Spend) -> bool:
         answers = iter(self.answers)
@@ -69,10 +76,7 @@ class Slope:
             path.learn(*clause)
         path.squares |= obligation.squares
         path.definitions |= obligation.definitions
-        own = (self.divisor, *(f for pivot in self.pivots for f in pivot))
-        facts = [*(f for c in obligation.clauses for f in c), *(Fact.of(f, ZERO) for f in own)]
-        used = {self.symbol, *path.definitions}.union(*(fact.symbols for fact in facts))
-        path.symbols = min(max(used) + 1, MOST_SYMBOLS)
+        path.symbols = min(max(obligation.symbols | self.symbols) + 1, MOST_SYMBOLS)
         return path
 
     def _absurdities(self, goal: Fact, path: Path) -> Iterator[Fact]:

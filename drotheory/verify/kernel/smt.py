@@ -20,7 +20,7 @@ from drotheory.verify.kernel.numbers.facts import (
     Fact,
     Polynomial,
 )
-from drotheory.verify.kernel.obligation import Obligation
+from drotheory.verify.kernel.obligation import Obligation, certificate
 
 #: For each symbol that is a square root or an absolute value, its square.
 Squares = Mapping[int, Polynomial]
@@ -40,34 +40,56 @@ _RELATIONS: dict[frozenset[int], Callable[[Any], Any]] = {
 
 @dataclass(frozen=True, eq=False)
 class Consequence:
-    """A fact that follows from `needs`. Only the three functions below make one."""
+    """A rule and its arguments. The kernel works out what follows from them."""
 
-    fact: Fact
+    rule: str
     needs: tuple[Fact, ...] = ()
-    #: The roots whose squares it has written out.
+    #: The roots whose squares it writes out.
     squares: Squares | None = None
-    #: What was squared, if the fact needs no other.
+    #: What is squared, if the rule needs no fact.
     base: Polynomial = None
+
+    @cached_property
+    def fact(self) -> Fact:
+        return _RULES[self.rule](self)
 
 
 def product(f: Fact, g: Fact) -> Consequence:
-    signs = frozenset(a * b for a in f.signs for b in g.signs)
-    return Consequence(Fact.of(f.polynomial * g.polynomial, signs), (f, g))
+    return Consequence("product", (f, g))
 
 
 def square(base: Polynomial, squares: Squares) -> Consequence:
-    return Consequence(Fact.of(_reduced(base * base, squares), NONNEGATIVE), (), squares, base)
+    return Consequence("square", (), squares, base)
 
 
 def squared(fact: Fact, squares: Squares) -> Consequence | None:
+    """None if it would leave no fewer roots."""
+    step = Consequence("squared", (fact,), squares)
+    return None if step.fact is fact else step
+
+
+def _product(step: Consequence) -> Fact:
+    f, g = step.needs
+    return Fact.of(f.polynomial * g.polynomial, frozenset(a * b for a in f.signs for b in g.signs))
+
+
+def _square(step: Consequence) -> Fact:
+    return Fact.of(_reduced(step.base * step.base, step.squares or {}), NONNEGATIVE)
+
+
+def _squared(step: Consequence) -> Fact:
     """From 0 ≤ P < N follows P² < N², which has fewer roots. P is a sum of roots."""
+    (fact,), squares = step.needs, step.squares or {}
     f = -fact.polynomial if 1 in fact.signs else fact.polynomial
     signs = NONPOSITIVE if 0 in fact.signs else NEGATIVE
     roots = {p: c for p, c in f.to_dict().items() if c > 0 and _is_of_roots(p, squares)}
     if not roots or len(fact.signs - ZERO) != 1:
-        return None
+        return fact
     P = RING.from_dict(roots)
-    return Consequence(Fact.of(_reduced(P * P - (P - f) ** 2, squares), signs), (fact,), squares)
+    return Fact.of(_reduced(P * P - (P - f) ** 2, squares), signs)
+
+
+_RULES = {"product": _product, "square": _square, "squared": _squared}
 
 
 def _is_of_roots(powers: tuple[int, ...], squares: Squares) -> bool:
@@ -92,6 +114,7 @@ class Question:
     is_linear: bool
 
 
+@certificate
 @dataclass(frozen=True)
 class Unsat:
     """z3 refuted some of the obligation's clauses, together with consequences of them."""
@@ -100,13 +123,18 @@ class Unsat:
     z3: "Z3" = field(repr=False)
     consequences: tuple[Consequence, ...] = ()
 
+    @cached_property
+    def symbols(self) -> frozenset[int]:
+        return frozenset[int]().union(*(f.symbols for c in self.question.clauses for f in c))
+
     def shows(self, obligation: Obligation, spend: Callable[[float], None]) -> bool:
         given = set(obligation.clauses)
         for step in self.consequences:
             has_squares = (step.squares or {}).items() <= obligation.squares.items()
             if has_squares and all((fact,) in given for fact in step.needs):
                 given.add((step.fact,))
-        return given.issuperset(self.question.clauses) and self.z3.has_refuted(self.question)
+        is_refuted = type(self.z3) is Z3 and self.z3.has_refuted(self.question)
+        return is_refuted and given.issuperset(self.question.clauses)
 
 
 class Z3:

@@ -2,7 +2,6 @@
 
 import hashlib
 import re
-import sys
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import fields, is_dataclass
 from functools import cache
@@ -10,10 +9,9 @@ from typing import Any
 
 from flint import fmpq, fmpq_mpoly, fmpz
 
-from drotheory.verify.kernel import smt
+from drotheory.verify.kernel import algebra, boxes, cases, slopes, smt
 from drotheory.verify.kernel.gram.cover import GramProof
-from drotheory.verify.kernel.gram.system import Multipliers
-from drotheory.verify.kernel.ledger import CHECKED
+from drotheory.verify.kernel.gram.system import Multipliers, Split
 from drotheory.verify.kernel.logic import derivation
 from drotheory.verify.kernel.numbers.facts import RING, Fact, Polynomial
 from drotheory.verify.kernel.obligation import Obligation, Proof
@@ -99,24 +97,21 @@ class Writer:
         if isinstance(x, frozenset):
             return {"set": sorted(map(self.write, x), key=str)}
         if is_dataclass(x):
-            made = {"z3"} | ({"fact"} if isinstance(x, smt.Consequence) else set())
-            names = (field.name for field in fields(x) if field.name not in made)
+            names = (field.name for field in fields(x) if field.name != "z3")
             return {"class": type(x).__name__, **{n: self.write(getattr(x, n)) for n in names}}
         if x is None or isinstance(x, int | str):
             return f"'{x}" if isinstance(x, str) else x
         return int(x) if isinstance(x, fmpz) else f"{x.numerator}/{x.denominator}"
 
 
-@cache
-def _classes() -> dict[str, Any]:
-    """The certificates, and the parts of them that their modules define."""
-    modules = {kind.__module__ for kind in (*CHECKED, Multipliers)}
-    found = (x for name in modules for x in vars(sys.modules[name]).values())
-    return {
-        x.__name__: x
-        for x in found
-        if isinstance(x, type) and is_dataclass(x) and x.__module__ in modules
-    }
+#: The certificates and their parts.
+_CLASSES: dict[str, Any] = {
+    kind.__name__: kind
+    for kind in (
+        *(algebra.Identity, algebra.Summand, algebra.Coefficients, cases.Cases, boxes.Boxes),
+        *(slopes.Slope, smt.Unsat, smt.Question, smt.Consequence, Multipliers, Split),
+    )
+}
 
 
 class Loader:
@@ -154,15 +149,6 @@ class Loader:
         parts = {name: self.read(part) for name, part in x.items() if name != "class"}
         if "class" not in x:
             return dict(parts["map"]) if "map" in parts else frozenset(parts["set"])
-        if (kind := _classes()[x["class"]]) is smt.Consequence:
-            return _consequence(**parts)
-        if kind is smt.Unsat and self._ask:
+        if (kind := _CLASSES[x["class"]]) is smt.Unsat and self._ask:
             parts["z3"] = self._ask(parts["question"])
         return kind(**parts)
-
-
-def _consequence(needs: tuple[Fact, ...], squares: smt.Squares, base: Polynomial) -> Any:
-    """Derived again, since a consequence holds only by the way in which it was made."""
-    if not needs:
-        return smt.square(base, squares)
-    return smt.product(*needs) if len(needs) == 2 else smt.squared(needs[0], squares)

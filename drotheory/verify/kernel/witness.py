@@ -7,6 +7,8 @@ from dataclasses import replace
 from fractions import Fraction
 from typing import Any
 
+import numpy as np
+
 from drotheory.verify.kernel.numbers.real import Real, is_infinite, real
 from drotheory.verify.kernel.numbers.run import MOST_STEPS, Run, Unread
 from drotheory.verify.kernel.reader.objects import UNKNOWN
@@ -30,7 +32,11 @@ class Certifier:
 
     def __init__(self, claim: Claim, space: Space, deadline: float = math.inf) -> None:
         self.reader, self.deadline = Reader(claim, space), deadline
-        self._most_steps = MOST_STEPS
+        self._space, self._most_steps = space, MOST_STEPS
+
+    def fresh(self) -> "Certifier":
+        """One that shares no reader with the search or with a prover."""
+        return Certifier(self.reader.claim, self._space, self.deadline)
 
     def certify(self, values: Mapping[str, Any]) -> Certificate:
         """Decide the member of the domain that is nearest to `values`."""
@@ -91,6 +97,15 @@ class Certifier:
         return Certificate(
             Outcome.UNDECIDED, error=error, unread=f"{self.reader.place(stop)}: {reason}"
         )
+
+
+def replayed(certifier: Certifier, witness: Certificate) -> Case | None:
+    """The case as a fresh run finds it, if it fails there too. Only its values are taken."""
+    again = certifier.fresh()
+    again.deadline = math.inf  # it has run to its end once
+    with np.errstate(all="ignore"):
+        found = again.certify(witness.rationals or {})
+    return found.case if found.fails else None
 
 
 def _agreed(paths: list[Certificate]) -> Certificate:

@@ -14,7 +14,7 @@ from drotheory.verify.kernel.gram.world import Everywhere, GramWorld
 from drotheory.verify.kernel.numbers.path import Fork, Path, advance
 from drotheory.verify.kernel.numbers.real import is_infinite, real
 from drotheory.verify.kernel.numbers.run import Run, Unread
-from drotheory.verify.kernel.obligation import Proof
+from drotheory.verify.kernel.obligation import SEAL, Proof
 from drotheory.verify.kernel.reader.reading import Reader
 from drotheory.verify.language.domains.base import Domain
 from drotheory.verify.language.domains.box import Box
@@ -75,11 +75,11 @@ class Cover:
                 if not go_on(end):
                     return None
             if not advance(forks):
-                is_proof = self._is_whole and parts
-                proof = GramProof(
-                    len(parts), certificates=tuple(certificates), dimensions=(*self._dimensions,)
-                )
-                return proof if is_proof else None
+                if not (self._is_whole and parts):
+                    return None
+                shown, sizes = tuple(certificates), tuple(self._dimensions)
+                claim = self._reader.claim
+                return GramProof(SEAL, len(parts), (), claim, certificates=shown, dimensions=sizes)
 
     def _along(self, forks: list[Fork]) -> End | None:
         end, scene = End(), Scene(Path(None, forks))  # type: ignore[arg-type]

@@ -15,6 +15,7 @@ from drotheory.verify.kernel.gram.cover import Cover, End
 from drotheory.verify.kernel.gram.system import Multipliers, Split, System
 from drotheory.verify.kernel.gram.values import TooLarge
 from drotheory.verify.kernel.numbers.run import Unread
+from drotheory.verify.kernel.recheck import vouched
 from drotheory.verify.kernel.witness import Certifier
 from drotheory.verify.language.claim import Claim
 from drotheory.verify.language.domains.base import Domain
@@ -81,7 +82,10 @@ class Estimation:
         self._wants_proof = self._wants_tight = True
 
     def proves(self) -> bool:
-        return self._cover({}) is not None
+        with suppress(ValueError):
+            if proof := self._cover({}):
+                return vouched(self._claim, proof, self._certifier.deadline).is_replayed
+        return False
 
     def refute(self) -> Certificate | None:
         """Look for a witness alone."""
