@@ -55,7 +55,7 @@ class Result(Record):
 
     def to_smtlib(self) -> str:
         """What a proof asked of z3 or showed by algebra, for any SMT solver to answer "unsat"."""
-        if not (isinstance(self.proof, Proof) and self.proof.steps):
+        if not (isinstance(self.proof, Proof) and (self.proof.steps or self.proof.derivation)):
             raise ExportError(f"this result of {self.id} holds no question for a solver")
         return proof_smtlib(self.id, self.proof)
 

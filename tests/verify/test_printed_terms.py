@@ -138,7 +138,7 @@ TEXTS = {
     "f_1(P, a)": term("apply", P, a, data=("f_1", NUMBER)),
     "x ∈ [0, ∞)^n": B.within(x, term("arrays", term("reals", B.ZERO, B.infinity(1)), n)),
     "x ∈ conv(P)": B.within(x, term("hull", P, n)),
-    "n ∈ {1, …}": B.within(n, term("integers", B.ONE, B.infinity(1))),
+    "n ∈ {1, 2, …}": B.within(n, term("integers", B.ONE, B.infinity(1))),
     "π·pi": B.mul(term("pi"), B.variable("pi")),
 }
 

@@ -69,8 +69,8 @@ def witness_latex(result: "Record", formula: "Formula | None", case: "Case") -> 
         r"{\sloppy\raggedright",
         f"The claim {typed(result.id)} is refuted ({_evidence(result.evidence)}).",
         *stated(result, formula),
-        f"But at\n{values}," if values else "But",
-        f"a comparison with ${SIGNS[case.sign]}$ fails: its sides{', rounded,' * is_rounded} are",
+        f"It fails at\n{values}," if values else "It fails,",
+        f"where the sides of a ${SIGNS[case.sign]}${', rounded,' * is_rounded} are",
         rf"\[ {left} {NEGATIONS[case.sign]} {right}. \]",
     ]
     if case.samples:

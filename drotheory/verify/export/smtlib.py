@@ -1,31 +1,60 @@
 """A proof's questions in SMT-LIB, so that another solver can answer them."""
 
 from collections.abc import Iterator
+from contextlib import suppress
 from typing import Any
 
 from drotheory.verify.export.proof_latex import MARK
 from drotheory.verify.kernel.algebra import Coefficients, Identity
 from drotheory.verify.kernel.cases import Cases, assuming
+from drotheory.verify.kernel.logic import lowering
+from drotheory.verify.kernel.logic.derivation import theorems
+from drotheory.verify.kernel.logic.normal import Normaliser
 from drotheory.verify.kernel.numbers.facts import Clause, Fact
 from drotheory.verify.kernel.obligation import Obligation, Proof
-from drotheory.verify.kernel.smt import Question, Unsat
-from drotheory.verify.language.errors import ExportError
+from drotheory.verify.kernel.smt import Z3, Question, Unsat
+from drotheory.verify.language.errors import ExportError, Unprovable
 
 _RELATIONS = {(1,): ">", (-1,): "<", (0, 1): ">=", (-1, 0): "<=", (0,): "=", (-1, 1): "distinct"}
 
 
 def proof_smtlib(id: str, proof: Proof) -> str:
     found = [question for step in proof.steps for question in _questions(*step)]
+    found += _plain_questions(proof)
     if not (questions := dict.fromkeys(filter(None, found))):
         raise ExportError(f"the proof of {id} holds no question for a solver")
     heading = [
         f"; {MARK}",
         f"; {' '.join(id.split())}: every answer must be unsat.",
         *(["; The steps by derivatives or enclosures are left out."] if None in found else []),
+        *(
+            ["; The steps by rules and normal forms, as of sums and maxima, are left out."]
+            if proof.derivation
+            else []
+        ),
         "; A name such as x0_x1 is a product, which is taken for an unknown of its own.",
         "(set-logic QF_NRA)",
     ]
     return "\n".join([*heading, *(line for q in questions for line in _lines(q))]) + "\n"
+
+
+def _plain_questions(proof: Proof) -> Iterator[Question]:
+    """The steps of a proof from a formula that add or restate facts, and so need no certificate.
+
+    Some rest on what normal forms know, which a question lacks. z3 tells which do not.
+    """
+    z3 = Z3(lambda _: None)
+    for step in theorems(proof.derivation or ()):
+        is_sum = step.how == "by" and step.arguments[0] == "added"
+        if is_sum or (step.how == "conclude" and step.arguments[2] is None):
+            facts = [x.truth for x in (step.arguments[1:] if is_sum else step.arguments[1])]
+            # The step's own normaliser still has the deadline of its check.
+            nf = Normaliser(lambda _: None, step.context.nf.known)
+            with suppress(Unprovable):  # it has too many cases to be written out
+                question = Question(lowering.obligation(nf, facts, step.truth).clauses, True)
+                if any(fact.symbols for clause in question.clauses for fact in clause):
+                    z3.ask(question, 100_000, 10, lambda *_: None)
+                    yield from [question] * z3.has_refuted(question)
 
 
 def _questions(obligation: Obligation, evidence: Any) -> Iterator[Question | None]:

@@ -77,11 +77,16 @@ def repeated(terms: Sequence[Term], longest: int = LONGEST) -> list[Term]:
     named, length = dict[Term, None](), dict[Term, int]()
     for t in found:
         length[t] = 1 + sum(1 if x in named or x.op == "point" else length[x] for x in t.args)
-        if uses[t] > 1 and length[t] >= LEAST_NAMED and t.sort == NUMBER and not t.loose:
+        if (
+            uses[t] > 1
+            and length[t] >= LEAST_NAMED
+            and t.sort == NUMBER
+            and not (t.loose or t.points)
+        ):
             named[t] = None
     if sum(length[t] for t in (*terms, *named)) > longest:
         raise ExportError("it is too long to print")
-    return [t for t in named if t.op != "point"]
+    return [*named]
 
 
 class Layout:

@@ -57,8 +57,8 @@ class Range(sp.Basic):  # type: ignore[misc]
     """The name of a range or a law, as in `terms`, and then its arguments."""
 
     @property
-    def kind(self) -> str:
-        return str(self.args[0].name)
+    def kind(self) -> Any:
+        return self.args[0].name
 
     def outcomes(self) -> Outcomes | None:
         """Each point with its mass, if they can be listed."""

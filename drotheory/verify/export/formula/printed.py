@@ -114,7 +114,7 @@ def printed(statement: Statement) -> Formula:
 
 def _source(claim: Claim) -> str:
     """With that of each change that `varied` made."""
-    function, changes = claim.body.function, []
+    function, changes = claim.body.function, list[Any]()
     while change := getattr(function, "change", None):
         function, changes = function.__wrapped__, [change, *changes]  # type: ignore[attr-defined]
     texts = map(_text, (function, *changes))

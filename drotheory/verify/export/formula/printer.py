@@ -72,6 +72,8 @@ def fenced(x: Piece, left: str = "(", right: str = ")") -> Piece:
     """Unlike \\left and \\right, fences of a fixed size let a long line break between them."""
     is_tall = any(word in x.latex for word in (r"\frac", r"\sum", r"\prod", r"\Big"))
     a, b = (r"\Bigl", r"\Bigr") if is_tall else ("", "")
+    if left == "|" and not is_tall and x.level < Level.PRODUCT:
+        a, b = r"\bigl", r"\bigr"  # or TeX would space a sign or a max after it as infix
     return form(f"{left}@{right}", f"{a}{left}@{b}{right}", x)
 
 
@@ -93,6 +95,7 @@ _OPERATORS = {
 _UNATTAINED = {nodes.Most: ("sup", r"\sup"), nodes.Least: ("inf", r"\inf")}
 _FINITE = ("below", "weighted", "sign", "iid", "subsets")
 _RAISED = {"2": "²", "3": "³", "4": "⁴"}
+_ENDS = (sp.oo, -sp.oo)
 _ONE = Piece("1", "1")
 
 
@@ -323,13 +326,13 @@ class FormulaPrinter(Printer):  # type: ignore[misc]
                 ends = "[("[lo is sp.S.NegativeInfinity], "])"[hi is sp.S.Infinity]
                 return fenced(listed([self(lo), self(hi)]), *ends)
             case "integers", lo, hi:
-                ends_ = [self(x) for x in (lo, hi) if not x.has(sp.oo, -sp.oo)]
-                ends_.insert(lo is not sp.S.NegativeInfinity, Piece("…", r"\ldots"))
-                return form("{@}", r"\{@\}", listed(ends_))
+                first = [lo, lo + 1] if lo.is_Integer and hi is sp.oo else [lo]
+                before, after = ([self(x) for x in xs if x not in _ENDS] for xs in (first, [hi]))
+                return form("{@}", r"\{@\}", listed([*before, Piece("…", r"\ldots"), *after]))
             case ("below", n) | ("weighted", n, _):
                 return form("{0, …, @ − 1}", r"\{0, \ldots, @ - 1\}", self(n, Level.SUM))
             case "arrays" | "iid", *_:
-                sizes = []
+                sizes: list[Piece] = []
                 while over.kind in ("arrays", "iid"):
                     over, sizes = over.args[1], [*sizes, self(over.args[2], Level.ENTRY)]
                 shape = joined("×", r" \times ", sizes)
@@ -360,13 +363,13 @@ class FormulaPrinter(Printer):  # type: ignore[misc]
     def _print_And(self, x: Any) -> Piece:
         word = "and" if isinstance(x, sp.And) else "or"
         parts = (self(y, Level.RELATION) for y in x.args)
-        return joined(f" {word} ", rf"\;\mbox{{{word}}}\;", parts, Level.JOINED)
+        return joined(f" {word} ", rf"\quad\mbox{{{word}}}\quad ", parts, Level.JOINED)
 
     _print_Or = _print_And
 
     def _print_Implies(self, x: Any) -> Piece:
-        parts = (self(y, Level.RELATION) for y in x.args)
-        return joined(" ⇒ ", r" \Rightarrow ", parts, Level.JOINED)
+        parts = (self(y, Level.JOINED) for y in x.args)
+        return joined(" ⇒ ", r" \;\Rightarrow\; ", parts, Level.QUANTIFIED)
 
 
 def _product(factors: list[Piece]) -> Piece:

@@ -3,17 +3,21 @@
 A theorem that only restates, adds or scales others is no step: what cites it cites them.
 """
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
+from functools import cache
+from typing import Any
 
 from drotheory.verify.export.formula.layout import points, repeated, translation
-from drotheory.verify.export.formula.printer import FormulaPrinter, Level
+from drotheory.verify.export.formula.printer import FormulaPrinter
 from drotheory.verify.export.names import typed
 from drotheory.verify.kernel.formula import build
 from drotheory.verify.kernel.formula.statement import SHOWN, Branch, Role, Statement
-from drotheory.verify.kernel.formula.terms import Term, term
+from drotheory.verify.kernel.formula.terms import Term, bind, term
 from drotheory.verify.kernel.logic.derivation import Derivation, parts
-from drotheory.verify.kernel.logic.rules import RULES
+from drotheory.verify.kernel.logic.normal import Normaliser
+from drotheory.verify.kernel.logic.rules import RULES, Rule
 from drotheory.verify.kernel.logic.theory import Theorem
 from drotheory.verify.kernel.smt import Unsat
 from drotheory.verify.language.errors import ExportError
@@ -22,8 +26,8 @@ MOST_STEPS, LONGEST = 80, 12_000
 _BOOKKEEPING = ("added", "multiple", "instance", "substituted")
 _GIVEN = {Role.DOMAIN: "the domains", Role.AXIOM: "the domains", Role.PREMISE: "the premises"}
 
-#: The number of a step, or the words for what is given.
-Source = int | str
+#: The number of a step, the words for what is given, or a rule that is named and not written out.
+Source = int | str | Rule
 
 
 @dataclass
@@ -32,7 +36,7 @@ class Step:
     #: What it supposes beyond the claim's own lines.
     conditions: list[Term]
     reason: str
-    sources: list[Source]
+    sources: list[int | str]
     notes: list[str] = field(default_factory=list)
 
 
@@ -94,7 +98,10 @@ class Chain:
             return self._given.get(theorem.truth, [])
         cited = [x for premise in _premises(theorem) for x in self._sources[premise]]
         cited = list(dict.fromkeys(cited))
-        if reason := _reason(theorem):
+        is_compound = theorem.truth.op in ("and", "or")
+        if (reason := _reason(theorem)) and is_compound and theorem.how == "by":
+            return [*cited, RULES[theorem.arguments[0]]]
+        if reason or (not is_compound and any(isinstance(x, Rule) for x in cited)):
             return [self._add(theorem, reason, cited)]
         if theorem.how in ("generalise", "discharge") and len(cited) > 1:
             return [self._stated(theorem.arguments[0])]
@@ -102,28 +109,63 @@ class Chain:
 
     def _stated(self, theorem: Theorem) -> int:
         """Its own step, which replaces the last one if it says just the same."""
-        cited, nf = self._sources[theorem], theorem.context.nf
+        cited, nf = self._sources[theorem], Normaliser(lambda _: None)
         if self.steps and cited == [number := self._first + len(self.steps) - 1]:
             last = self.steps[-1]
             is_same = not last.notes and nf.truth(last.truth) is nf.truth(theorem.truth)
             if is_same and last.conditions == self._conditions(theorem):
                 last.truth = theorem.truth
                 return number
-        return self._add(theorem, "algebra", cited)
+        return self._add(theorem, None, cited)
 
     def _conditions(self, theorem: Theorem) -> list[Term]:
         return sorted(theorem.suppositions - self._lines, key=lambda t: (t.size, t.digest))
 
-    def _add(self, theorem: Theorem, reason: str, cited: list[Source]) -> int:
+    def _add(self, theorem: Theorem, reason: str | None, cited: list[Source]) -> int:
         conditions = self._conditions(theorem)
         if (key := (theorem.truth, *conditions)) not in self._numbers:
             self._numbers[key] = self._first + len(self.steps)
-            self.steps.append(Step(_balanced(theorem.truth), conditions, reason, cited))
+            reasons = [x.reason for x in cited if isinstance(x, Rule)] + [reason or ""]
+            words = "; ".join(filter(None, reasons)) or "algebra"
+            sources = [x for x in cited if not isinstance(x, Rule)]
+            self.steps.append(Step(theorem.truth, conditions, words, sources))
         return self._numbers[key]
 
 
+def _closed(step: Step) -> Term:
+    """With its conditions, and for all of its points."""
+    whole = build.implies(build.both(*map(_tidied, step.conditions)), _tidied(step.truth))
+    for x in reversed(points([whole])):
+        whole = bind("all", x, whole)
+    return whole
+
+
+def _tidied(whole: Term) -> Term:
+    """Rules leave 0 ≤ b − a for a ≤ b, a·a for a², and a sum of zeros."""
+
+    @cache
+    def tidy(t: Term) -> Term:
+        if t.op in ("point", "variable") or not t.args:
+            return t
+        xs = [*map(tidy, t.args)]
+        if t.op in ("sum", "mean") and xs[1] is build.ZERO:
+            return build.ZERO
+        if t.op == "mul":
+            return _product(build.mul(*xs))
+        return build.add(*xs) if t.op == "add" else _balanced(term(t.op, *xs, data=t.data))
+
+    return tidy(whole)
+
+
+def _product(t: Term) -> Term:
+    if t.op != "mul":
+        return t
+    if len(t.args) == 2 and t.args[0] is build.number(-1) and t.args[1].op == "add":
+        return build.add(*map(build.neg, t.args[1].args))
+    return build.mul(*(build.power(x, k) for x, k in Counter(t.args).items()))
+
+
 def _balanced(t: Term) -> Term:
-    """0 ≤ b − a as a ≤ b."""
     if t.op not in ("le", "lt", "eq") or t.args[0] is not build.ZERO or t.args[1].op != "add":
         return t
     left = [x for x in t.args[1].args if _is_negative(x)]
@@ -150,29 +192,25 @@ def steps_latex(statement: Statement, derivation: Derivation) -> list[str]:
 
 
 def _written(statement: Statement, chains: list[list[Step]]) -> Iterator[str]:
-    terms = [t for chain in chains for step in chain for t in (step.truth, *step.conditions)]
+    terms = [_closed(step) for chain in chains for step in chain]
     translated = translation(statement, terms)
     meanings = translated.abbreviate(repeated(terms, LONGEST), "T")
     printer = FormulaPrinter(translated.names)
 
-    def math(t: Term) -> str:
-        return rf"$\displaystyle {printer(translated(t), Level.QUANTIFIED).latex}$"
+    def math(expression: Any) -> str:
+        return rf"$\displaystyle {printer(expression).latex}$"
 
-    yield "Proof. Rearrangements, and the signs that the domains and premises give, go unsaid."
+    yield r"\textit{Proof.} Rearrangements and plain signs go unsaid."
     if meanings:
-        named = (rf"{math(t)} for $\displaystyle {printer(x).latex}$" for t, x in meanings.items())
+        named = (f"{math(translated(t))} for {math(x)}" for t, x in meanings.items())
         yield f"Write {', '.join(named)}."
-    number = 0
+    numbered = enumerate(terms, 1)
     for i, chain in enumerate(chains, 1):
-        yield from [rf"\par\smallskip\noindent In case {i} of {len(chains)}:"] * (len(chains) > 1)
-        yield r"\begin{list}{}{\leftmargin=3em\labelwidth=2.5em}"
-        for number, step in enumerate(chain, number + 1):  # noqa: B020
-            free = points([step.truth, *step.conditions])
-            ranges = (printer.bound(translated(x), translated(x.args[0])).latex for x in free)
-            given = [f"for any ${'$, $'.join(ranges)}$"] * bool(free)
-            given += [f"if {' and '.join(map(math, step.conditions))}"] * bool(step.conditions)
-            said = ", ".join([math(step.truth), *given])
-            yield rf"\item[({number})] {said}\\*[2pt] {{\small\itshape {_why(step)}}}"
+        yield from [r"\par\noindent In another case:"] * (i > 1)
+        yield r"\begin{list}{}{\leftmargin=3em\labelwidth=2.5em\itemsep=0pt}"
+        for step, (number, t) in zip(chain, numbered, strict=False):
+            reason = rf"{{\small\itshape {_why(step)}}}"
+            yield rf"\item[({number})] {math(translated(t))}\\*[2pt] {reason}"
         yield r"\end{list}"
 
 
@@ -183,5 +221,5 @@ def _why(step: Step) -> str:
     return text + "".join(f". This is {note}" for note in dict.fromkeys(step.notes)) + "."
 
 
-def _order(x: Source) -> tuple[bool, Source]:
+def _order(x: int | str) -> tuple[bool, int | str]:
     return isinstance(x, str), x
