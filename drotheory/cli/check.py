@@ -21,6 +21,8 @@ if TYPE_CHECKING:
 FALSE_ALARM = 1e-6
 #: The rate is split at least this many ways, so a claim's result does not depend on its company.
 SHARES = 1000
+#: Printing a formula loads sympy, so it has this long however short the limit on the check is.
+FORMULA_SECONDS = 10
 
 
 def command(
@@ -120,11 +122,12 @@ def _show(outcomes: "list[Outcome]", targets: list[str], every: bool) -> None:
 
 
 def _with_formulas(chosen: "list[Source]", targets: list[str], every: bool) -> "frozenset[Source]":
-    """The claims whose formulas are printed: all of a few, and else those that were named."""
+    """The claims whose formulas are printed: those named by id, or else all of a few."""
     from drotheory.cli.verdict_table import FEW
 
-    named = {target.lower().rstrip(".") for target in targets}
-    return frozenset(s for s in chosen if every or len(chosen) <= FEW or s.id in named)
+    ids = {target.lower().rstrip(".") for target in targets}
+    named = frozenset(source for source in chosen if source.file is None and source.id in ids)
+    return frozenset(chosen) if every or (not named and len(chosen) <= FEW) else named
 
 
 def _check_out(out: Path | None, brief: bool, export: Path | None) -> None:
@@ -196,13 +199,16 @@ def _check(source: "Source", settings: Settings, false_alarm: float) -> Outcome:
                 claim, seed, seconds, effort=settings.effort, false_alarm=false_alarm
             )
             obstacle = None if result.cut_short else result.obstacle
+        with workers.limited(max(seconds, FORMULA_SECONDS)):  # reading it runs the body again
+            formula = result.formula
     except verify.ClaimError as error:
         return _failed(source, str(error))
     entry = result.to_dict()  # outside the limit: a witness of many entries takes a while
     if obstacle:
         entry["evidence"] += f"; {obstacle}"
-    has_export = result.simplest or result.proof
-    return Outcome(entry, exporting.prepare(result) if settings.export and has_export else None)
+    text = str(formula) if formula and source in settings.with_formulas else None
+    has_export = settings.export and (result.simplest or result.proof)
+    return Outcome(entry, exporting.prepare(result) if has_export else None, text)
 
 
 def _failed(source: "Source", error: str) -> Outcome:

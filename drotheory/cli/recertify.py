@@ -122,10 +122,13 @@ def _recertify(source: "Source", entry: Entry, kind: str, seconds: float) -> tup
 
 def _has_changed(source: "Source", entry: Entry) -> bool:
     """Whether the record describes the claim otherwise than a new one would."""
+    from drotheory import verify
     from drotheory.cli.selection import describe, digests
 
     claim = source.load()
     if "domain" not in entry:
         return bool(entry["witness"].keys() != claim.variables.keys())
     now = describe(claim) | ({"sources": digests(source.file)} if source.file else {})
+    if entry.get("formula"):
+        now["formula"] = verify.formula(claim).to_latex()
     return any(entry.get(key, x) != x for key, x in now.items() if key != "expected")

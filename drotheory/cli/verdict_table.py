@@ -1,5 +1,6 @@
 """Verdicts as a person reads them: a table, the details of each refutation, and a summary."""
 
+import textwrap
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -103,8 +104,8 @@ def show(entries: list[Entry], targets: Sequence[str], formulas: Mapping[int, st
     _table(out, entries)
     for i, entry in enumerate(entries):
         if i in formulas:
-            out.print(Text(f"\n{entry['id']} states", "bold"))
-            out.print(Padding(Text(formulas[i]), (0, 0, 0, 2), expand=False))
+            out.print(Text(f"\nThe formula of {entry['id']}", "bold"))
+            out.print(textwrap.indent(formulas[i], "  "), soft_wrap=True)
         _details(out, entry)
     _relatives(out, entries)
     closing.show(out, entries, targets)

@@ -141,3 +141,10 @@ def test_a_claim_that_has_changed_is_refuted_again_while_it_is_false(run, own, t
     own.write_text(OWN.replace("x * x, x)", "x * x, 0)"), encoding="utf-8")
     result = run("recertify", record, own)
     assert (result.exit_code, "Checked again, it is proved" in result.stdout) == (1, True)
+
+
+def test_an_id_shows_its_formula_and_its_relatives(run):
+    printed = run("check", "table-1.prose", "--jobs", 1).stdout
+    assert printed.count("The formula of") == 1
+    assert "The formula of table-1.prose\n" in printed
+    assert "table-1.wins" in printed.partition("Relatives")[2]
