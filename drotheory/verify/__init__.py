@@ -29,6 +29,7 @@ from drotheory.verify.language.relations import (
     invariant,
     le,
     lt,
+    step,
     use,
     with_probability,
 )
@@ -70,6 +71,7 @@ __all__ = [
     "recertify_proof",
     "smooth",
     "sqrt",
+    "step",
     "symmetric",
     "use",
     "vectors",

@@ -17,10 +17,10 @@ def exhaust(certifier: Certifier, go_on: Callable[[Certificate], bool]) -> Proof
 
     def pick(name: str, domain: Domain) -> Any:
         if (members := domain.members()) is None:
-            raise Unprovable
+            raise Unprovable(f"{name} has infinitely many values")
         i, count = place.setdefault(name, (0, len(members)))
         if count != len(members):  # intervals could not tell where the range ends
-            raise Unprovable
+            raise Unprovable(f"the end of the range of {name} is undecided")
         return members[i]
 
     certifier, held, is_proof = certifier.fresh(), 0, True

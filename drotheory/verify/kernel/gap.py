@@ -7,7 +7,7 @@ from drotheory.verify.kernel.numbers.run import Unread
 from drotheory.verify.kernel.obligation import Obligation
 from drotheory.verify.kernel.reader.reading import Reader
 from drotheory.verify.language.domains.space import Values
-from drotheory.verify.language.errors import TooLong, Undecided
+from drotheory.verify.language.errors import TooLong, Undecided, Unprovable
 
 
 @dataclass(frozen=True)
@@ -32,8 +32,10 @@ class Gap:
     def _stopped_by(self, lack: str) -> str:
         if self.obligation:
             return f"{lack} whether this is {self.stop}"
-        if isinstance(self.stop, Unread):
+        if isinstance(self.stop, Unread | Unprovable):
             return str(self.stop)
         if isinstance(self.stop, Undecided):
             return "enclosures cannot decide this"
-        return "the run is too long" if isinstance(self.stop, TooLong) else "symbols cannot do this"
+        if isinstance(self.stop, TooLong):
+            return "the run is too long"
+        return f"on symbols this raises {type(self.stop).__name__}: {self.stop}"

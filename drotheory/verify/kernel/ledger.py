@@ -14,7 +14,7 @@ from drotheory.verify.kernel.numbers.facts import (
     Fact,
 )
 from drotheory.verify.kernel.numbers.path import Fork, Path, advance
-from drotheory.verify.kernel.numbers.run import Run, Unread, current
+from drotheory.verify.kernel.numbers.run import Run, Unread
 from drotheory.verify.kernel.obligation import SEAL, Evidence, Obligation, Proof, Prover, is_shown
 from drotheory.verify.kernel.reader.arithmetic import array, lifted
 from drotheory.verify.kernel.reader.reading import Reader
@@ -24,7 +24,6 @@ from drotheory.verify.language.domains.base import Domain
 from drotheory.verify.language.domains.continuum import Continuum
 from drotheory.verify.language.domains.space import Values
 from drotheory.verify.language.errors import (
-    Ended,
     Rejected,
     TooLong,
     Undecided,
@@ -124,8 +123,6 @@ class Ledger:
                 failures = [failure_of(comparison, path) for comparison in entries]
         except Rejected:
             return None
-        except Ended:
-            return Gap(path, values, None, Unprovable("a loop of any length needs a formula"))
         except Undefined as undefined:
             # Provers work from the goal, so it is the test that led here.
             last = path.known[-1] if path.known else ()
@@ -155,12 +152,10 @@ def _take_for_known(reader: Reader, values: Values, path: Path) -> None:
             raise Rejected
         return x
 
-    run = current.get()
-    before, run.assumes, path.is_exact = run.assumes, True, False
+    path.is_exact = False
     with suppress(Rejected):
         for comparison in reader.read(pick, {}, is_generic=True):
             path.learn(~failure_of(comparison, path))
-    run.assumes = before
 
 
 def _obligation(path: Path, goal: Fact, *, is_fork: bool = False) -> Obligation:

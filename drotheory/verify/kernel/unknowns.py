@@ -9,7 +9,7 @@ from drotheory.verify.kernel.numbers.path import Path
 from drotheory.verify.kernel.numbers.real import is_infinite
 from drotheory.verify.kernel.numbers.run import current
 from drotheory.verify.language.domains.base import Domain
-from drotheory.verify.language.errors import Rejected, Unprovable
+from drotheory.verify.language.errors import Rejected
 
 #: For some variables with few values, the position of one value among them.
 Part = Mapping[str, int]
@@ -50,9 +50,6 @@ class Unknowns:
         run.has_wholes = run.has_arrays = True  # it may be the length of one
         self.path.wholes.add(self.path.symbols)
         return self.real(lo, hi)
-
-    def vector(self, n: Any, lo: Any, hi: Any) -> Any:
-        raise Unprovable("a vector of any length is proved only from a formula")
 
     def one_of(self, options: Sequence[Any]) -> Any:
         if (i := self._part.get(self._name)) is None:

@@ -43,15 +43,11 @@ class Undecided(BaseException):
 
 
 class Unprovable(BaseException):
-    """The body did something that symbols cannot follow."""
+    """The body did something that symbols cannot follow. The message says what."""
 
 
 class TooLong(BaseException):
     """The body computes too much to be run without floats."""
-
-
-class Ended(BaseException):
-    """A path of a proof stops within a loop. Its argument is the invariants to be shown there."""
 
 
 class Spent(BaseException):

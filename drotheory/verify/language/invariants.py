@@ -18,7 +18,7 @@ def expansion(a: Any) -> tuple[list[Any], Any]:
     A symmetric matrix is positive semidefinite just if none of the sums is negative.
     """
     if len(a) > MOST_SYMBOLIC_ROWS:
-        raise Unprovable
+        raise Unprovable(f"a matrix of symbols has at most {MOST_SYMBOLIC_ROWS} rows here")
     unit = np.eye(len(a), dtype=object)
     sums, adjugate = [np.trace(a)], unit
     for k in range(2, len(a) + 1):

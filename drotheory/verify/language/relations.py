@@ -151,9 +151,17 @@ def invariant(relation: Any) -> None:
     """In a loop: a relation, or a list of them, that holds on every turn.
 
     It is part of the claim, so the search tests it. Over `range(T)` it is proved by induction,
-    and is then all that a proof knows of the names that the loop assigns.
+    and is then known of the names that the loop assigns.
     """
     stated.get([]).extend(map(_as_it_stands, comparisons(relation)))
+
+
+def step(relation: Any) -> None:
+    """Anywhere in a body: a relation, or a list of them, that the proof goes by.
+
+    The search tests it. A proof shows it from what comes before, and may then use it.
+    """
+    invariant(relation)
 
 
 def _as_it_stands(c: Comparison) -> Comparison:

@@ -29,7 +29,6 @@ from drotheory.verify.language.errors import Undefined, Unprovable
 from drotheory.verify.language.relations import Comparison
 
 MOST_ROOT, MOST_POWER = 12, 200
-MOST_TANGENTS = 3
 MOST_PRODUCT = 200_000
 ONE = RING.constant(1)
 
@@ -50,7 +49,7 @@ def symbol(path: Path) -> "Expression":
 def _enclosed(x: Real, path: Path) -> "Expression":
     """A constant that is known only to lie in a ball."""
     if not 2.0**-1000 < x.value.abs_upper() < 2.0**1000:
-        raise Unprovable
+        raise Unprovable("this constant is too large or too small for a proof: scale it")
     ends = x.value.lower().fmpq(), x.value.upper().fmpq()
     if x.key not in path.defined:
         path.defined[x.key] = y = symbol(path)
@@ -63,7 +62,7 @@ def _enclosed(x: Real, path: Path) -> "Expression":
 
 def _times(f: Polynomial, g: Polynomial, path: Path) -> Polynomial:
     if len(f) * len(g) > MOST_PRODUCT:
-        raise Unprovable
+        raise Unprovable("this product has too many terms: state a lemma for v.use")
     path.oracle.spend(1 + len(f) * len(g) / 100)
     return f * g
 
@@ -99,11 +98,11 @@ def _power(base: "Expression", exponent: "Expression") -> "Expression":
         if base > 0:
             return _growth(base, exponent)
         if base == 0 and exponent >= 0:
-            return _with_series((-exponent).step(), base, exponent)
-        raise Unprovable
+            return expression(int(exponent == 0), base.path)
+        raise Unprovable("a power with a symbol for its exponent needs a base that is not negative")
     n = exponent.fraction()
     if n.denominator > MOST_ROOT or abs(n.numerator) > MOST_POWER:
-        raise Unprovable
+        raise Unprovable(f"the exponent {n} is too long for a proof: write it with exp and log")
     factor = base if n.denominator == 1 else _root(base, n.denominator)
     power = math.prod([factor] * abs(n.numerator), start=expression(1, base.path))
     return power if n >= 0 else _divide(expression(1, base.path), power)
@@ -116,20 +115,6 @@ def _growth(base: "Expression", exponent: "Expression") -> "Expression":
         if (steps := exponent - other).is_constant and steps.is_whole:
             return _multiply(y, _power(base, steps))
     others.append((exponent, y := expression((exponent * base.log()).exp(), base.path)))
-    return _with_series(y, base, exponent)
-
-
-def _with_series(y: "Expression", base: "Expression", exponent: "Expression") -> "Expression":
-    """If the exponent goes up or down by one with the index, the sum of y is geometric."""
-    path = y.path
-    i = path.defined.get("index")
-    for rank in (i, Expression(path.length - 1, ONE, path) - i) if i is not None else ():
-        least = exponent - rank
-        is_fixed = not any(path.varies(f) for x in (least, base) for f in (x.above, x.below))
-        if is_fixed and path.varies(y.above):
-            total = Expression(path.sum_of(y.above.monomial(0)), ONE, path)
-            beyond = least + Expression(path.length, ONE, path)
-            path.learn(((1 - base) * total - base**least + base**beyond).has(ZERO))
     return y
 
 
@@ -202,7 +187,7 @@ class Expression:
 
     def fraction(self) -> Fraction:
         if not self.is_constant:
-            raise Unprovable
+            raise Unprovable("a fixed number is needed here, and this is a symbol")
         c = self.above.leading_coefficient()
         return Fraction(int(c.p), int(c.q))
 
@@ -219,8 +204,6 @@ class Expression:
         if key not in self.path.defined:
             self.path.defined[key] = y = symbol(self.path)
             self.path.definitions[self.path.symbols - 1] = (name, self)
-            if self.path.varies(self.above) or self.path.varies(self.below):
-                self.path.entries.add(self.path.symbols - 1)
             for fact in facts(y):
                 self.path.learn(*(fact if isinstance(fact, tuple) else [fact]))
         return self.path.defined[key]  # type: ignore[no-any-return]
@@ -251,9 +234,6 @@ class Expression:
         for x in (self, -self):
             if self.path.settled(x.has(NONNEGATIVE)):
                 return x
-        if self.path.length is not None and not self.below.is_one():  # so that it has a square
-            below = Expression(self.path.sign(self.below) * self.below, ONE, self.path)
-            return _divide(abs(Expression(self.above, ONE, self.path)), below)
         x = self if self.above.leading_coefficient() > 0 else -self
         size = x.define(
             "abs",
@@ -264,20 +244,6 @@ class Expression:
             ],
         )
         return _with_square(size, x * x)
-
-    def step(self) -> "Expression":
-        """1 where this is ≥ 0, and 0 elsewhere. A symbol, if that differs from entry to entry."""
-        if not (self.path.varies(self.above) or self.path.varies(self.below)):
-            return expression(int(self >= 0), self.path)
-        return self.define(
-            "step",
-            lambda y: [
-                *((y * y - y).has(ZERO), y.has(NONNEGATIVE), (y - 1).has(NONPOSITIVE)),
-                *((y * self).has(NONNEGATIVE), ((1 - y) * self).has(NONPOSITIVE)),
-                ((y - 1).has(ZERO), self.has(NEGATIVE)),
-                (y.has(ZERO), self.has(NONNEGATIVE)),
-            ],
-        )
 
     def __floor__(self) -> int:
         if self.is_constant:
@@ -298,10 +264,11 @@ class Expression:
     __trunc__ = __int__
 
     def __float__(self) -> NoReturn:
-        raise Unprovable
+        raise Unprovable("this needs floats: write it with arithmetic, math or NumPy")
 
     def __hash__(self) -> NoReturn:
-        raise Unprovable  # a set or a dict would take unequal hashes for unequal numbers
+        # A set or a dict would take unequal hashes for unequal numbers.
+        raise Unprovable("a symbol cannot be a key of a dict or a set: use a list")
 
     def __deepcopy__(self, _: Any) -> "Expression":
         return self
@@ -319,9 +286,7 @@ class Expression:
         if self.is_constant:
             return real(self.fraction()).exp()
         self.path.is_exact = False
-        return self.define(
-            "exp", lambda y: _on_the_exponential(self, y) + _tangents("exp", self.path)
-        )
+        return self.define("exp", lambda y: _on_the_exponential(self, y))
 
     def log(self) -> Any:
         if self <= 0:
@@ -329,9 +294,7 @@ class Expression:
         if self.is_constant:
             return real(self.fraction()).log()
         self.path.is_exact = False
-        return self.define(
-            "log", lambda y: _on_the_exponential(y, self) + _tangents("log", self.path)
-        )
+        return self.define("log", lambda y: _on_the_exponential(y, self))
 
     def expm1(self) -> Any:
         return self.exp() - 1
@@ -359,27 +322,6 @@ def _on_the_exponential(x: Expression, y: Expression) -> list[Any]:
         (y - 1 - x).has(NONNEGATIVE),
         (y * (1 - x) - 1).has(NONPOSITIVE),
     ]
-
-
-def _tangents(name: str, path: Path) -> list[Any]:
-    """For sums: exp lies above its tangent at each point where it, or log, was taken before."""
-    facts: list[Any] = []
-    if path.length is None:
-        return facts
-    points: list[Any] = [
-        (f, *(at, Expression(RING.gen(i), ONE, path))[:: 1 if f == "exp" else -1])
-        for i, (f, at) in path.definitions.items()
-        if f in ("exp", "log")
-    ]
-    *others, (_, a, exp_a) = points
-    for f, b, exp_b in others[-MOST_TANGENTS:]:
-        facts += _on_the_exponential(a - b, exp_a / exp_b)[1:]
-        facts += _on_the_exponential(a + b, exp_a * exp_b)[1:] if "log" in (name, f) else []
-    if len(others) == 2 and len({name, *(f for f, *_ in others)}) == 2:  # as about log Σ exp
-        (_, b, exp_b), (_, c, exp_c) = others
-        for s, t in ((1, -1), (-1, 1), (-1, -1)):
-            facts += _on_the_exponential(a + s * b + t * c, exp_a * exp_b**s * exp_c**t)[1:]
-    return facts
 
 
 def failure_of(comparison: Comparison, path: Path) -> Fact:

@@ -62,7 +62,7 @@ class Path:
         self.values: dict[str, Any] = {}
         #: Whether every point that meets what is known is a true case of the claim.
         self.is_exact = True
-        self.has_ended = self.has_loop = False
+        self.has_ended = False
         #: One symbol for each root, logarithm and the like, by its argument.
         self.defined: dict[Hashable, Any] = {}
         #: What each such symbol is: the function's name, and its argument.
@@ -70,30 +70,15 @@ class Path:
         #: The square of each symbol that is a square root or an absolute value.
         self.squares: dict[int, Polynomial] = {}
         self._signs: dict[str, Signs] = {}
-        #: The symbols that stand for whole numbers, and those that vary with a vector's index.
+        #: The symbols that stand for whole numbers.
         self.wholes: set[int] = set()
-        self.entries: set[int] = set()
-        #: How many values that index has, and a symbol for the sum of each monomial over them.
-        self.length: Polynomial = None
-        self.sums: dict[tuple[int, ...], Polynomial] = {}
-        #: Facts that hold together at some one index, such as that of a maximum.
-        self.named: dict[Hashable, tuple[Fact, ...]] = {}
-
-    def varies(self, f: Polynomial) -> bool:
-        degrees = f.degrees() if self.entries else ()
-        return any(degrees[i] > 0 for i in self.entries)
 
     def is_whole(self, f: Polynomial) -> bool:
         return self.wholes >= symbols_of(f) and all(c.q == 1 for c in f.coeffs())
 
-    def sum_of(self, powers: tuple[int, ...]) -> Polynomial:
-        if any(powers) and powers not in self.sums:
-            self.sums[powers] = self.symbol()
-        return self.sums.get(powers, self.length)
-
     def symbol(self) -> Polynomial:
         if self.symbols == MOST_SYMBOLS:
-            raise Unprovable
+            raise Unprovable(f"this needs more than {MOST_SYMBOLS} unknowns: take smaller sizes")
         self.symbols += 1
         return RING.gen(self.symbols - 1)
 
@@ -107,12 +92,12 @@ class Path:
         """One of the answers. Later paths take the others."""
         if self._passed == len(self._forks):
             if self._passed == MOST_FORKS:
-                raise Unprovable
+                raise Unprovable("the tests here have no end: give the variables finite ranges")
             self._forks.append(Fork(question, answers()))
         fork = self._forks[self._passed]
         self._passed += 1
-        if fork.question != question:  # the body is random, or keeps a state
-            raise Unprovable
+        if fork.question != question:
+            raise Unprovable("the body does not run the same way twice: is it random?")
         if not fork.answers:
             raise Rejected
         answer: T = fork.answers[0]
@@ -129,8 +114,6 @@ class Path:
                 return [False]
             if not self.oracle.may_hold(self, ~fact):
                 return [True]
-            if self.varies(fact.polynomial):  # it may hold at one index and not at the next
-                raise Unprovable
             return [True, False]
 
         answer = self.choose(fact, answers)

@@ -37,16 +37,10 @@ class Run:
     expressions: dict[Hashable, Any] = field(default_factory=dict)
     #: The sides of the latest comparison, if it was a test of equality.
     equality: tuple[Any, Any] | None = None
-    #: In a proof: a mark of the arbitrary turn that the body is in, and whether a comprehension's.
-    generic: object = None
-    at_an_entry: bool = False
-    #: In an arbitrary turn of a comprehension: the branches that its entry takes.
-    turn: dict[Any, bool] | None = None
-    #: In a proof: what takes a claim for known at some values, and whether that is under way.
+    #: In a proof: what takes a claim for known at some values.
     use: Callable[[Any, dict[str, Any]], None] | None = None
-    assumes: bool = False
-    #: In a proof: whether a symbol stands for a whole number. Symbols and the state that a loop
-    #: forgets do not tell which arrays hold integers or share memory, so nothing may depend on it.
+    #: In a proof: whether a symbol stands for a whole number. Symbols do not tell which arrays hold
+    #: integers, so nothing may depend on it.
     has_wholes: bool = False
     #: What `functools.cache` holds, for each function.
     cached: dict[Hashable, dict[Hashable, Any]] = field(default_factory=dict)

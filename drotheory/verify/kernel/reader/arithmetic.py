@@ -13,7 +13,6 @@ from typing import Any
 
 import numpy as np
 
-from drotheory.verify.kernel.numbers.conditions import Long, compared, varies
 from drotheory.verify.kernel.numbers.expression import Expression
 from drotheory.verify.kernel.numbers.real import Real, is_infinite, real, with_infinity
 from drotheory.verify.kernel.numbers.run import Unread, current
@@ -135,7 +134,7 @@ def _of_wholes(op: Binary, a: int, b: int) -> Any:
 
 def check_kinds_are_known() -> None:
     if current.get().has_wholes and not asked_by_us():
-        raise Unprovable
+        raise Unprovable("this depends on which arrays hold integers: make a new array of floats")
 
 
 def _takes_whole_array(op: Binary, a: Any, b: Any) -> bool:
@@ -204,14 +203,10 @@ def compare(op: Binary, a: Any, b: Any) -> Any:
         is_mixed = isinstance(x, list | tuple | range | deque) and type(y) in NUMBERS
         if is_mixed and current.get().has_arrays and not asked_by_us():
             raise Unread("only NumPy's numbers are compared with each entry: use np.array")
-    if (varies(a) or varies(b)) and {type(a), type(b)} <= NUMBERS - {float}:
-        return compared(a, b, frozenset(sign for sign in (-1, 0, 1) if op(sign, 0)))
     return op(a, b)
 
 
 def is_same(a: Any, b: Any) -> bool:
-    if isinstance(a, Long) or isinstance(b, Long):
-        return False if a is None or b is None else Long()._refuse()
     if type(a) in TRUTHS and type(b) in TRUTHS:
         if a == b and current.get().has_arrays and not asked_by_us():
             raise Unread("NumPy's True is not Python's: write ==")
@@ -267,8 +262,6 @@ class Entries:
         return bool(found) if type(found) is np.bool_ else found
 
     def __setitem__(self, index: Any, value: Any) -> None:
-        if current.get().generic:
-            raise Unprovable
         check_kinds_are_known()
         index = self._position(index)
         value = array(value) if isinstance(value, list | tuple | range | Sealed) else value

@@ -9,7 +9,6 @@ from typing import Any
 
 import numpy as np
 
-from drotheory.verify.kernel.numbers.conditions import Long
 from drotheory.verify.kernel.numbers.expression import Expression
 from drotheory.verify.kernel.numbers.real import Real, is_infinite, real
 from drotheory.verify.kernel.numbers.run import Unread, current
@@ -29,6 +28,7 @@ from drotheory.verify.kernel.reader.arrays import Test
 from drotheory.verify.kernel.reader.objects import Foreign, Known, Sealed, asked_by_us, original
 from drotheory.verify.kernel.reader.open_order import Distinct
 from drotheory.verify.kernel.reader.rewrite import is_hidden
+from drotheory.verify.language import relations
 from drotheory.verify.language.errors import TooLong, Unprovable
 
 Function = Callable[..., Any]
@@ -56,7 +56,9 @@ def analytic(name: str) -> Function:
         if is_infinite(x) and (name, math.copysign(1, x)) in _AT_INFINITY:
             return lifted(_AT_INFINITY[name, int(math.copysign(1, x))])
         if not hasattr(x, name):
-            raise Unprovable if type(x) is Expression else Unread(f"{name} of infinity is not read")
+            if type(x) is Expression:
+                raise Unprovable(f"no prover knows {name} of a symbol: bound it by a polynomial")
+            raise Unread(f"{name} of infinity is not read")
         return getattr(x, name)()
 
     return meaning
@@ -95,7 +97,7 @@ def ratio(above: Any = 0, below: Any = 1) -> Any:
 def rounded(x: Any, ndigits: int | None = None) -> Any:
     x = _number(x)
     if type(x) is Expression:
-        raise Unprovable
+        raise Unprovable("a symbol is not rounded in a proof: write math.floor(x + 1 / 2)")
     return round(int(x) if type(x) in WHOLES else x, ndigits)
 
 
@@ -183,6 +185,12 @@ def relating(relation: Function) -> Function:
     return lambda left, right, **named: relation(side(left), side(right), **named)
 
 
+def use(claim: Any, /, **values: Any) -> None:
+    relations.use(original(claim), **values)
+    if take_for_known := current.get().use:
+        take_for_known(original(claim), values)
+
+
 def is_instance(x: Any, classes: Any) -> bool:
     """Whether a number is an int, a float or NumPy's own depends on how it was computed."""
     classes = original(classes)
@@ -192,9 +200,7 @@ def is_instance(x: Any, classes: Any) -> bool:
         return False
     is_numeric = issubclass(classes, numbers.Number | np.generic) or issubclass(float, classes)
     is_unsure = type(x) in NUMBERS and is_numeric and classes not in (numbers.Number, numbers.Real)
-    if isinstance(x, Foreign | Known | Distinct | Long | Sealed) or (
-        is_unsure and not asked_by_us()
-    ):
+    if isinstance(x, Foreign | Known | Distinct | Sealed) or (is_unsure and not asked_by_us()):
         raise Unread("this asks for a number's type: compare its value instead")
     return isinstance(x, classes)
 
@@ -208,8 +214,6 @@ def is_our_instance(x: Any, classes: Any) -> bool:
 
 def asking(function: Function, of: Function, x: Any, name: str, *default: Any) -> Any:
     """`getattr` or `hasattr`."""
-    if isinstance(x, Long):
-        raise Unprovable
     if asked_by_us():
         return function(x if function is hasattr else of(x), name, *default)
     is_plain = function is getattr and not default

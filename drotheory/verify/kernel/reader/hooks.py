@@ -3,7 +3,6 @@
 import dis
 import operator
 import sys
-from collections import defaultdict
 from contextlib import nullcontext, suppress
 from fractions import Fraction
 from functools import lru_cache, partial
@@ -11,40 +10,17 @@ from typing import Any, NoReturn
 
 import numpy as np
 
-from drotheory.verify.kernel.numbers.conditions import Long
 from drotheory.verify.kernel.numbers.real import Real, real
 from drotheory.verify.kernel.numbers.run import Unread, current
-from drotheory.verify.kernel.numbers.vector import Selected, Vector
 from drotheory.verify.kernel.reader import arithmetic
 from drotheory.verify.kernel.reader.arithmetic import NUMBERS, Entries, invert, text
 from drotheory.verify.kernel.reader.arrays import attribute
 from drotheory.verify.kernel.reader.objects import OURS, Sealed, asked_by_us, is_read, is_twin
 from drotheory.verify.kernel.reader.open_order import distinct
-from drotheory.verify.kernel.reader.turns import (
-    Loop,
-    callee,
-    each,
-    effect,
-    guarded,
-    matched,
-    yielded,
-)
 from drotheory.verify.language.domains.base import Domain
 from drotheory.verify.language.errors import Undefined
 
-__all__ = [
-    "Loop",
-    "callee",
-    "distinct",
-    "each",
-    "effect",
-    "ending",
-    "guarded",
-    "invert",
-    "matched",
-    "text",
-    "yielded",
-]
+__all__ = ["distinct", "invert", "text"]
 
 _BINARY = {
     "Add": operator.add, "Sub": operator.sub, "Mult": operator.mul, "Div": operator.truediv,
@@ -63,7 +39,6 @@ _COMPARISONS: dict[str, Any] = {
     "In": lambda a, b: a in b,
     "NotIn": lambda a, b: a not in b,
 }
-Unbound, iterated = NameError, iter
 _BY_ZERO = ("ZeroDivisionError", "ArithmeticError", "Exception")
 
 
@@ -94,10 +69,9 @@ def update(name: str, a: Any, b: Any) -> Any:
         Entries(a)[...] = arithmetic.apply(op, a, b)
         return a
     in_place = getattr(type(a), f"__i{op.__name__.rstrip('_')}__", None)
-    if in_place and (is_twin(type(a)) or not isinstance(b, np.ndarray)):
-        effect()
-        if (changed := in_place(a, b)) is not NotImplemented:
-            return changed
+    is_asked = in_place and (is_twin(type(a)) or not isinstance(b, np.ndarray))
+    if in_place and is_asked and (changed := in_place(a, b)) is not NotImplemented:
+        return changed
     return arithmetic.apply(op, a, b)
 
 
@@ -106,13 +80,10 @@ def compare(name: str, a: Any, b: Any) -> Any:
 
 
 def at(x: Any) -> Any:
-    if type(x) is defaultdict:  # reading it may write
-        effect()
     return Entries(x) if type(x) in (np.ndarray, np.flatiter) else x
 
 
 def changing(x: Any) -> Any:
-    effect()
     if type(x) is np.flatiter:
         raise Unread("writing through .flat is not read: index the array, or use np.fill_diagonal")
     return at(x)
@@ -128,9 +99,6 @@ class _Attributes:
         x = object.__getattribute__(self, "_Attributes__of")
         if isinstance(x, Sealed):
             return x.attribute(name)
-        if isinstance(x, Long):
-            is_public = isinstance(x, Vector | Selected) and not name.startswith("_")
-            return getattr(x, name) if is_public else x._refuse()
         if type(x) is not str:
             return attribute(x, name)
         if name.startswith("format"):
@@ -143,7 +111,7 @@ def of(x: Any) -> Any:
     kind = type(x)
     if kind is np.ndarray or kind is str or (kind in NUMBERS and not asked_by_us()):
         return _Attributes(x)
-    if issubclass(kind, Sealed | Long):
+    if issubclass(kind, Sealed):
         return _Attributes(x)
     if issubclass(kind, Domain):
         raise Unread("a domain's attributes are not read: name its ends instead")
@@ -151,7 +119,6 @@ def of(x: Any) -> Any:
 
 
 def settable(x: Any) -> Any:
-    effect()
     if type(x) is np.ndarray or type(x) in NUMBERS:
         raise Unread("setting an array's attribute is not read: make a new array")
     return of(x)
@@ -176,7 +143,6 @@ def ending() -> None:
 
 def caught(named: str) -> None:
     """Exact numbers and floats raise different errors, so few may be caught."""
-    effect()
     error = sys.exception()
     if not isinstance(error, Exception):
         raise

@@ -82,7 +82,7 @@ class Binomial(_Distribution):
 
     def __init__(self, n: Any, p: Any) -> None:
         if not getattr(n, "is_constant", True):
-            raise Unprovable
+            raise Unprovable("a binomial law needs a fixed number of trials: give it an upper end")
         if (trials := special.whole(n)) is None or trials < 0 or not 0 <= p <= 1:
             raise Undefined("a binomial law needs a whole n ≥ 0, and p in [0, 1]")
         if trials > MOST_TRIALS:

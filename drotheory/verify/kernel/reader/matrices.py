@@ -73,7 +73,7 @@ def rationals(a: Any) -> Any:
 
 def balls(a: Any) -> Any:
     if is_symbolic(a):
-        raise Unprovable
+        raise Unprovable("this function of a matrix is not read on symbols: write its entries")
     return arb_mat(*a.shape, [arb(x.value) for x in a.flat])
 
 
@@ -163,7 +163,7 @@ def chain(arrays: Any) -> Any:
 
 def _echelon(a: Any) -> tuple[Any, int]:
     if is_symbolic(a):
-        raise Unprovable
+        raise Unprovable("rank and pinv are not read on symbols: use inv or solve")
     if (exact := rationals(a)) is None:
         raise Unread("a rank is exact only for a matrix of rationals")
     return exact.rref()  # type: ignore[no-any-return]

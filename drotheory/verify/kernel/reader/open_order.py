@@ -9,7 +9,6 @@ from typing import Any
 
 import numpy as np
 
-from drotheory.verify.kernel.numbers.conditions import varies
 from drotheory.verify.kernel.numbers.expression import Expression
 from drotheory.verify.kernel.numbers.path import Path
 from drotheory.verify.kernel.numbers.run import Unread
@@ -22,8 +21,6 @@ MOST_PERMUTED = 6
 
 
 def _path_of(entries: Any) -> Path | None:
-    if any(map(varies, entries)):  # one order would be taken for that at every index
-        raise Unprovable
     if any(isinstance(x, Sealed) for x in entries):
         raise Unread('the order of ties is open here: write kind="stable"')
     return next((x.path for x in entries if type(x) is Expression), None)
@@ -76,7 +73,7 @@ class Distinct:
     def __iter__(self) -> Any:
         if not self.__is_ordered and (path := _path_of(self.__kept)) is not None:
             if len(self) > MOST_PERMUTED:
-                raise Unprovable
+                raise Unprovable(f"a set of more than {MOST_PERMUTED} symbols: use a list")
             orders = list(itertools.permutations(range(len(self))))
             order = path.choose("set", lambda: orders)
             self.__kept, self.__is_ordered = [self.__kept[i] for i in order], True

@@ -49,9 +49,13 @@ class Reader:
 
     def place(self, stop: BaseException) -> Place:
         """The innermost line of the user's at which a run stopped."""
-        steps = traceback.walk_tb(stop.__traceback__)
-        read = [(frame, line) for frame, line in steps if is_read(frame)]
-        theirs = [(frame, line) for frame, line in read if not frame.f_builtins[OURS]]
-        for frame, line in (theirs or read)[-1:]:
-            return Place(frame.f_code.co_filename, line)
-        return self.claim.place
+        return stopped_at(stop) or self.claim.place
+
+
+def stopped_at(stop: BaseException) -> Place | None:
+    steps = traceback.walk_tb(stop.__traceback__)
+    read = [(frame, line) for frame, line in steps if is_read(frame)]
+    theirs = [(frame, line) for frame, line in read if not frame.f_builtins[OURS]]
+    for frame, line in (theirs or read)[-1:]:
+        return Place(frame.f_code.co_filename, line)
+    return None

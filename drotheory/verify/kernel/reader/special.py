@@ -27,7 +27,9 @@ def enclosed(name: str, function: Function, *xs: Any) -> Any:
     if any(map(is_infinite, xs)):
         raise Unread(f"{name} of infinity is not read")
     if any(type(x) is not Real for x in xs):
-        raise Unprovable
+        raise Unprovable(
+            f"no prover knows {name} of a symbol: bound it by exp or a polynomial"
+        )
     return enclosure(name, function, *xs)
 
 
@@ -128,7 +130,7 @@ def digamma(x: Any) -> Any:
 def _choose(n: Any, k: Any) -> Any:
     """For 0 ≤ k ≤ n, whole or not."""
     if type(n) is not Real or type(k) is not Real:
-        raise Unprovable
+        raise Unprovable("a binomial coefficient needs fixed numbers: give them upper ends")
     if n.is_exact and k.is_exact and n.value.q == k.value.q == 1:
         return functions.counting(math.comb)(int(n), int(k))
     return gamma(n + 1) / (gamma(k + 1) * gamma(n - k + 1))

@@ -162,7 +162,7 @@ def logarithm(a: Any) -> Any:
 
 def fractional_power(a: Any, t: Any) -> Any:
     if is_symbolic(array(t)):
-        raise Unprovable
+        raise Unprovable("a matrix to a symbolic power is not read: fix the exponent")
     whole = math.floor(t := real(t))
     if t == whole:
         return power(a if np.ndim(a) == 2 else matrices(a), whole)  # as SciPy does, with no copy
@@ -174,7 +174,7 @@ class _Semidefinite(Comparison):
 
     def entries(self) -> list[Comparison]:
         if self.sign != ">=" or type(self.right) is not int or self.right:
-            raise Unprovable
+            raise Unprovable("a changed v.loewner is not read on symbols: change its matrices")
         return Comparison(original(self.left), ">=", 0).entries()
 
 

@@ -24,7 +24,6 @@ from drotheory.verify.kernel.reader import (
     order_statistics,
     special,
     spectral,
-    turns,
 )
 from drotheory.verify.kernel.reader.arithmetic import (
     Entries,
@@ -326,8 +325,8 @@ rows("numpy.random", default_rng=functions.Seeded)
 _LANGUAGE = relations.__package__
 rows(
     f"{_LANGUAGE}.relations",
-    "assume invariant expectation with_probability Comparison",
-    use=turns.use,
+    "assume invariant step expectation with_probability Comparison",
+    use=functions.use,
 )
 rows(
     f"{_LANGUAGE}.relations",

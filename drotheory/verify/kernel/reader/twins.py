@@ -23,15 +23,12 @@ from typing import TYPE_CHECKING, Any, Generic
 
 import numpy as np
 
-from drotheory.verify.kernel.numbers.run import current
 from drotheory.verify.kernel.reader import functions, hooks, table
 from drotheory.verify.kernel.reader.arithmetic import NARROW, as_objects, checked, is_narrow
 from drotheory.verify.kernel.reader.members import Member
 from drotheory.verify.kernel.reader.objects import Foreign, Known, Twin, is_twin
-from drotheory.verify.kernel.reader.rewrite import Rewrite, is_hidden
-from drotheory.verify.kernel.reader.rewrite_for_proofs import RewriteForProofs
+from drotheory.verify.kernel.reader.rewrite import is_hidden
 from drotheory.verify.kernel.reader.source import recompiled
-from drotheory.verify.kernel.reader.state import is_ours
 from drotheory.verify.language.claim import Claim
 from drotheory.verify.language.domains.interpolant import Interpolant
 
@@ -46,14 +43,13 @@ _OF_NAMED_TUPLES = ("_make", "_replace", "_asdict", "_fields", "__getnewargs__")
 
 
 def of_function(world: "World", f: FunctionType) -> Any:
-    change = RewriteForProofs if current.get().lift and not is_ours(f.__globals__) else Rewrite
     code, home = f.__code__, str(f.__globals__.get("__name__"))
     # What dataclass and namedtuple write only moves and compares its arguments.
     if code.co_qualname.startswith("__create_fn__") or home.startswith("namedtuple_"):
         changed, names = code, f.__globals__
     elif not world.state.is_readable(home, code.co_filename):
         return Foreign(f)
-    elif (changed := recompiled(code, code.co_filename, change)) is None:  # type: ignore[assignment]
+    elif (changed := recompiled(code, code.co_filename, world.rewrite)) is None:  # type: ignore[assignment]
         return Foreign(f, _NO_SOURCE.format(f.__name__))
     else:
         names = world.globals(f.__globals__)

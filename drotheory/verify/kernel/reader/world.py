@@ -14,14 +14,13 @@ from typing import Any
 
 import numpy as np
 
-from drotheory.verify.kernel.numbers.conditions import Long
 from drotheory.verify.kernel.numbers.expression import Expression
 from drotheory.verify.kernel.numbers.real import Real, real
 from drotheory.verify.kernel.numbers.run import Unread, current
-from drotheory.verify.kernel.reader import functions, generic, hooks, laws, table, twins
+from drotheory.verify.kernel.reader import functions, hooks, laws, table, twins
 from drotheory.verify.kernel.reader.arithmetic import NARROW, is_narrow
 from drotheory.verify.kernel.reader.objects import OURS, Foreign, Known, asked_by_us, is_twin
-from drotheory.verify.kernel.reader.rewrite import HOOKS, is_hidden
+from drotheory.verify.kernel.reader.rewrite import HOOKS, Rewrite, is_hidden
 from drotheory.verify.kernel.reader.state import MOST_ENTRIES, State, is_large, is_ours
 from drotheory.verify.language.domains.base import Domain
 from drotheory.verify.language.domains.discrete import choices
@@ -49,7 +48,7 @@ class _Names(dict[str, Any]):
         return twin
 
 
-class _Module:
+class Module:
     __slots__ = ("__original__", "__world__")
 
     def __init__(self, world: "World", module: ModuleType) -> None:
@@ -72,6 +71,9 @@ class _Module:
 class World:
     #: What rewritten code calls.
     hooks: Any = hooks
+    rewrite: type[Rewrite] = Rewrite
+    #: What `isinstance` is to this package's own numerics.
+    our_isinstance: Any = staticmethod(functions.is_our_instance)
 
     def __init__(self, state: State) -> None:
         """A world serves one run, so that nothing computed on one path is read on another."""
@@ -92,7 +94,7 @@ class World:
             if isinstance(x, np.generic) and (run := current.get(None)):
                 run.has_arrays = True  # it divides by zero, and adds truths, as an array does
             return _number(x)
-        return x if isinstance(x, Long) else self.pair(x, self._new(x))
+        return self.pair(x, self._new(x))
 
     def pair(self, x: Any, twin: Any) -> Any:
         """Done before a twin is filled, since what it holds may hold it."""
@@ -113,7 +115,7 @@ class World:
 
     def _new(self, x: Any) -> Any:
         if isinstance(x, ModuleType):
-            return _Module(self, x)
+            return Module(self, x)
         if callable(x) and (meaning := self._row(x)) is not None:
             return x if meaning is table.SAME else Known(x, meaning)
         if law := laws.family_of(x):
@@ -134,10 +136,7 @@ class World:
             return lambda *options: choices(*map(self.outside, options))
         if x in (type, callable, repr) if isinstance(x, type | BuiltinMethodType) else False:
             return functools.partial(self._introspect, x)
-        meaning = table.meaning(x)
-        if meaning is None or not current.get().lift:
-            return meaning
-        return generic.widened(x, x if meaning is table.SAME else meaning) or meaning
+        return table.meaning(x)
 
     def _introspect(self, function: Any, x: Any) -> Any:
         if not asked_by_us() and (function is repr or not is_twin(type(x))):
@@ -152,7 +151,7 @@ class World:
         if id(namespace) not in self._globals:
             names = _Names({HOOKS: self.hooks, OURS: is_ours(namespace), "__import__": imported})
             if names[OURS]:
-                names["isinstance"] = functions.is_our_instance
+                names["isinstance"] = self.our_isinstance
             names["__build_class__"] = builtins.__build_class__
             names.world, names.namespace = self, namespace
             self._globals[id(namespace)] = {"__builtins__": names}

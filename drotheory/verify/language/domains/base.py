@@ -32,8 +32,17 @@ class Unknowns(Protocol):
 
     def whole(self, lo: Any, hi: Any) -> Any: ...
 
-    def vector(self, n: Any, lo: Any, hi: Any) -> Any:
-        """Of a length that is a symbol."""
+    def one_of(self, options: Sequence[Any]) -> Any: ...
+
+
+class Variable(Protocol):
+    """What a formula offers a domain, for one variable. Each call stands for all that it allows."""
+
+    def numbers(
+        self, shape: Sequence[Any], lo: Any, hi: Any, total: Any = None, *, is_whole: bool = False
+    ) -> Any: ...
+
+    def symmetric(self, n: Any, lo: Any, hi: Any) -> Any: ...
 
     def one_of(self, options: Sequence[Any]) -> Any: ...
 
@@ -79,7 +88,11 @@ class Domain(ABC):
 
     def generic(self, unknowns: Unknowns) -> Any:
         """A value that stands for every member, in a proof."""
-        raise Unprovable
+        raise Unprovable(f"no symbols stand for {self!r}: use v.reals, v.integers or v.vectors")
+
+    def symbolic(self, variable: Variable) -> Any:
+        """A value that stands for every member, in a formula."""
+        raise Unprovable(f"{self!r} has no formula: use v.reals, v.integers or v.vectors")
 
     def contains(self, value: Any) -> bool:
         """In a proof: True only if the value, which may be in symbols, is a member."""

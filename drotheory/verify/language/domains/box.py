@@ -2,20 +2,28 @@
 
 import math
 from fractions import Fraction
-from typing import Any, NoReturn
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from drotheory.verify.language.domains import patterns
-from drotheory.verify.language.domains.base import Declaration, Domain, EmptyDomain, Unknowns
+from drotheory.verify.language.domains.base import (
+    Declaration,
+    Domain,
+    EmptyDomain,
+    Unknowns,
+    Variable,
+)
 from drotheory.verify.language.domains.continuum import Continuum
 from drotheory.verify.language.domains.ends import check_ends, given, rational, rational_range
-from drotheory.verify.language.errors import Rejected, Undecided, Unprovable
+from drotheory.verify.language.errors import Undecided, Unprovable
 
 
 class Box(Continuum):
     def __init__(self, shape: tuple[int, ...], lo: Any, hi: Any, total: Any = None) -> None:
+        if any(hasattr(n, "is_symbolic") for n in shape):
+            raise Unprovable("an array of any length is proved only from a formula")
         check_ends(lo, hi)
         super().__init__(shape, lo, hi)
         self.total = total
@@ -100,6 +108,9 @@ class Box(Continuum):
             x.append(unknowns.real(lo, hi, given(self.total) - sum(x)))
         return self._shaped(np.array(x, dtype=object))
 
+    def symbolic(self, variable: Variable) -> Any:
+        return variable.numbers(self.shape, self.lo, self.hi, self.total)
+
     def declaration(self) -> Declaration:
         total = () if self.total is None else (self.total,)
         return (reals, vectors, matrices)[len(self.shape)], (*self.shape, self.lo, self.hi, *total)
@@ -115,31 +126,6 @@ class Box(Continuum):
         name = ("reals", "vectors", "matrices")[len(self.shape)]
         total = "" if self.total is None else f", total={self.total}"
         return f"{name}({', '.join(map(str, (*self.shape, self.lo, self.hi)))}{total})"
-
-
-class AnyLength(Domain):
-    """Vectors whose length is a symbol. Only a proof makes this domain."""
-
-    def __init__(self, n: Any, lo: Any, hi: Any, total: Any) -> None:
-        check_ends(lo, hi)
-        self.n, self.lo, self.hi, self.total = n, given(lo), given(hi), given(total)
-
-    def _refuse(self, *_: Any, **__: Any) -> NoReturn:
-        raise Unprovable
-
-    strategy = sample = fit = _refuse
-
-    def generic(self, unknowns: Unknowns) -> Any:
-        x = unknowns.vector(self.n, self.lo, self.hi)
-        if self.total is not None and x.sum() != self.total:
-            raise Rejected
-        return x
-
-    def contains(self, value: Any) -> bool:
-        ends = [value >= self.lo] if self.lo > -math.inf else []
-        ends += [value <= self.hi] if self.hi < math.inf else []
-        is_within = value.shape == (self.n,) and all(end.all() for end in ends)
-        return is_within and (self.total is None or value.sum() == self.total)
 
 
 def _with_sum(x: NDArray[Any], lo: float, hi: float, total: float) -> NDArray[Any]:
@@ -163,7 +149,7 @@ def reals(lo: Any, hi: Any) -> Domain:
 
 def vectors(n: int, lo: Any, hi: Any, total: Any = None) -> Domain:
     """NumPy vectors of `n` entries from `lo` to `hi`, which sum to `total` if it is given."""
-    return AnyLength(n, lo, hi, total) if hasattr(n, "is_symbolic") else Box((n,), lo, hi, total)
+    return Box((n,), lo, hi, total)
 
 
 def matrices(rows: int, columns: int, lo: Any, hi: Any) -> Domain:

@@ -9,7 +9,13 @@ from typing import Any
 import numpy as np
 from hypothesis import strategies as st
 
-from drotheory.verify.language.domains.base import Declaration, Domain, EmptyDomain, Unknowns
+from drotheory.verify.language.domains.base import (
+    Declaration,
+    Domain,
+    EmptyDomain,
+    Unknowns,
+    Variable,
+)
 from drotheory.verify.language.domains.ends import check_ends, given, rational
 from drotheory.verify.language.errors import Rejected
 from drotheory.verify.language.notation import plain
@@ -77,6 +83,9 @@ class Integers(Domain):
     def generic(self, unknowns: Unknowns) -> Any:
         return unknowns.whole(self.lo, self.hi)
 
+    def symbolic(self, variable: Variable) -> Any:
+        return variable.numbers((), self.lo, self.hi, is_whole=True)
+
     def contains(self, value: Any) -> bool:
         is_whole = type(value) is int or getattr(value, "is_whole", False)
         return bool(is_whole and self.lo <= value <= self.hi)
@@ -118,6 +127,9 @@ class Choices(Domain):
 
     def generic(self, unknowns: Unknowns) -> Any:
         return unknowns.one_of(self.options)
+
+    def symbolic(self, variable: Variable) -> Any:
+        return variable.one_of(self.options)
 
     def contains(self, value: Any) -> bool:
         return any(

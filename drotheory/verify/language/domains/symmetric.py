@@ -11,7 +11,7 @@ from flint import fmpq, fmpq_mat
 from numpy.typing import NDArray
 
 from drotheory.verify.language.domains import patterns
-from drotheory.verify.language.domains.base import Declaration, Domain, Unknowns
+from drotheory.verify.language.domains.base import Declaration, Domain, Unknowns, Variable
 from drotheory.verify.language.domains.continuum import Continuum
 from drotheory.verify.language.domains.ends import check_ends, given, rational_range
 from drotheory.verify.language.errors import Undecided
@@ -108,6 +108,9 @@ class Symmetric(Continuum):
                 for total in expansion(side * (x - np.eye(self.n, dtype=object) * end))[0][1:]:
                     unknowns.real(0, math.inf, total)
         return x
+
+    def symbolic(self, variable: Variable) -> Any:
+        return variable.symmetric(self.n, self.lo, self.hi)
 
     def declaration(self) -> Declaration:
         return symmetric, (self.n, self.lo, self.hi)

@@ -1,1 +1,1 @@
-"""Reading a claim as a formula."""
+"""Reading a claim's body as one formula, whatever its sizes."""

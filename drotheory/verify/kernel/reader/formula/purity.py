@@ -1,0 +1,103 @@
+"""An arbitrary turn reads only what it cannot change, and changes only its own names.
+
+Whatever a name, an attribute or a call gives it must be on the list here. Functions are values
+too, so it can call only read code, whose effects are seen, and functions that have none.
+"""
+
+from collections.abc import Iterator
+from enum import Enum
+from functools import partial
+from types import FunctionType, MethodType
+from typing import Any
+
+from drotheory.verify.kernel.reader.formula import scene
+from drotheory.verify.kernel.reader.formula.scene import refuse
+from drotheory.verify.kernel.reader.formula.tensor import METHODS, Symbolic
+from drotheory.verify.kernel.reader.formula.values import known
+from drotheory.verify.kernel.reader.objects import Foreign, Known, is_twin, original
+from drotheory.verify.kernel.reader.rewrite import HOOKS
+from drotheory.verify.kernel.reader.world import Module
+from drotheory.verify.language.claim import Claim
+
+_ATOMS = (int, bool, float, str, range, type(None), type(...), Foreign, Module)
+_PURE = (tuple, bool, slice, sorted)
+
+
+class Pure:
+    """A meaning that changes nothing, and calls nothing but what it is given."""
+
+    def __init__(self, meaning: Any, **methods: Any) -> None:
+        self._meaning, self.methods = meaning, tuple(methods)
+        vars(self).update({name: Pure(method) for name, method in methods.items()})
+
+    def __call__(self, /, *arguments: Any, **named: Any) -> Any:
+        return self._meaning(*arguments, **named)
+
+
+def _parts(x: Any) -> Any:
+    """What else must be on the list for `x` to be. None if it is not."""
+    kind = type(x)
+    if kind in _ATOMS or kind is Pure or isinstance(x, Symbolic | Enum):
+        return ()
+    if kind in (tuple, list, frozenset, dict):
+        return [*x, *x.values()] if kind is dict else x
+    if kind is Known:
+        return () if type(x.__meaning__) is Pure or type(original(x)) is Claim else None
+    if kind is FunctionType:
+        return () if dict.__contains__(x.__builtins__, HOOKS) else None
+    if kind is MethodType:
+        return () if isinstance(x.__self__, Symbolic) else (x.__func__, x.__self__)
+    if kind is partial:
+        is_method = any(x.func is method for method in METHODS.values())
+        return (*(() if is_method else [x.func]), x.args, x.keywords)
+    if is_twin(kind):  # its attributes are looked at as they are read
+        return (kind, *(tuple.__iter__(x) if isinstance(x, tuple) else ()))
+    if is_twin(x):
+        return [f for base in x.__mro__ if is_twin(base) for f in _members(base)]
+    is_own = id(x) in scene.active.get().frames[-1].iterators
+    return () if is_own or any(x is f for f in _PURE) else None
+
+
+def _members(cls: type) -> Iterator[Any]:
+    """What Python may call with no name in the source. A dataclass's own code only moves values."""
+    for name, x in vars(cls).items():
+        x = x.fget if type(x) is property else getattr(x, "__func__", x) if _wraps(x) else x
+        is_written = type(x) is FunctionType and x.__code__.co_filename == "<string>"
+        if (
+            callable(x)
+            and not is_written
+            and (name[:2] == "__" or type(vars(cls)[name]) is property)
+        ):
+            yield from [x] if name not in ("__repr__", "__getnewargs__") else []
+
+
+def _wraps(x: Any) -> bool:
+    return type(x) in (staticmethod, classmethod)
+
+
+def seen(x: Any) -> Any:
+    """What a name or an attribute gave."""
+    waiting, met = [known(x)] if scene.in_a_turn() else [], {}
+    while waiting:
+        if id(y := waiting.pop()) not in met:
+            met[id(y)] = y
+            if (parts := _parts(y)) is None:
+                name = getattr(y, "__name__", None) or f"a {type(y).__name__}"
+                refuse(
+                    f"{name} may change or keep something, so it has no formula in a loop of any "
+                    "length: use numbers, arrays and plain functions there"
+                )
+            waiting += parts
+    return known(x)
+
+
+def given(x: Any) -> Any:
+    """What a call or a generator expression gave. All that went into it was seen."""
+    if scene.in_a_turn() and isinstance(x, Iterator) and type(type(x)) is type:
+        scene.active.get().frames[-1].iterators[id(x)] = x
+    return seen(x)
+
+
+def effect() -> None:
+    if scene.in_a_turn():
+        refuse("a loop of any length may change only its own names: assign, or use a comprehension")

@@ -1,0 +1,116 @@
+"""The language's relations, premises, steps and lemmas, as lines."""
+
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import suppress
+from typing import Any
+
+from drotheory.verify.kernel.formula import build as B
+from drotheory.verify.kernel.formula.statement import GIVEN, Line, Role
+from drotheory.verify.kernel.formula.terms import NUMBER, Term, replaced
+from drotheory.verify.kernel.numbers.run import Unread, current
+from drotheory.verify.kernel.reader.formula import axes, scene
+from drotheory.verify.kernel.reader.formula import entrywise as E
+from drotheory.verify.kernel.reader.formula.constants import of_number
+from drotheory.verify.kernel.reader.formula.scene import Scene, refuse
+from drotheory.verify.kernel.reader.formula.tensor import (
+    Kind,
+    Symbolic,
+    Tensor,
+    everywhere,
+    is_number,
+    numbers,
+    tensor,
+    truths,
+)
+from drotheory.verify.kernel.reader.formula.values import Items, Relation
+from drotheory.verify.kernel.reader.objects import original
+from drotheory.verify.language import relations
+
+
+def relating(relation: Callable[[Term, Term], Term]) -> Callable[..., Relation]:
+    def meaning(left: Any, right: Any, *, trivial: Any = None) -> Relation:
+        return Relation(everywhere(E.compare(relation, left, right)), scene.place())
+
+    return meaning
+
+
+def _each(returned: Any) -> Iterator[Relation]:
+    if type(returned) is Items and not isinstance(returned.axis, int):
+        index, points, keeps = axes.arbitrary(returned.axis)
+        if not axes.is_empty(returned.axis):
+            one = _one(returned.item(index))
+            yield Relation(axes.closed("all", points, B.implies(keeps, one.truth)), one.place)
+    else:
+        yield from map(_one, returned if isinstance(returned, list | tuple | Items) else [returned])
+
+
+def _one(x: Any) -> Relation:
+    if type(x) is not Relation:
+        refuse("only v.le, v.lt, v.ge, v.gt, v.eq and a flat list of them have a formula")
+    return x
+
+
+def state(role: Role, returned: Any) -> None:
+    for relation in _each(returned):
+        scene.record(Line(role, relation.truth, relation.place))
+
+
+def assume(premise: Any) -> None:
+    if type(premise) is Tensor and not premise.shape:
+        scene.add(Role.PREMISE, truths(premise).at())
+    elif not premise:
+        scene.add(Role.PREMISE, B.FALSE)
+
+
+def use(claim: Any, /, **values: Any) -> None:
+    """Adds nothing where the other claim has no formula, or the values do not fit it."""
+    relations.use(claim := original(claim), **values)
+    now, run = scene.active.get(), current.get()
+    for other in now.scenes_of(claim) or ():
+        before = run.unread
+        with suppress(Unread):
+            if all(_is_option(values[name], x) for name, x in other.choices.items()):
+                scene.add(Role.LEMMA, _instance(other, values), claim)
+                now.functions.update(other.functions)
+        run.unread = before
+
+
+def _is_option(value: Any, option: Any) -> bool:
+    if type(option) is float and type(value) is Tensor:
+        held = of_number(option)
+        return type(held) is Tensor and not value.shape and value.at() is held.at()
+    return type(value) is type(option) in (int, str, bool, float, type(None)) and value == option
+
+
+def _said(other: Scene) -> Term:
+    """What a branch of a true claim says, of any values."""
+    whole = B.TRUE
+    for line in reversed(other.lines):
+        is_needed = other.has_infinities and line.role in (Role.DEFINED, Role.STEP)
+        if line.role in GIVEN or is_needed:
+            whole = B.implies(line.truth, whole)
+        elif line.role is Role.GOAL:
+            whole = B.both(line.truth, whole)
+    return whole
+
+
+def _instance(other: Scene, values: Mapping[str, Any]) -> Term:
+    """Arrays that are given for numbers are taken entry by entry."""
+    fixed: dict[Term, Term] = {}
+    spread: dict[Term, Tensor] = {}
+    for name, parts in other.variables.items():
+        x = values[name]
+        x = x if isinstance(x, Symbolic) and type(x) not in (Items, Tensor) else numbers(tensor(x))
+        for attribute, variable in parts.items():
+            if variable.data[2] and is_number(x) and x.kind is not Kind.WHOLE:
+                refuse("a whole variable takes only a whole value")
+            if variable.sort == NUMBER and type(x) is Tensor and not attribute:
+                spread[variable] = x
+            elif (found := x.parts().get(attribute)) is not None and found.sort == variable.sort:
+                fixed[variable] = found
+            else:
+                refuse("this value does not fit the variable")
+    said, shape = _said(other), axes.broadcast(*(x.shape for x in spread.values()))
+    return axes.over(
+        "all", shape, lambda *i: replaced(said, fixed | {k: x.spread(i) for k, x in spread.items()})
+    )

@@ -1,0 +1,168 @@
+"""One way through a body: its lines so far, its forks, and the arbitrary turns that it is in."""
+
+import sys
+from collections.abc import Callable, Hashable, Iterator
+from contextvars import ContextVar
+from dataclasses import dataclass, field
+from types import FrameType
+from typing import Any, NamedTuple, NoReturn
+
+from drotheory.verify.kernel.formula import build as B
+from drotheory.verify.kernel.formula.statement import GIVEN, Line, Role
+from drotheory.verify.kernel.formula.terms import Term
+from drotheory.verify.kernel.numbers.run import Unread
+from drotheory.verify.kernel.reader.formula import linear
+from drotheory.verify.kernel.reader.objects import OURS, is_read
+from drotheory.verify.language.blame import Place
+from drotheory.verify.language.claim import Claim
+from drotheory.verify.language.errors import Rejected
+
+MOST_PATHS = 64
+_TOO_MANY = (
+    f"there are more than {MOST_PATHS} ways through these tests: "
+    "write max, min, abs or np.where in place of `if`, and `for` in place of `while`"
+)
+
+
+def refuse(reason: str) -> NoReturn:
+    raise Unread(reason)
+
+
+class Forks:
+    """Iterating goes down every path, depth first. The same code is run for each."""
+
+    def __init__(self) -> None:
+        #: Each question on this path, with the answers that are left. The first is the present one.
+        self._asked: list[tuple[Hashable, list[Any]]] = []
+        self._passed = 0
+
+    def __iter__(self) -> Iterator[None]:
+        for _ in range(MOST_PATHS):
+            self._passed = 0
+            yield
+            if self._passed != len(self._asked):
+                refuse("the body does not run the same way twice: take out what it remembers")
+            while self._asked and len(self._asked[-1][1]) == 1:
+                self._asked.pop()
+            if not self._asked:
+                return
+            del self._asked[-1][1][0]
+        refuse(_TOO_MANY)
+
+    def choose(self, question: Hashable, answers: list[Any]) -> Any:
+        if self._passed == len(self._asked):
+            if self._passed == MOST_PATHS:
+                refuse(_TOO_MANY)
+            self._asked.append((question, answers))
+        asked, left = self._asked[self._passed]
+        if asked != question:
+            refuse("the body does not run the same way twice: take out what it remembers")
+        self._passed += 1
+        return left[0]
+
+
+class Test(NamedTuple):
+    truth: Term
+    answer: bool
+
+
+@dataclass
+class Frame:
+    """A path through the body itself, or through one arbitrary turn."""
+
+    forks: Forks
+    events: list[Line | Test] = field(default_factory=list)
+    known: set[Term] = field(default_factory=set)
+    bounds: list[linear.Bound] = field(default_factory=list)
+    #: The iterators that were made here, by id. No other frame may take from them.
+    iterators: dict[int, Any] = field(default_factory=dict)
+
+    def learn(self, truth: Term) -> None:
+        self.known.update(truth.args if truth.op == "and" else (), [truth])
+        self.bounds += linear.bounds(truth)
+
+
+@dataclass
+class Scene:
+    claim: Claim
+    frames: list[Frame]
+    #: The scenes of another claim, one for each of its branches. None if it has no formula.
+    scenes_of: Callable[[Claim], "list[Scene] | None"]
+    choices: dict[str, Any] = field(default_factory=dict)
+    variables: dict[str, dict[str, Term]] = field(default_factory=dict)
+    #: As `Statement.functions`.
+    functions: dict[str, Callable[..., Any]] = field(default_factory=dict)
+    #: Whether what takes a generator's entries, such as `any`, may stop before the last.
+    may_stop: bool = False
+    #: Whether the body may go on with an infinity where one of its DEFINED lines fails.
+    has_infinities: bool = False
+    #: An array with no axes is read as a number. Only `+=` and isinstance tell them apart.
+    has_cells: bool = False
+    tells_cells: bool = False
+
+    @property
+    def lines(self) -> tuple[Line, ...]:
+        return tuple(x for x in self.frames[0].events if isinstance(x, Line))
+
+
+active: ContextVar[Scene] = ContextVar("scene")
+
+
+def in_a_turn() -> bool:
+    return len(active.get().frames) > 1
+
+
+def place() -> Place:
+    """The innermost line of the user's that is being run."""
+    frame: FrameType | None = sys._getframe(1)
+    while frame and frame.f_code.co_name != "_along":
+        if is_read(frame) and not frame.f_builtins[OURS]:
+            return Place(frame.f_code.co_filename, frame.f_lineno)
+        frame = frame.f_back
+    return active.get().claim.place
+
+
+def is_evident(truth: Term, *, everywhere: bool = False) -> bool:
+    """By what is known here. With `everywhere`, by what is known outside all turns."""
+    frames = active.get().frames[: 1 if everywhere else None]
+    if any(truth in frame.known for frame in frames):
+        return True
+    return linear.is_evident(truth, [x for frame in frames for x in frame.bounds])
+
+
+def decide(truth: Term, *, everywhere: bool = False) -> bool:
+    """Fork. With `everywhere` it is the whole body that forks, and not the turn that it is in."""
+    for answer, fact in ((True, truth), (False, B.negated(truth))):
+        if is_evident(fact, everywhere=everywhere):
+            return answer
+    frames = active.get().frames
+    frame = frames[0 if everywhere else -1]
+    answer = frame.forks.choose(truth, [True, False])
+    fact = truth if answer else B.negated(truth)
+    frame.learn(fact)
+    is_whole_body = frame is frames[0]
+    frame.events.append(Line(Role.PREMISE, fact, place()) if is_whole_body else Test(truth, answer))
+    return answer
+
+
+def record(line: Line) -> None:
+    scene = active.get()
+    frame = scene.frames[-1]
+    if line.role is not Role.GOAL and line.truth is B.TRUE:
+        return
+    if line.role is Role.PREMISE and in_a_turn() and scene.may_stop:
+        refuse("a premise in a generator that may stop early has no formula: state it before")
+    if line.role in GIVEN and not in_a_turn() and is_evident(B.negated(line.truth)):
+        raise Rejected
+    said = (x for f in scene.frames for x in f.events if isinstance(x, Line))
+    if line.role in (Role.DEFINED, Role.LEMMA) and any(
+        (x.role, x.truth) == (line.role, line.truth) for x in said
+    ):
+        return
+    frame.events.append(line)
+    if line.role in GIVEN:
+        frame.learn(line.truth)
+
+
+def add(role: Role, truth: Term, source: Claim | str | None = None) -> None:
+    record(Line(role, truth, place(), source))

@@ -1,0 +1,119 @@
+"""The values that a formula gives to a claim's variables, and the lines of their domains."""
+
+import math
+from collections.abc import Callable, Sequence
+from typing import Any, NoReturn
+
+from drotheory.verify.kernel.formula import build as B
+from drotheory.verify.kernel.formula.statement import Role
+from drotheory.verify.kernel.formula.terms import NUMBER, Sort, Term, bind, term
+from drotheory.verify.kernel.reader.formula import entrywise as E
+from drotheory.verify.kernel.reader.formula import products, reductions, scene, shaping
+from drotheory.verify.kernel.reader.formula.axes import require_entries, size
+from drotheory.verify.kernel.reader.formula.scene import refuse
+from drotheory.verify.kernel.reader.formula.tensor import (
+    Kind,
+    Tensor,
+    everywhere,
+    is_infinite,
+    of_term,
+    require,
+    tensor,
+)
+from drotheory.verify.language.domains.base import Domain
+from drotheory.verify.language.domains.ends import given
+
+
+class Variable:
+    """What `Domain.symbolic` is given, for one variable."""
+
+    def __init__(self, name: str, admit: Callable[[Any], Any]) -> None:
+        self.name, self._admit = name, admit
+
+    def term(self, sort: Sort, attribute: str = "", *, is_whole: bool = False) -> Term:
+        """A new unknown: the variable's value, or one attribute of it."""
+        x = B.variable(f"{self.name}.{attribute}".rstrip("."), sort, is_whole=is_whole)
+        scene.active.get().variables.setdefault(self.name, {})[attribute] = x
+        return x
+
+    def state(self, truth: Term, role: Role = Role.DOMAIN) -> None:
+        scene.add(role, truth, self.name)
+
+    def numbers(
+        self,
+        shape: Sequence[Any],
+        lo: Any,
+        hi: Any,
+        total: Any = None,
+        *,
+        is_whole: bool = False,
+        attribute: str = "",
+    ) -> Tensor:
+        axes = shaping.shape_of(tuple(shape))
+        unknown = self.term((NUMBER,) * len(axes), attribute, is_whole=is_whole)
+        x = of_term(unknown, axes, Kind.WHOLE if is_whole else Kind.REAL)
+        self.state(everywhere(E.compare(B.ge, x, _end(lo))))
+        self.state(everywhere(E.compare(B.le, x, _end(hi))))
+        if total is not None:
+            self.state(E.compare(B.eq, reductions.total(x), _end(total)).at())
+        return x
+
+    def symmetric(self, n: Any, lo: Any, hi: Any) -> Tensor:
+        """Its eigenvalues lie from `lo` to `hi`, which is to say that its quadratic form does."""
+        a = self.numbers((n, n), -math.inf, math.inf)
+        require_entries(a.shape[:1])
+        self.state(everywhere(E.compare(B.eq, a, shaping.transpose(a))))
+        line = term("reals", B.infinity(-1), B.infinity(1))
+        z = of_term(x := B.point(term("arrays", line, size(a.shape[0]))), a.shape[:1], Kind.REAL)
+        form, square = products.einsum("ij,i,j", a, z, z), products.matmul(z, z)
+        for relation, end in ((B.ge, lo), (B.le, hi)):
+            if not is_infinite(end):
+                holds = E.compare(relation, form, E.multiply(_end(end), square))
+                self.state(bind("all", x, holds.at()))
+        return a
+
+    def one_of(self, options: Sequence[Any]) -> Any:
+        now = scene.active.get()
+        k = now.frames[0].forks.choose((self.name, len(options)), list(range(len(options))))
+        now.choices[self.name] = options[k]
+        return self._admit(options[k])
+
+
+def _end(x: Any) -> Any:
+    if not is_infinite(x := given(x)) and (x := tensor(x)).shape:
+        refuse("the end of a range must be a number")
+    return x
+
+
+class Declared(Domain):
+    """A domain that a function of earlier variables gave, in their symbols."""
+
+    def __init__(self, value: Callable[[Variable], Any]) -> None:
+        self._value = value
+
+    def symbolic(self, variable: Any) -> Any:
+        return self._value(variable)
+
+    def _refuse(self, *_: Any, **__: Any) -> NoReturn:
+        refuse("a domain in symbols has no members to draw")
+
+    strategy = sample = fit = _refuse
+
+
+def box(shape: tuple[Any, ...], lo: Any, hi: Any, total: Any = None, **kind: Any) -> Declared:
+    return Declared(lambda variable: variable.numbers(shape, lo, hi, total, **kind))
+
+
+def symmetric(n: Any, lo: Any, hi: Any) -> Declared:
+    return Declared(lambda variable: variable.symmetric(n, lo, hi))
+
+
+def psd(n: Any, lo: Any, hi: Any) -> Declared:
+    require(lambda end: B.ge(end, 0), tensor(lo))
+    return symmetric(n, lo, hi)
+
+
+def choices(*options: Any) -> Declared:
+    if not options or not all(type(x) in (int, str, bool, type(None)) for x in options):
+        refuse("choices that depend on other variables have a formula if they are fixed ints")
+    return Declared(lambda variable: variable.one_of(options))
