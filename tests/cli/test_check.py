@@ -45,7 +45,7 @@ def test_an_id_selects_the_ids_under_it(run):
 
 
 def test_list_prints_each_domain(run):
-    assert "vectors(m, -12, 12, total=1)" in run("check", "lemma-6", "--list").stdout
+    assert "weight_sets(m, signed=True)" in run("check", "lemma-6", "--list").stdout
 
 
 def test_a_refutation_prints_its_witness_sides_and_repair(run):
@@ -58,7 +58,7 @@ def test_a_refutation_prints_its_witness_sides_and_repair(run):
 
 def test_lemma_2s_witness_breaks_it_by_plain_arithmetic(run):
     witness = claims(run("check", "lemma-2", "--json", "--jobs", 1, "--effort", 0.3))["lemma-2"]
-    vertex, losses = (sorted(map(Fraction, witness["witness"][k])) for k in ("vertex", "losses"))
+    vertex, losses = (sorted(map(Fraction, witness["witness"][k])) for k in ("p", "losses"))
     best, worst = (sum(p * x for p, x in zip(vertex, losses[::s], strict=True)) for s in (-1, 1))
     assert (sum(vertex), len(vertex)) == (1, 3)
     assert min(losses) > 0

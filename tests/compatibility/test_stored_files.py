@@ -9,7 +9,9 @@ from pathlib import Path
 import pytest
 from typer.testing import CliRunner
 
+from drotheory.claims import CLAIMS
 from drotheory.cli import app
+from drotheory.verify import recertify
 
 RUN = "sweep/runs/digits/mlp/g1_0.5_0.3/seed-0"
 FLAGS = "--wsgd 0.5,0.3 --epochs 2 --checkpoints 1 --device cpu"
@@ -36,6 +38,12 @@ def metrics(run):
 
 def test_witnesses_and_proofs_are_certified_again():
     assert "lemma-2" in drotheory("recertify verdicts.json")
+
+
+def test_a_program_that_stored_a_witness_gets_one_that_breaks_lemma_2():
+    stored = json.loads(Path("verdicts.json").read_text())["claims"][0]
+    case = recertify(CLAIMS[stored["id"]], stored["witness"])
+    assert case.left > case.right
 
 
 @since_d56826d
