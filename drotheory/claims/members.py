@@ -95,10 +95,8 @@ class Members(Continuum):
             raise Undecided
         return value
 
-    def generic(self, unknowns: Any) -> Any:
-        if not isinstance(self.P, symbolic.Set):
-            return super().generic(unknowns)
-        return unknowns.regions.member(self.P._range(self.in_hull))
+    def symbolic(self, variable: Any) -> Any:
+        return symbolic.any_member(variable, self.P, self.in_hull)
 
     def __repr__(self) -> str:
         return f"{'hull' if self.in_hull else 'points'}({self.P!r})"

@@ -8,6 +8,7 @@ symmetric set.
 import math
 from collections.abc import Mapping
 from fractions import Fraction
+from numbers import Integral, Real
 from typing import Any
 
 import numpy as np
@@ -31,10 +32,12 @@ class WeightSets(Continuum):
         self.m, self.signed, self.has_balls = m, signed, has_balls
         self._kinds = 2 + has_balls * (6 if signed else 3)
         self._limit = NEAR
-        if not hasattr(m, "is_symbolic"):
+        if isinstance(m, Integral):  # and not a symbol
             if m < 1:
                 raise ValueError(f"a weight set has 1 weight or more, not {m}")
-            super().__init__((m + 2,), -math.inf if signed else 0, math.inf)
+            super().__init__((int(m) + 2,), -math.inf if signed else 0, math.inf)
+        elif isinstance(m, Real):
+            raise ValueError(f"m must be a whole number, not {m}")
 
     def _vertices(self, limit: float) -> Any:
         return v.vectors(self.m, *((-limit, limit) if self.signed else (0, 1)), total=1)
@@ -147,10 +150,8 @@ class WeightSets(Continuum):
             return dro.TopK(self.m, Fraction(value.k))
         return type(value)(*value._written["arguments"])
 
-    def generic(self, unknowns: Any) -> Any:
-        if not hasattr(unknowns, "regions"):  # size by size there is no supremum
-            return super().generic(unknowns)
-        return symbolic.any_set(unknowns.regions, self.m, self.signed)
+    def symbolic(self, variable: Any) -> Any:
+        return symbolic.any_set(variable, self.m, self.signed)
 
     def __repr__(self) -> str:
         name = "weight_sets" if self.has_balls else "polytopes"

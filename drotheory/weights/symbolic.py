@@ -49,10 +49,11 @@ class Set:
         self._B = B = regions.build
         self._points, self._hull = (B.term(op, term, m) for op in ("points", "hull"))
         self._uniform = B.div(1, m)
+        self._parts = {"_region": term}
 
     @property
     def m(self) -> Any:
-        return self._regions.value(self._m)
+        return self._regions.value(self._m, is_whole=True)
 
     def _sum(self, body: Callable[[Term], Term]) -> Term:
         return self._B.binder("sum", self._B.below(self._m), body)
@@ -171,9 +172,6 @@ class Set:
         self._regions.axiom(self._B.eq(self._dot(losses, p), self._supremum(losses)))
         return p
 
-    def _range(self, in_hull: bool) -> Term:
-        return self._hull if in_hull else self._points
-
     def _at(self, m: Term) -> "Set":
         self._regions.defined(self._B.eq(m, self._m))
         return self
@@ -217,7 +215,7 @@ def _capped(P: Set, k: Term) -> Set:
 
 
 def _top_k(regions: Any, m: Any, k: Any) -> Set:
-    B, m, size = regions.build, _count(regions, m), regions.term(k)
+    B, m, size = regions.build, _count(regions, m), regions.number(k)
     regions.defined(B.both(B.lt(0, size), B.le(size, m)))
     term = _named(regions, lambda m, k: TopK(int(m), k), "TopK", m, size)
     P = _capped(Set(regions, term, m, signed=False), size)
@@ -225,14 +223,14 @@ def _top_k(regions: Any, m: Any, k: Any) -> Set:
     def is_batch(p: Term) -> Term:
         return P._each(lambda i: B.eq(B.mul(size, B.power(B.entry(p, i), 2)), B.entry(p, i)))
 
-    if regions.is_whole(size):
+    if regions.is_whole(k):
         regions.axiom(B.binder("all", P._points, is_batch))
-    P.k = regions.value(size)  # type: ignore[attr-defined]
+    P.k = regions.value(size, is_whole=regions.is_whole(k))  # type: ignore[attr-defined]
     return P
 
 
 def _cvar(regions: Any, alpha: Any) -> _Risk:
-    B, alpha = regions.build, regions.term(alpha)
+    B, alpha = regions.build, regions.number(alpha)
     regions.defined(B.both(B.le(0, alpha), B.le(alpha, 1)))
     return _Risk(regions, _cvar_set, "alpha", alpha)
 
@@ -245,7 +243,7 @@ def _cvar_set(regions: Any, alpha: Term, m: Term) -> Set:
 def _chi_square(regions: Any, rho: Any = None, *, penalty: Any = None) -> _Risk:
     if penalty is not None:
         regions.refuse("a penalty is no supremum over a set: give ChiSquare a radius")
-    regions.defined(regions.build.le(0, rho := regions.term(rho)))
+    regions.defined(regions.build.le(0, rho := regions.number(rho)))
     return _Risk(regions, _chi_square_set, "rho", rho)
 
 
@@ -301,6 +299,16 @@ def stand_in(x: Any, regions: Any) -> Any:
     return _FUNCTIONS[type(x)](regions, **x._parameters) if type(x) in _FUNCTIONS else None
 
 
-def any_set(regions: Any, m: Any, signed: bool) -> Set:
+def any_set(variable: Any, m: Any, signed: bool) -> Any:
     """The value of a variable that ranges over every set."""
-    return Set(regions, regions.variable("_region"), _count(regions, m), signed)._state()
+    regions = variable.regions
+    P = Set(regions, regions.unknown(variable, "_region"), _count(regions, m), signed)
+    return regions.held(P._state())
+
+
+def any_member(variable: Any, P: Any, in_hull: bool) -> Any:
+    """The value of a variable that ranges over the points or the hull of a set."""
+    regions = variable.regions
+    if not isinstance(P := stand_in(P, regions) or P, Set):
+        regions.refuse("points and hull have a formula for weight_sets, TopK and risk.at(m) alone")
+    return regions.member(variable, P._hull if in_hull else P._points)
