@@ -8,7 +8,7 @@ from drotheory.verify.kernel.formula import build as B
 from drotheory.verify.kernel.formula.statement import Role
 from drotheory.verify.kernel.formula.terms import NUMBER, Sort, Term, bind, term
 from drotheory.verify.kernel.reader.formula import entrywise as E
-from drotheory.verify.kernel.reader.formula import products, reductions, scene, shaping
+from drotheory.verify.kernel.reader.formula import products, reductions, regions, scene, shaping
 from drotheory.verify.kernel.reader.formula.axes import require_entries, size
 from drotheory.verify.kernel.reader.formula.scene import refuse
 from drotheory.verify.kernel.reader.formula.tensor import (
@@ -26,6 +26,8 @@ from drotheory.verify.language.domains.ends import given
 
 class Variable:
     """What `Domain.symbolic` is given, for one variable."""
+
+    regions = regions
 
     def __init__(self, name: str, admit: Callable[[Any], Any]) -> None:
         self.name, self._admit = name, admit

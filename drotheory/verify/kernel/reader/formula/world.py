@@ -8,7 +8,7 @@ import numpy as np
 
 from drotheory.verify.kernel.reader import laws
 from drotheory.verify.kernel.reader import table as exact
-from drotheory.verify.kernel.reader.formula import constants, hooks, table
+from drotheory.verify.kernel.reader.formula import constants, hooks, regions, table
 from drotheory.verify.kernel.reader.formula.purity import Pure
 from drotheory.verify.kernel.reader.formula.rewrite import RewriteForFormulas
 from drotheory.verify.kernel.reader.formula.scene import refuse
@@ -38,7 +38,8 @@ class FormulaWorld(World):
             return constants.of_array(x if x.size > 10**4 else self.state.contents(x)[0])
         if isinstance(x, np.vectorize | functools.cached_property) or laws.family_of(x):
             return Foreign(x, f"a {type(x).__name__} has no formula: call a plain function")
-        return super()._new(x)
+        found = regions.stand_in(x)
+        return super()._new(x) if found is None else found
 
     def _row(self, x: Any) -> Any:
         if (meaning := table.meaning(x)) is not None:
