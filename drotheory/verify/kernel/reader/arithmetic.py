@@ -155,8 +155,26 @@ def _by_own_method(op: Binary, a: Any, b: Any) -> Any:
     return found
 
 
+def check_not_all_truths(*arrays: Any) -> None:
+    if all(x.dtype == bool and x.size for x in arrays):
+        raise Unread("NumPy does this to bools in 8 or 16 bits, or not at all: write 1 * x")
+
+
+def _check_powers(base: Any, exponent: Any) -> None:
+    if not (base.size and type(base.flat[0]) in WHOLES) or current.get().has_objects:
+        return
+    if base.dtype == bool and not exponent.ndim and type(exponent[()]) is int:
+        check_not_all_truths(base)  # its square is of int8
+    if any(type(n) is int and n < 0 for n in exponent.flat) and not asked_by_us():
+        raise Unread("NumPy has no negative power of an integer: make the base float")
+
+
 def _of_arrays(op: Binary, a: Any, b: Any) -> Any:
     a, b = array(a), array(b)
+    if op not in (*_LOGICAL, operator.truediv):
+        check_not_all_truths(a, b)
+    if op is operator.pow:
+        _check_powers(a, b)
     if not (a.dtype == b.dtype == bool and op in _LOGICAL):
         a, b = (x.astype(int).astype(object) if x.dtype == bool else x for x in (a, b))
         if op not in (*_CLOSED, operator.matmul):

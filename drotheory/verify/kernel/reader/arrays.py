@@ -19,11 +19,13 @@ from drotheory.verify.kernel.reader.arithmetic import (
     array,
     as_objects,
     check_kinds_are_known,
+    check_not_all_truths,
     checked,
     indices,
     lifted,
 )
 from drotheory.verify.kernel.reader.objects import UNKNOWN, Foreign, asked_by_us, original
+from drotheory.verify.language.errors import Undefined
 
 Function = Callable[..., Any]
 
@@ -182,6 +184,37 @@ class Entrywise:
         Entries(x)[...] = changed
 
 
+class Analytic(Entrywise):
+    """A ufunc that gives floats, which are of half precision if it is given only bools."""
+
+    def __call__(self, *arguments: Any, out: Any = None) -> Any:
+        check_not_all_truths(*map(array, arguments))
+        return super().__call__(*arguments, out=out)
+
+    def _folded(self, x: Any) -> Any:
+        check_not_all_truths(array(x))
+        return lifted(array(x))
+
+    def outer(self, a: Any, b: Any) -> Any:
+        check_not_all_truths(array(a), array(b))
+        return super().outer(a, b)
+
+
+class OfIntegers(Entrywise):
+    """A ufunc that takes neither reals nor bools."""
+
+    def __call__(self, *arguments: Any, out: Any = None) -> Any:
+        return super().__call__(*map(self._folded, arguments), out=out)
+
+    def _folded(self, x: Any) -> Any:
+        if set(map(type, array(x).flat)) != {int}:
+            raise Unread("NumPy does this only to integers: write .astype(int)")
+        return array(x)
+
+    def outer(self, a: Any, b: Any) -> Any:
+        return super().outer(self._folded(a), self._folded(b))
+
+
 class Test(Entrywise):
     """A ufunc that gives bools, even of an empty array."""
 
@@ -198,9 +231,12 @@ class Operator(Entrywise):
         self._ufunc, self._op = np.frompyfunc(self._on_wholes, 2, 1, identity=identity), op
 
     def _on_wholes(self, a: Any, b: Any) -> Any:
-        return apply(self._op, *(int(x) if type(x) in WHOLES else x for x in (a, b)))
+        a, b = (int(x) if type(x) in WHOLES else x for x in (a, b))
+        return apply(self._op, array(a) if self._op is operator.pow else a, b)
 
     def _folded(self, x: Any) -> Any:
+        if self._identity is None:  # only sums and products are widened
+            check_not_all_truths(array(x))
         return typed(array(x), int) if array(x).dtype == bool else array(x)
 
     def outer(self, a: Any, b: Any) -> Any:
@@ -260,6 +296,8 @@ def arange(*ends: Any, dtype: Any = None) -> Any:
 
 
 def linspace(start: Any, stop: Any, num: int = 50, endpoint: bool = True) -> Any:
+    if num < 0:
+        raise Undefined("a negative number of points")
     shares = lifted(arange(operator.index(num))) / max(num - endpoint, 1)
     return checked(array(start) + np.multiply.outer(shares, array(stop) - array(start)))
 
@@ -338,7 +376,7 @@ def power(x: Any, p: Any) -> Any:
 
 def norm(x: Any, ord: Any = None, axis: Any = None, keepdims: bool = False) -> Any:
     x = lifted(array(x))
-    if ord is None or (isinstance(ord, str) and ord == "fro"):
+    if ord is None or (isinstance(ord, str) and ord == "fro" and x.ndim > 1):
         return power(checked(np.sum(x * x, axis, keepdims=keepdims)), real(1) / 2)
     if isinstance(axis, tuple) or (axis is None and x.ndim != 1):
         raise Unread(f"this norm of a matrix has no exact meaning here: {UNKNOWN}")

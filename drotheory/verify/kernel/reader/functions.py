@@ -24,7 +24,7 @@ from drotheory.verify.kernel.reader.arithmetic import (
     indices,
     lifted,
 )
-from drotheory.verify.kernel.reader.arrays import Test
+from drotheory.verify.kernel.reader.arrays import Test, variance
 from drotheory.verify.kernel.reader.objects import Foreign, Known, Sealed, asked_by_us, original
 from drotheory.verify.kernel.reader.open_order import Distinct
 from drotheory.verify.kernel.reader.rewrite import is_hidden
@@ -91,6 +91,8 @@ def real_number(x: Any = 0) -> Any:
 def ratio(above: Any = 0, below: Any = 1) -> Any:
     if isinstance(above, str):
         return real(Fraction(above))
+    if is_infinite(above) or is_infinite(below):
+        raise Unread("infinity is no fraction")
     return apply(operator.truediv, _number(above), _number(below))
 
 
@@ -137,6 +139,14 @@ def in_kind_of_data(function: Function) -> Function:
         return x
 
     return meaning
+
+
+def deviation(ddof: int, data: Any) -> Any:
+    """`statistics.stdev` or `pstdev`."""
+    xs = list(data)
+    if current.get().has_arrays and set(map(type, xs)) == {int}:
+        raise Unread("statistics cannot do this with NumPy's integers: write np.std")
+    return variance(xs, ddof=ddof).sqrt()
 
 
 def counting(function: Function) -> Function:

@@ -12,7 +12,14 @@ from flint import arb, arb_mat, fmpq, fmpq_mat
 from drotheory.verify.kernel.numbers.expression import Expression
 from drotheory.verify.kernel.numbers.real import Real, real
 from drotheory.verify.kernel.numbers.run import Unread, current
-from drotheory.verify.kernel.reader.arithmetic import REALS, apply, array, checked, lifted
+from drotheory.verify.kernel.reader.arithmetic import (
+    REALS,
+    apply,
+    array,
+    check_not_all_truths,
+    checked,
+    lifted,
+)
 from drotheory.verify.language.errors import Undecided, Undefined, Unprovable
 from drotheory.verify.language.invariants import MOST_ROWS, expansion
 
@@ -33,10 +40,10 @@ def matrices(x: Any, *, is_square: bool = True) -> Any:
         raise Unread(f"an array of shape {a.shape} is not a {'square ' * is_square}matrix")
     if (rows := min(a.shape[-2:])) > MOST_ROWS:
         raise Unread(f"linear algebra is exact for up to {MOST_ROWS} rows, and this has {rows}")
-    return _finite(a)
+    return finite(a)
 
 
-def _finite(a: Any) -> Any:
+def finite(a: Any) -> Any:
     a = lifted(a)
     if not set(map(type, a.flat)) <= REALS:
         raise Unread("linear algebra is read only where every entry is a finite number")
@@ -57,6 +64,16 @@ def each(function: Function, a: Any) -> Any:
 
 def on_square(function: Function) -> Function:
     return wraps(function)(lambda a: each(function, matrices(a)))
+
+
+def not_of_truths(function: Function) -> Function:
+    """SciPy takes a matrix of bools for one of float32."""
+
+    def meaning(a: Any, *rest: Any, **named: Any) -> Any:
+        check_not_all_truths(array(a))
+        return function(a, *rest, **named)
+
+    return meaning
 
 
 def is_symbolic(*given: Any) -> bool:
@@ -133,7 +150,7 @@ def inverse(a: Any) -> Any:
 
 
 def solve(a: Any, b: Any) -> Any:
-    a, b = matrices(a), _finite(array(b))
+    a, b = matrices(a), finite(array(b))
     if a.ndim > 2 or b.ndim not in (1, 2) or len(b) != len(a) or not b.size:
         raise Unread("solve is read for one matrix, and a vector or a matrix with as many rows")
     return each(lambda a: _solved(a, b.reshape(len(a), -1)), a).reshape(b.shape)

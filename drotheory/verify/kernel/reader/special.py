@@ -9,8 +9,8 @@ import numpy as np
 from drotheory.verify.kernel.numbers.real import Real, enclosure, is_infinite, real
 from drotheory.verify.kernel.numbers.run import Unread
 from drotheory.verify.kernel.reader import functions
-from drotheory.verify.kernel.reader.arithmetic import array, checked, lifted
-from drotheory.verify.kernel.reader.arrays import Entrywise
+from drotheory.verify.kernel.reader.arithmetic import array, check_not_all_truths, checked, lifted
+from drotheory.verify.kernel.reader.arrays import Analytic, Entrywise
 from drotheory.verify.language.errors import Undecided, Undefined, Unprovable
 
 Function = Callable[..., Any]
@@ -19,7 +19,7 @@ _exp = functions.analytic("exp")
 
 
 def on_reals(function: Function, arity: int = 1) -> Entrywise:
-    return Entrywise(lambda *xs: lifted(function(*map(lifted, xs))), arity)
+    return Analytic(lambda *xs: lifted(function(*map(lifted, xs))), arity)
 
 
 def enclosed(name: str, function: Function, *xs: Any) -> Any:
@@ -153,6 +153,7 @@ def comb(N: Any, k: Any, *, exact: bool = False) -> Any:
 
 
 def factorial(n: Any, exact: bool = False) -> Any:
+    check_not_all_truths(array(n))
     if exact:
         return Entrywise(lambda n: functions.counting(math.factorial)(n) if n >= 0 else 0)(n)
     return on_reals(lambda x: gamma(x + 1) if x >= 0 else 0)(n)

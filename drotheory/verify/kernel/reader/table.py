@@ -37,6 +37,7 @@ from drotheory.verify.kernel.reader.arithmetic import (
     lifted,
 )
 from drotheory.verify.kernel.reader.arrays import (
+    Analytic,
     Entrywise,
     Operator,
     Test,
@@ -140,8 +141,8 @@ rows(
     median=order_statistics.middle,
     variance=functions.in_kind_of_data(partial(arrays.variance, ddof=1)),
     pvariance=functions.in_kind_of_data(arrays.variance),
-    stdev=lambda xs: arrays.variance(list(xs), ddof=1).sqrt(),
-    pstdev=lambda xs: arrays.variance(list(xs)).sqrt(),
+    stdev=partial(functions.deviation, 1),
+    pstdev=partial(functions.deviation, 0),
 )
 
 _OF_ONE: dict[str, Function] = {
@@ -165,7 +166,7 @@ rows(
     log=functions.log,
     pow=lambda a, b: apply(operator.pow, lifted(a), b),
     hypot=lambda *xs: arrays.norm(xs),
-    dist=lambda p, q: arrays.norm(apply(operator.sub, array(p), array(q))),
+    dist=lambda p, q: arrays.norm([apply(operator.sub, *xs) for xs in zip(p, q, strict=True)]),
     fsum=lambda xs: reduce(_add, xs, real(0)),
     prod=lambda xs, start=1: reduce(_multiply, xs, start),
     isclose=functions.are_close,
@@ -174,13 +175,13 @@ rows(
 rows(
     "numpy",
     "ndindex",
-    **{name: (Test if name.startswith("is") else Entrywise)(f) for name, f in _OF_ONE.items()},
-    **{f"arc{name}": Entrywise(analytic(f"arc{name}")) for name in _INVERSES.split()},
+    **{name: (Test if name.startswith("is") else Analytic)(f) for name, f in _OF_ONE.items()},
+    **{f"arc{name}": Analytic(analytic(f"arc{name}")) for name in _INVERSES.split()},
     **{name: Entrywise(functions.keeping_kind(getattr(math, name))) for name in ("floor", "ceil")},
-    log=Entrywise(functions.log),
+    log=Analytic(functions.log),
     trunc=Entrywise(functions.keeping_kind(math.trunc)),
-    rint=Entrywise(functions.keeping_kind(round)),
-    round=lambda x, decimals=0: Entrywise(lambda y: functions.rounded(y, decimals))(x),
+    rint=Analytic(lambda x: lifted(round(x))),
+    round=lambda x, decimals=0: Analytic(lambda y: functions.rounded(y, decimals))(x),
     sign=Entrywise(functions.keeping_kind(lambda x: int(x > 0) - int(x < 0))),
     absolute=moving(np.absolute),
     negative=moving(np.negative),
@@ -197,9 +198,9 @@ rows(
     matmul=lambda a, b: apply(operator.matmul, array(a), array(b)),
     maximum=Entrywise(functions.of_one_kind(max), 2),
     minimum=Entrywise(functions.of_one_kind(min), 2),
-    gcd=Entrywise(math.gcd, 2, 0),
-    hypot=Entrywise(lambda x, y: arrays.norm([x, y]), 2, 0),
-    logaddexp=Entrywise(lambda x, y: functions.log(_add(*map(analytic("exp"), (x, y)))), 2),
+    gcd=arrays.OfIntegers(math.gcd, 2, 0),
+    hypot=Analytic(lambda x, y: arrays.norm([x, y]), 2, 0),
+    logaddexp=Analytic(lambda x, y: functions.log(_add(*map(analytic("exp"), (x, y)))), 2),
     logical_and=Test(lambda a, b: bool(a and b), 2, True),
     logical_or=Test(lambda a, b: bool(a or b), 2, False),
     logical_xor=Test(lambda a, b: bool(a) != bool(b), 2, False),
@@ -233,6 +234,7 @@ rows(
     cov=arrays.covariance,
     fill_diagonal=arrays.fill_diagonal,
     where=lambda test, *xs: moving(partial(np.where, array(test).astype(bool)), 2)(*xs),
+    vdot=moving(lambda a, b: np.dot(a.ravel(), b.ravel()), 2),
     vectorize=arrays.vectorised,
     frompyfunc=arrays.giving_objects,
     errstate=lambda **_: nullcontext(),
@@ -249,7 +251,7 @@ _numpy(
 )
 _numpy(
     partial(moving, data=2),
-    "dot vdot inner outer kron tensordot cross convolve polyval append searchsorted isin "
+    "dot inner outer kron tensordot cross convolve polyval append searchsorted isin "
     "array_equal equal not_equal less less_equal greater greater_equal",
 )
 _numpy(partial(moving, data=3), "clip")
@@ -259,12 +261,12 @@ _LINEAR: dict[str, Function] = {
     "inv": matrices.inverse,
     "solve": matrices.solve,
     "pinv": matrices.pseudoinverse,
-    "norm": spectral.norm,
     "svdvals": spectral.singular_values,
 }
 rows(
     "numpy.linalg",
     **_LINEAR,
+    norm=spectral.norm,
     slogdet=matrices.signed_log_determinant,
     matrix_power=matrices.power,
     matrix_rank=matrices.rank,
@@ -279,6 +281,7 @@ rows(
 rows(
     "scipy.linalg",
     **_LINEAR,
+    norm=lambda a, *rest, **named: spectral.norm(matrices.finite(array(a)), *rest, **named),
     cholesky=lambda a, lower=False: matrices.cholesky(a, upper=not lower),
     eigvalsh=lambda a, *, lower=True: spectral.scipy_eigenpairs(a, lower=lower, eigvals_only=True),
     eigh=spectral.scipy_eigenpairs,
@@ -288,9 +291,11 @@ rows(
     sqrtm=lambda a: spectral.fractional_power(a, real(1) / 2),
     fractional_matrix_power=spectral.fractional_power,
 )
+for _name in [name for name in MEANINGS if name.startswith("scipy.linalg.")]:
+    MEANINGS[_name] = matrices.not_of_truths(MEANINGS[_name])
 rows(
     "numpy",
-    real=lambda x: x if type(x) is np.ndarray else array(x)[()],
+    real=lambda x: x if type(x) is np.ndarray else +array(x)[()],
     quantile=order_statistics.quantile,
     percentile=order_statistics.percentile,
     median=order_statistics.median,
