@@ -2,12 +2,14 @@
 
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 from itertools import groupby
 from typing import Any
 
 import sympy as sp
 
 from drotheory.verify.export.formula import nodes
+from drotheory.verify.export.formula.domains import gathered
 from drotheory.verify.export.formula.printer import (
     FormulaPrinter,
     Level,
@@ -37,6 +39,10 @@ def _lines(statement: Statement) -> Iterator[Line]:
     return (line for branch in statement.branches for line in branch.lines)
 
 
+def _gathered(statement: Statement) -> Statement:
+    return replace(statement, branches=tuple(map(gathered, statement.branches)))
+
+
 def translation(statement: Statement, others: Iterable[Term] = ()) -> Translation:
     sizes = set.intersection(*map(_sizes, statement.branches)) if statement.branches else set()
     terms = [*(line.truth for line in _lines(statement)), *others]
@@ -56,6 +62,7 @@ def points(terms: Iterable[Term]) -> list[Term]:
 
 def as_sympy(statement: Statement) -> Any:
     """It is true at all values of its symbols just if the claim is."""
+    statement = _gathered(statement)
     translated, cases = translation(statement), []
     for branch in statement.branches:
         lines = [line for line in branch.lines if line.role is not Role.LEMMA]
@@ -91,6 +98,7 @@ def repeated(terms: Sequence[Term], longest: int = LONGEST) -> list[Term]:
 
 class Layout:
     def __init__(self, statement: Statement) -> None:
+        statement = _gathered(statement)
         self.statement, self.domains = statement, statement.claim.domain
         shown = [*dict.fromkeys(x.truth for x in _lines(statement) if x.role in _PRINTED)]
         long = repeated(shown)
@@ -111,6 +119,7 @@ class Layout:
             cases = [case[1:] for case in cases]
         for i, case in enumerate(cases, 1):
             found += [(f"case {i}", Piece("", ""))] * (len(cases) > 1) + case
+        found = [*_continued(found)]
         for t, meaning in self.meanings.items():
             found.append(("where", form("@ = @", "@ = @", self.piece(t), self.printer(meaning))))
         if any(
@@ -135,6 +144,8 @@ class Layout:
                 found += [("for all", _spaced(map(self._ranging, new)))] if new else []
                 parts = line.truth.args if line.truth.op == "and" else [line.truth]
                 found += [(_LABELS[line.role], self.piece(part)) for part in parts]
+            elif line.role is Role.DEFINED and line.truth is build.FALSE:
+                return [*found, ("then", words("false, since the body has no value"))]
         is_claimed = any(line.role in (Role.GOAL, Role.STEP) for line in branch.lines)
         return found if is_claimed else [*found, ("then", words("nothing more is claimed"))]
 
@@ -148,7 +159,9 @@ class Layout:
         with_axioms = {line.source for line in branch.lines if line.role is Role.AXIOM}
         for name, domain in self.domains.items():
             own = [line for line in lines if line.source == name]
-            if name not in branch.choices and (name in with_axioms or not own):
+            terms = branch.variables.get(name, {}).values()
+            is_boxed = bool(terms) and all(x in branch.shapes for x in terms)
+            if name not in branch.choices and (name in with_axioms or not is_boxed):
                 yield form("@ ∈ @", r"@ \in @", self.printer.name(name), verbatim(domain))
                 yield from self._parts(name, branch)
             for line in own:
@@ -163,6 +176,12 @@ class Layout:
             path = f"{name}.{attribute}"
             if attribute and x in self.translated.symbols and name_of(x) not in (name, path):
                 yield form("@ = @", "@ = @", self.piece(x), verbatim(path))
+
+
+def _continued(rows: list[Row]) -> Iterator[Row]:
+    for label, group in groupby(rows, lambda row: row[0]):
+        again = "and" if label in ("if", "then") else label
+        yield from ((again if i else label, x) for i, (_, x) in enumerate(group))
 
 
 def _spaced(parts: Iterable[Piece]) -> Piece:

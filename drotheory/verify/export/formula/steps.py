@@ -3,7 +3,6 @@
 A theorem that only restates, adds or scales others is no step: what cites it cites them.
 """
 
-from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cache
@@ -141,7 +140,7 @@ def _closed(step: Step) -> Term:
 
 
 def _tidied(whole: Term) -> Term:
-    """Rules leave 0 ≤ b − a for a ≤ b, a·a for a², and a sum of zeros."""
+    """Rules leave 0 ≤ b − a for a ≤ b, −(a − b) for b − a, and a sum of zeros."""
 
     @cache
     def tidy(t: Term) -> Term:
@@ -158,11 +157,8 @@ def _tidied(whole: Term) -> Term:
 
 
 def _product(t: Term) -> Term:
-    if t.op != "mul":
-        return t
-    if len(t.args) == 2 and t.args[0] is build.number(-1) and t.args[1].op == "add":
-        return build.add(*map(build.neg, t.args[1].args))
-    return build.mul(*(build.power(x, k) for x, k in Counter(t.args).items()))
+    is_negated = t.op == "mul" and t.args == (build.number(-1), t.args[1])
+    return build.add(*map(build.neg, t.args[1].args)) if is_negated and t.args[1].op == "add" else t
 
 
 def _balanced(t: Term) -> Term:

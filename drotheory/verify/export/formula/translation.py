@@ -1,5 +1,6 @@
 """A term as sympy, exactly as it was written: x/x is not 1, and √x² is not x."""
 
+from collections import Counter
 from collections.abc import Collection, Iterator, Mapping
 from itertools import count
 from typing import Any
@@ -94,12 +95,27 @@ class Translation:
             return self._binder(t, scope)
         if t.op == "bound":
             return scope[-1 - t.data[0]]
-        if smaller := _as_smaller(t):
-            return sp.Min(*(self(x, scope) for x in smaller), evaluate=False)
+        if t.op == "mul":
+            return self._product(t, scope)
         if t.op == "or" and t.args[0].op == "not":
             premise, rest = t.args[0].args[0], build.either(*t.args[1:])
             return sp.Implies(self(premise, scope), self(rest, scope), evaluate=False)
         return _joined(t, [self(x, scope) for x in t.args])
+
+    def _product(self, t: Term, scope: Scope) -> Any:
+        """a·a is a², and −max(−a, −b) is min(a, b)."""
+        factors, sign = [], 1
+        for x, times in Counter(t.args).items():
+            is_turned = x.op == "larger" and all(map(_is_negated, x.args)) and _is_negated(t)
+            if is_turned and times == sign == 1 and x not in self.symbols:
+                sign = -1
+                factors.append(sp.Min(*(self(build.neg(y), scope) for y in x.args), evaluate=False))
+            elif x.op == "power":
+                factors += [self(x, scope)] * times
+            else:
+                factors.append(self(build.power(x, times), scope))
+        factors[0] = -factors[0] if sign < 0 else factors[0]
+        return sp.Mul(*(y for y in factors if y != 1), evaluate=False)
 
     def _binder(self, t: Term, scope: Scope) -> Any:
         over, body = t.args
@@ -129,13 +145,9 @@ def _symbol(name: str, t: Term) -> Any:
     return sp.IndexedBase(name) if isinstance(t.sort, tuple) and t.sort else sp.Symbol(name)
 
 
-def _as_smaller(t: Term) -> list[Term] | None:
-    """a and b, if it is −max(−a, −b)."""
-    if t.op != "mul" or len(t.args) != 2 or t.args[0] is not build.number(-1):
-        return None
-    sides = t.args[1].args
-    is_negated = (x.op == "number" or (x.op == "mul" and x.args[0].data == -1) for x in sides)
-    return [*map(build.neg, sides)] if t.args[1].op == "larger" and all(is_negated) else None
+def _is_negated(t: Term) -> bool:
+    first = t.args[0] if t.op == "mul" else t
+    return first.op == "number" and first.data <= 0
 
 
 def _joined(t: Term, parts: list[Any]) -> Any:

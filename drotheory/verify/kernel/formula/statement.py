@@ -49,6 +49,8 @@ class Branch:
     choices: Mapping[str, Any] = field(default_factory=dict)
     #: Each other variable's terms, by the attribute of its value that gives one: "" for itself.
     variables: Mapping[str, Mapping[str, Term]] = field(default_factory=dict)
+    #: The lengths of each variable of numbers, for printing. No proof reads them.
+    shapes: Mapping[Term, tuple[Term, ...]] = field(default_factory=dict)
 
     @property
     def truth(self) -> Term:

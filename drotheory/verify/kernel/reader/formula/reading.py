@@ -26,7 +26,7 @@ MOST_STEPS, BITS = 200_000, 128
 def statement_of(claim: Claim) -> Statement:
     """Raises NoFormula, with the line and the cause, where the body has no one formula."""
     scenes = _scenes(claim, {})
-    branches = tuple(Branch(s.lines, s.choices, s.variables) for s in scenes)
+    branches = tuple(Branch(s.lines, s.choices, s.variables, s.shapes) for s in scenes)
     return Statement(claim, branches, {k: f for s in scenes for k, f in s.functions.items()})
 
 

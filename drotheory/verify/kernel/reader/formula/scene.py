@@ -90,6 +90,7 @@ class Scene:
     scenes_of: Callable[[Claim], "list[Scene] | None"]
     choices: dict[str, Any] = field(default_factory=dict)
     variables: dict[str, dict[str, Term]] = field(default_factory=dict)
+    shapes: dict[Term, tuple[Term, ...]] = field(default_factory=dict)
     #: As `Statement.functions`.
     functions: dict[str, Callable[..., Any]] = field(default_factory=dict)
     #: Whether what takes a generator's entries, such as `any`, may stop before the last.

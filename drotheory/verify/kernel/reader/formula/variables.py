@@ -10,6 +10,7 @@ from drotheory.verify.kernel.formula.terms import NUMBER, Sort, Term, bind, term
 from drotheory.verify.kernel.reader.formula import entrywise as E
 from drotheory.verify.kernel.reader.formula import products, reductions, regions, scene, shaping
 from drotheory.verify.kernel.reader.formula.axes import require_entries, size
+from drotheory.verify.kernel.reader.formula.axes import size
 from drotheory.verify.kernel.reader.formula.scene import refuse
 from drotheory.verify.kernel.reader.formula.tensor import (
     Kind,
@@ -53,6 +54,7 @@ class Variable:
     ) -> Tensor:
         axes = shaping.shape_of(tuple(shape))
         unknown = self.term((NUMBER,) * len(axes), attribute, is_whole=is_whole)
+        scene.active.get().shapes[unknown] = tuple(map(size, axes))
         x = of_term(unknown, axes, Kind.WHOLE if is_whole else Kind.REAL)
         self.state(everywhere(E.compare(B.ge, x, _end(lo))))
         self.state(everywhere(E.compare(B.le, x, _end(hi))))
