@@ -1,4 +1,4 @@
-"""The robust loss in a formula: its axioms hold of real sets, and it means what the code computes."""
+"""The robust loss in a formula: its axioms hold of real sets, and it means what the code does."""
 
 import subprocess
 import sys
