@@ -1,5 +1,82 @@
 """The faults that planted.py plants: a file of the kernel, its text, and what replaces that."""
 
+READER = {
+    "a sum is a mean": (
+        "reader/formula/reductions.py",
+        '_reduction("sum", numbers), ',
+        '_reduction("mean", numbers), ',
+    ),
+    "a mean along an axis divides by the whole size": (
+        "reader/formula/reductions.py",
+        "n = _count(x := numbers(x), axis)",
+        "n = _count(x := numbers(x), None)",
+    ),
+    "an axis counts from the end": (
+        "reader/formula/reductions.py",
+        "return k % count",
+        "return (-1 - k) % count",
+    ),
+    "a variance divides by n + 1": (
+        "reader/formula/reductions.py",
+        "B.sub(_count(x, axis), lost.at())",
+        "B.sub(_count(x, axis), B.sub(lost.at(), 1))",
+    ),
+    "argmin is argmax": (
+        "reader/formula/reductions.py",
+        "argmax(E.negative(numbers(x)), axis",
+        "argmax(numbers(x), axis",
+    ),
+    "the maximum norm keeps signs": (
+        "reader/formula/reductions.py",
+        "else least)(E.absolute(x), **where)",
+        "else least)(x, **where)",
+    ),
+    "a running sum leaves out its last entry": (
+        "reader/formula/reductions.py",
+        "B.le(j[0], i[k])",
+        "B.lt(j[0], i[k])",
+    ),
+    "an outer product is transposed": (
+        "reader/formula/products.py",
+        'einsum("i,j", a, b)',
+        'einsum("j,i", a, b)',
+    ),
+    "a trace sums every entry": (
+        "reader/formula/products.py",
+        'einsum("ii", a)',
+        'einsum("ij->", a)',
+    ),
+    "> is ≥": (
+        "reader/formula/operators.py",
+        '"Gt": ("gt", partial(E.compare, B.gt))',
+        '"Gt": ("gt", partial(E.compare, B.ge))',
+    ),
+    "≤ is <": (
+        "reader/formula/operators.py",
+        '"LtE": ("le", partial(E.compare, B.le))',
+        '"LtE": ("le", partial(E.compare, B.lt))',
+    ),
+    "a range leaves out its upper end": (
+        "reader/formula/variables.py",
+        "E.compare(B.le, x, _end(hi))",
+        "E.compare(B.lt, x, _end(hi))",
+    ),
+    "the sign of 0 is 1": (
+        "reader/formula/entrywise.py",
+        "B.indicator(B.gt(t, 0)), B.indicator(B.lt",
+        "B.indicator(B.ge(t, 0)), B.indicator(B.lt",
+    ),
+    "np.maximum is np.minimum": (
+        "reader/formula/entrywise.py",
+        "axes.larger if side > 0 else axes.smaller",
+        "axes.smaller",
+    ),
+    "a quotient needs no divisor": (
+        "reader/formula/entrywise.py",
+        "    require(_is_not_zero, b)\n",
+        "",
+    ),
+}
 LOGIC = {
     "an instance may lie outside its range": (
         "logic/rules.py",
@@ -59,5 +136,8 @@ LOGIC = {
         "POSITIVE",
     ),
 }
-FAULTS = {"logic": LOGIC}
-TESTS = {"logic": ["tests/verify/soundness/test_logic.py"]}
+FAULTS = {"reader": READER, "logic": LOGIC}
+TESTS = {
+    "reader": ["tests/verify/soundness/test_agreement.py"],
+    "logic": ["tests/verify/soundness/test_logic.py"],
+}

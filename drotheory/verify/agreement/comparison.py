@@ -205,12 +205,11 @@ def _distance(a: Entry, b: Entry) -> float:
 def _are_alike(body: Entry, formula: Entry) -> bool:
     if not (math.isfinite(body.small) and math.isfinite(body.large)):
         return False
-    size = max(1, abs(body.small), abs(body.large))
 
     def is_close(x: float, y: Any) -> bool:
         radius = float(y.rad()) if isinstance(y, arb) else 0
         if not math.isfinite(float(y) + radius):
             raise Undecided
-        return abs(x - float(y)) <= radius + CLOSE * size
+        return abs(x - float(y)) <= radius + CLOSE * max(1, abs(x))
 
     return body.op == formula.op and all(map(is_close, body[1:], formula[1:]))

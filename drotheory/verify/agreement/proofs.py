@@ -16,10 +16,10 @@ from drotheory.verify.language.errors import NoFormula, Rejected
 from drotheory.verify.language.notation import briefly
 
 #: Of the cases that meet the premises: a proof needs the first number, and gets the second.
-FEWEST, MOST = 5, 40
+FEWEST, MOST = 5, 100
 MOST_REJECTED, FIRST_EDGES, MOST_DRAWS = 30, 4, 600
 #: Once there are enough cases, the steps of the formula after which no more are compared.
-STEPS = 30_000
+STEPS = 80_000
 
 #: Cases that meet a claim's premises, for where few that are drawn do.
 Finder = Callable[[Claim], Iterable[Values]]
@@ -54,7 +54,7 @@ def _of_one(
     lemmas, is_proved = [lemma for lemma, _ in proof.lemmas], proof.statement is not None
     tally = Tally(Beside(statement, lemmas, partial(is_exact, claim), is_proved=is_proved))
     try:
-        tally.draw(Cases(claim.space()), MOST if is_needed else 2 * FEWEST)
+        tally.draw(Cases(claim.space()), MOST if is_needed else MOST // 3)
         for values in find(claim) if is_needed and tally.is_short else ():
             if tally.is_short:
                 tally.compare(values)

@@ -12,6 +12,7 @@ from drotheory.verify.agreement.proofs import objection
 from drotheory.verify.kernel.formula import build as B
 from drotheory.verify.kernel.formula.statement import Branch, Line, Role, Statement
 from drotheory.verify.kernel.formula.terms import VECTOR, term
+from drotheory.verify.kernel.reader.formula import axes
 from drotheory.verify.search.second_opinion import is_exact_on_floats
 
 N, X, C = B.variable("n", is_whole=True), B.variable("x", VECTOR), B.variable("c")
@@ -99,3 +100,21 @@ def test_cancellation_is_no_disagreement():
 def test_a_formula_that_cannot_be_compared_proves_nothing():
     unknown = {"goal": B.le(B.variable("y"), C)}
     assert "on only 0 cases" in against(entries_of_a_small_sum, **READ | unknown)
+
+
+def test_a_sum_that_is_read_as_a_mean_gets_no_proof(monkeypatch):
+    @v.claim(n=v.integers(1, inf), x=lambda n: v.vectors(n, 0, 1), budget=300)
+    def total(x):
+        return v.le(x.sum(), 10**9)
+
+    right = axes.over
+    with monkeypatch.context() as patch:
+        patch.setattr(axes, "over", lambda op, *rest: right(op.replace("sum", "mean"), *rest))
+        result = v.check(total)
+        assert result.verdict == "inconclusive"
+        assert "the body says" in result.evidence
+        with monkeypatch.context() as unchecked:
+            unchecked.setattr("drotheory.verify.engine.objection", lambda *_: None)
+            stored = v.check(total).to_dict()["proof"]
+        with pytest.raises(ValueError, match="the body says"):
+            v.recertify_proof(total, stored)

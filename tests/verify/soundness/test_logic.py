@@ -12,7 +12,7 @@ from terms import IS_LAW, SIZES, A, M, N, Terms, W, X, Y, every
 
 from drotheory.verify.kernel.formula import build as B
 from drotheory.verify.kernel.formula.evaluate import Floats, Model
-from drotheory.verify.kernel.formula.terms import term
+from drotheory.verify.kernel.formula.terms import bind, term
 from drotheory.verify.kernel.logic import polynomials as P
 from drotheory.verify.kernel.logic import rules
 from drotheory.verify.kernel.logic.lowering import Lowering
@@ -79,6 +79,17 @@ def test_a_number_equals_its_normal_form_and_has_its_signs():
                 assert not is_whole or x == pytest.approx(round(x)), why
                 seen.update(changed=normal is not t, signed=len(signs) < 3, whole=is_whole)
     assert min(seen.values()) > 300
+
+
+@pytest.mark.parametrize("op", ["sum", "mean", "max", "min", "product"])
+def test_a_binder_of_terms_of_one_sign_has_its_signs(op):
+    for seed in seeds(40):
+        terms, nf, cases = setting(seed)
+        side, f = terms.pick((1, -1)), terms.pick(("abs", "exp"))
+        x = B.point(terms.law() if op == "mean" else terms.indices())
+        t = bind(op, x, B.mul(side, term(f, terms.leaf((x,)))))
+        with suppress(*STOPS):
+            assert {sign(model(case)(t)) for case in cases} <= nf.signs(nf.poly(t)), (seed, t)
 
 
 def test_a_truth_equals_its_normal_form_and_is_as_decided():
