@@ -10,7 +10,6 @@ from drotheory.verify.kernel.formula.terms import NUMBER, Sort, Term, bind, term
 from drotheory.verify.kernel.reader.formula import entrywise as E
 from drotheory.verify.kernel.reader.formula import products, reductions, regions, scene, shaping
 from drotheory.verify.kernel.reader.formula.axes import require_entries, size
-from drotheory.verify.kernel.reader.formula.axes import size
 from drotheory.verify.kernel.reader.formula.scene import refuse
 from drotheory.verify.kernel.reader.formula.tensor import (
     Kind,
