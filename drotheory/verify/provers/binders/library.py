@@ -116,7 +116,8 @@ class Library:
             return
         free = frozenset(p.free)
         for b in p.atoms:
-            if b.op != a.op or (free.isdisjoint(b.points) and b.op not in BOUND):
+            # A set's norm bounds each of its points, and holds none of them.
+            if b.op != a.op or (free.isdisjoint(b.points) and b.op not in BOUND | {"apply"}):
                 continue
             for match in matches(b, a, free, {}):
                 pool = list(dict.fromkeys([*around, *places(a), *self.places]))
