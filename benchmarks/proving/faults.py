@@ -138,6 +138,6 @@ LOGIC = {
 }
 FAULTS = {"reader": READER, "logic": LOGIC}
 TESTS = {
-    "reader": ["tests/verify/soundness/test_agreement.py"],
+    "reader": ["tests/verify/test_formula_reader.py"],
     "logic": ["tests/verify/soundness/test_logic.py"],
 }

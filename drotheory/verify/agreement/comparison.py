@@ -46,7 +46,7 @@ class Beside:
         self,
         statement: Statement,
         lemmas: Collection[Claim],
-        is_exact_on_floats: Callable[[Values], bool],
+        is_exact_on_floats: Callable[[Values], bool | None],
         *,
         is_proved: bool,
     ) -> None:
@@ -58,6 +58,8 @@ class Beside:
         self._claim = statement.claim.varied(self._keep)
         #: What the formula's evaluations have cost, and what last stopped one.
         self.steps, self.stop = 0.0, ""
+        #: How many clear differences were put down to the rounding in the body.
+        self.excused = 0
 
     def _keep(self, returned: Any) -> Any:
         self._returned = comparisons(returned)
@@ -86,8 +88,11 @@ class Beside:
                     self._compare(values, body, models, on_intervals=True)
             except Differs:
                 has_tie = any(model.numbers.has_tie for model in models)
-                if not has_tie or self._is_exact_on_floats(values):
+                # A formula has its constants folded, so it does not show all that floats round.
+                is_exact = self._is_exact_on_floats(values)
+                if is_exact or (is_exact is None and not has_tie):
                     raise
+                self.excused += not has_tie
         except STOPS as stop:
             self.stop = repr(stop) if isinstance(stop, Exception) else self.stop
         return False

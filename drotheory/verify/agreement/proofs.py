@@ -23,8 +23,8 @@ STEPS = 80_000
 
 #: Cases that meet a claim's premises, for where few that are drawn do.
 Finder = Callable[[Claim], Iterable[Values]]
-#: Whether floats surely take the branches that exact numbers do, in a case of a claim.
-Exactness = Callable[[Claim, Values], bool]
+#: Whether floats give what exact numbers do, in a case of a claim. None if that is unknown.
+Exactness = Callable[[Claim, Values], bool | None]
 
 
 def objection(claim: Claim, proof: Proof, find: Finder, is_exact: Exactness) -> str | None:
@@ -84,7 +84,8 @@ class Tally:
 
     @property
     def is_short(self) -> bool:
-        return self.taken < (1 if self._is_whole and not self._has_doubt else FEWEST)
+        fewest = 1 if self._is_whole and not self._has_doubt else FEWEST
+        return self.taken < max(fewest, self.beside.excused)
 
     def draw(self, cases: Cases, most: int) -> None:
         edges, largest = 0, 0

@@ -80,15 +80,16 @@ def dispute_at(
     return None
 
 
-def is_exact_on_floats(claim: Claim, values: Values) -> bool:
-    """False if rounding could make a body take another branch in this case."""
-    space = claim.space()
+def is_exact_on_floats(claim: Claim, values: Values) -> bool | None:
+    """False if rounding or overflow could turn a branch or move a side. None if that is unknown."""
+    space, read = claim.space(), list[Comparison]()
     try:
         with suppress(Rejected):
-            blurred_run(Reader(claim, space), space.rational(values), FEW_STEPS)
-    except _STOPS:
-        return False
-    return True
+            read = blurred_run(Reader(claim, space), space.rational(values), FEW_STEPS)
+    except _STOPS as stop:
+        return False if isinstance(stop, Undecided) else None
+    sides = (x for c in read for x in (c.left, c.right) if type(x) is Real and not x.is_exact)
+    return all(float(x.value.rad()) <= CLOSE * max(1, abs(x.approximate())) for x in sides)
 
 
 def _floats(space: Space, values: Values) -> Values:
