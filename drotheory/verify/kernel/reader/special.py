@@ -27,9 +27,7 @@ def enclosed(name: str, function: Function, *xs: Any) -> Any:
     if any(map(is_infinite, xs)):
         raise Unread(f"{name} of infinity is not read")
     if any(type(x) is not Real for x in xs):
-        raise Unprovable(
-            f"no prover knows {name} of a symbol: bound it by exp or a polynomial"
-        )
+        raise Unprovable(f"no prover knows {name} of a symbol: bound it by exp or a polynomial")
     return enclosure(name, function, *xs)
 
 

@@ -192,9 +192,9 @@ def extreme(side: int, a: Any, b: Any) -> Tensor:
     return entrywise(axes.larger if side > 0 else axes.smaller, max(a.kind, b.kind), a, b)
 
 
-def clip(x: Any, lo: Any = None, hi: Any = None) -> Tensor:
-    x = quantities(x) if lo is None else extreme(1, x, lo)
-    return x if hi is None else extreme(-1, x, hi)  # type: ignore[no-any-return]
+def clip(x: Any, min: Any = None, max: Any = None) -> Tensor:
+    above = quantities(x) if min is None else extreme(1, x, min)
+    return above if max is None else extreme(-1, above, max)
 
 
 def compare(relation: Callable[[Term, Term], Term], a: Any, b: Any) -> Tensor:

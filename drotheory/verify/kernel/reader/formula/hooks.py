@@ -32,7 +32,7 @@ def distinct(_: Any) -> Any:
 
 def update(name: str, a: Any, b: Any) -> Any:
     if type(a) is Tensor and not a.shape:
-        scene.active.get().tells_cells = True
+        scene.active.get().note_cells(told=True)
     elif isinstance(a, Symbolic):
         refuse(_IN_PLACE)
     elif name in ARITHMETIC and (in_place := getattr(type(a), f"__i{ARITHMETIC[name][0]}__", None)):

@@ -100,7 +100,7 @@ def _spelled_out(x: Tensor, subscript: Any) -> list[Any]:
     dots = [k for k, p in enumerate(parts) if p is ...]
     if (missing := len(x.shape) - sum(map(_width, parts))) < 0 or len(dots) > 1:
         refuse("this subscript has more indices than the array has axes")
-    scene.active.get().has_cells |= bool(dots) and not missing
+    scene.active.get().note_cells(made=bool(dots) and not missing)
     k = dots[0] if dots else len(parts)
     return [*parts[:k], *[slice(None)] * missing, *parts[k + 1 :]]
 

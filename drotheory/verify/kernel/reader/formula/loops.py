@@ -44,6 +44,10 @@ class Loop:
             self._starts[name] = x
             self._states[name] = B.point(term("anything", data=(NUMBER,) * len(x.shape)))
 
+    def meanwhile(self, name: str) -> Any:
+        """A generator that the loop runs over would see the name change from turn to turn."""
+        return Unknown(f"what the loop runs over reads {name}, which it assigns: make that a list")
+
     def entering(self, name: str) -> Any:
         if (start := self._starts.get(name)) is None:
             return Unknown(_NOT_CARRIED.format(name))
@@ -108,10 +112,14 @@ class Loop:
         now, count = state.at(t), t.args[0].args[0]
         _state_lines(t, lines, now)
         last = {t: B.sub(count, 1), **state.at(B.sub(count, 1))}
-        lost, self._ends = set(self._states.values()) - now.keys(), {}
+        totals = {k: E.add(self._starts[k], _summed(t, moved(x, now))) for k, x in sums.items()}
+        last |= {
+            states[k]: E.subtract(totals[k], moved(x, last)).as_term() for k, x in sums.items()
+        }
+        lost, self._ends = set(self._states.values()) - last.keys(), {}
         for name, end in ends.items():
             if name in sums:
-                self._ends[name] = E.add(self._starts[name], _summed(t, moved(sums[name], now)))
+                self._ends[name] = totals[name]
             elif name in slots:
                 start = self._starts[name]
                 self._ends[name] = of_term(state.at(count)[states[name]], start.shape, start.kind)
@@ -127,7 +135,7 @@ def _can_be_carried(x: Tensor) -> bool:
 
 def _is_free(x: Any, points: set[Term]) -> bool:
     """Whether it is a number or a whole array that holds none of these."""
-    if not is_number(x) or any(isinstance(axis, Part) for axis in tensor(x).shape):
+    if not is_number(x) or any(isinstance(n, Part) or n == 0 for n in tensor(x).shape):
         return False
     return tensor(x).as_term().points.isdisjoint(points)
 

@@ -6,6 +6,7 @@ from functools import partial
 from typing import Any
 
 from drotheory.verify.kernel.formula import build as B
+from drotheory.verify.kernel.numbers.real import Real
 from drotheory.verify.kernel.reader import hooks as exact
 from drotheory.verify.kernel.reader.formula import entrywise as E
 from drotheory.verify.kernel.reader.formula import products
@@ -62,11 +63,9 @@ def binary(name: str, a: Any, b: Any) -> Any:
         a = tensor(a)
     if is_twin(type(a)) or not (isinstance(a, Symbolic) or isinstance(b, Symbolic)):
         found = exact.binary(name, a, b)
-        return from_exact(found) if is_number(a) or is_infinite(a) else found
+        return from_exact(found) if type(found) is Real else found
     if name not in ARITHMETIC:
         refuse("shifts have no formula: multiply by a power of 2")
-    if is_twin(type(b)) and type(a) is Tensor and not a.shape:
-        return getattr(b, f"__r{ARITHMETIC[name][0]}__")(a)
     return _of_tensors(ARITHMETIC[name][1], a, b)
 
 

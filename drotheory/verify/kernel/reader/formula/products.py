@@ -63,7 +63,7 @@ def dot(a: Any, b: Any) -> Tensor:
 
 
 def inner(a: Any, b: Any) -> Tensor:
-    return dot(a, shaping.transpose(b))
+    return dot(a, shaping.transpose(b) if tensor(a).shape else b)
 
 
 def vdot(a: Any, b: Any) -> Tensor:

@@ -20,6 +20,7 @@ from drotheory.verify.kernel.reader.world import Module
 from drotheory.verify.language.claim import Claim
 
 _ATOMS = (int, bool, float, str, range, type(None), type(...), Foreign, Module)
+_IDLE = ("__repr__", "__getnewargs__")
 _PURE = (tuple, bool, slice, sorted)
 
 
@@ -60,19 +61,13 @@ def _parts(x: Any) -> Any:
 
 def _members(cls: type) -> Iterator[Any]:
     """What Python may call with no name in the source. A dataclass's own code only moves values."""
-    for name, x in vars(cls).items():
-        x = x.fget if type(x) is property else getattr(x, "__func__", x) if _wraps(x) else x
-        is_written = type(x) is FunctionType and x.__code__.co_filename == "<string>"
-        if (
-            callable(x)
-            and not is_written
-            and (name[:2] == "__" or type(vars(cls)[name]) is property)
-        ):
-            yield from [x] if name not in ("__repr__", "__getnewargs__") else []
-
-
-def _wraps(x: Any) -> bool:
-    return type(x) in (staticmethod, classmethod)
+    for name, member in vars(cls).items():
+        f = member.__func__ if type(member) in (staticmethod, classmethod) else member
+        is_written = type(f) is FunctionType and f.__code__.co_filename == "<string>"
+        if type(f) is property:
+            yield f.fget
+        elif callable(f) and name.startswith("__") and name not in _IDLE and not is_written:
+            yield f
 
 
 def seen(x: Any) -> Any:

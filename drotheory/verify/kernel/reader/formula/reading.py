@@ -6,7 +6,7 @@ from functools import partial
 from typing import Any, NoReturn
 
 from drotheory.verify.kernel.formula import build as B
-from drotheory.verify.kernel.formula.statement import Branch, Line, Role, Statement
+from drotheory.verify.kernel.formula.statement import SHOWN, Branch, Line, Role, Statement
 from drotheory.verify.kernel.numbers.run import Run, Unread
 from drotheory.verify.kernel.reader.formula import relations, scene
 from drotheory.verify.kernel.reader.formula.scene import Forks, Frame, Scene, refuse
@@ -34,17 +34,29 @@ def _scenes(claim: Claim, lemmas: dict[Claim, list[Scene] | None]) -> list[Scene
     if claim.tolerance is not None:
         raise NoFormula("a claim with a tolerance runs on floats only", claim.place)
     lemmas[claim] = None  # so that a claim that uses itself ends
-    state, forks, found = State(claim.parts), Forks(), []
+    state, forks = State(claim.parts), Forks()
+    found: list[Scene] = []
+    rejected: list[Scene] = []
     try:
         with Run([], most_steps=MOST_STEPS).active(BITS):
             for _ in forks:
                 now = Scene(claim, [Frame(forks)], partial(_of_lemma, lemmas))
-                found += [now] if _along(now, state) else []
+                (found if _along(now, state) else rejected).append(now)
     except (Unread, Unprovable, Undecided, TooLong, Exception) as stop:
         raise NoFormula(_reason(stop), stopped_at(stop) or claim.place) from stop
     if not any(line.role in (Role.GOAL, Role.STEP) for now in found for line in now.lines):
         raise NoFormula("no case meets the premises and gives a relation", claim.place)
+    for now in rejected:
+        if _has_its_own_conditions(now, found):
+            now.frames[0].events.append(Line(Role.PREMISE, B.FALSE, now.lines[-1].place))
+            found.append(now)
     return found
+
+
+def _has_its_own_conditions(now: Scene, others: list[Scene]) -> bool:
+    """Whether a path that fails a premise must be shown to get that far without an error."""
+    k = max((k + 1 for k, line in enumerate(now.lines) if line.role in SHOWN), default=0)
+    return k > 0 and all(other.lines[:k] != now.lines[:k] for other in others)
 
 
 def _of_lemma(lemmas: dict[Claim, list[Scene] | None], claim: Claim) -> list[Scene] | None:
@@ -76,8 +88,6 @@ def _along(now: Scene, state: State) -> bool:
         scene.active.reset(token)
     if len(now.frames) > 1:
         refuse("an error within a loop was passed over: test for the case with `if`")
-    if now.has_cells and now.tells_cells:
-        refuse("`+=` may change an array of no axes in place: write x = x + y")
     return True
 
 

@@ -182,10 +182,10 @@ def norm(x: Any, ord: Any = None, axis: Any = None, keepdims: Any = False) -> Te
         return E.real(E.root, total(E.power(x, 2), **where))
     if p.constant == 1:
         return E.real(lambda t: t, total(E.absolute(x), **where))
-    if E.compare(B.eq, p, 0):
-        return E.real(lambda t: t, count_nonzero(x, **where))
     if not E.compare(B.gt, p, 0):
-        refuse("a norm of negative order has no formula: write its sum")
+        if not E.compare(B.ge, p, 0):
+            refuse("a norm of negative order has no formula: write its sum")
+        return E.real(lambda t: t, count_nonzero(x, **where))
     powers = entrywise(B.power, Kind.REAL, E.absolute(x), p)
     return E.real(lambda t: B.power(t, B.div(1, p.at())), total(powers, **where))
 

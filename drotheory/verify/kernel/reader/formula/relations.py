@@ -6,7 +6,7 @@ from typing import Any
 
 from drotheory.verify.kernel.formula import build as B
 from drotheory.verify.kernel.formula.statement import GIVEN, Line, Role
-from drotheory.verify.kernel.formula.terms import NUMBER, Term, replaced
+from drotheory.verify.kernel.formula.terms import NUMBER, Term, replaced, subterms
 from drotheory.verify.kernel.numbers.run import Unread, current
 from drotheory.verify.kernel.reader.formula import axes, scene
 from drotheory.verify.kernel.reader.formula import entrywise as E
@@ -70,9 +70,16 @@ def use(claim: Any, /, **values: Any) -> None:
         before = run.unread
         with suppress(Unread):
             if all(_is_option(values[name], x) for name, x in other.choices.items()):
-                scene.add(Role.LEMMA, _instance(other, values), claim)
+                scene.add(Role.LEMMA, _with_fit_ranges(_instance(other, values)), claim)
                 now.functions.update(other.functions)
         run.unread = before
+
+
+def _with_fit_ranges(truth: Term) -> Term:
+    for n in (t.args[0] for t in subterms(truth) if t.op == "below"):
+        if n.loose or n.points or not scene.is_evident(B.ge(n, 1), everywhere=True):
+            refuse("a range may be empty, or change from turn to turn")
+    return truth
 
 
 def _is_option(value: Any, option: Any) -> bool:

@@ -9,6 +9,7 @@ _IN_A_TURN = (
     *(ast.Assign, ast.AugAssign, ast.AnnAssign, ast.Expr),
     *(ast.If, ast.For, ast.Pass, ast.Continue),
 )
+_TAKERS = ("sum", "max", "min", "all", "any")
 _BINDING = (ast.NamedExpr, ast.Yield, ast.YieldFrom, ast.Await)
 
 
@@ -31,6 +32,13 @@ def _is_plain(loop: ast.For) -> bool:
         for part in (loop.target, *loop.body)
         for x in ast.walk(part)
     )
+
+
+def _may_keep_names(nodes: list[ast.AST]) -> bool:
+    """Whether any is a function, or a generator that is not used up where it stands."""
+    calls = (x for x in nodes if isinstance(x, ast.Call) and getattr(x.func, "id", "") in _TAKERS)
+    taken = [x.args[0] for x in calls if x.args]
+    return any(isinstance(x, ast.Lambda | ast.GeneratorExp) and x not in taken for x in nodes)
 
 
 def _placed(source: str, at: ast.AST) -> Any:
@@ -73,9 +81,7 @@ class RewriteForFormulas(Rewrite):
         """Each `for` is made a function of what it runs over, to be given one arbitrary entry."""
         inner = list(ast.walk(node))
         # Functions made in it would share its later targets, which nesting would part.
-        has_closures = len(node.generators) > 1 and (
-            isinstance(node.elt, ast.GeneratorExp) or any(isinstance(x, ast.Lambda) for x in inner)
-        )
+        has_closures = len(node.generators) > 1 and _may_keep_names(inner[1:])
         self.generic_visit(node)
         if has_closures or any(isinstance(x, _BINDING) for x in inner):
             return hook("given", node)
@@ -114,4 +120,4 @@ class RewriteForFormulas(Rewrite):
             if_long('{loop}.leaving("{x}", {x})', names),
         ]
         node.orelse.insert(0, if_long('{x} = {loop}.after("{x}")', names))
-        return [first, before, node]
+        return [first, before, if_long('{x} = {loop}.meanwhile("{x}")', names), node]

@@ -101,6 +101,13 @@ class Scene:
     has_cells: bool = False
     tells_cells: bool = False
 
+    def note_cells(self, *, made: bool = False, told: bool = False) -> None:
+        """In either order, since a loop's next turn comes after both."""
+        self.has_cells |= made
+        self.tells_cells |= told
+        if self.has_cells and self.tells_cells:
+            refuse("`+=` may change an array of no axes in place: write x = x + y")
+
     @property
     def lines(self) -> tuple[Line, ...]:
         return tuple(x for x in self.frames[0].events if isinstance(x, Line))
@@ -116,7 +123,7 @@ def in_a_turn() -> bool:
 def place() -> Place:
     """The innermost line of the user's that is being run."""
     frame: FrameType | None = sys._getframe(1)
-    while frame and frame.f_code.co_name != "_along":
+    while frame:
         if is_read(frame) and not frame.f_builtins[OURS]:
             return Place(frame.f_code.co_filename, frame.f_lineno)
         frame = frame.f_back

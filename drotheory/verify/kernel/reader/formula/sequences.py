@@ -119,7 +119,7 @@ def _comprehended(comprehension: Function, over: Any, has_more: bool) -> Items:
             return Items(0, lambda _: 0)
         points, lengths = points + more, lengths + _lengths(entry.axis)
         keeps, entry = B.both(keeps, is_kept), entry.item(inner)
-    known(entry)
+    moved(known(entry), matched(points, points))  # which refuses here, at its own line
     part = Part(lengths, lambda i: replaced(keeps, matched(points, i)))
     axis = source.axis if keeps is guard and not has_more else part
     return Items(axis, lambda i: moved(entry, matched(points, i)))

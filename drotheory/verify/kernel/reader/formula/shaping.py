@@ -34,7 +34,7 @@ def fixed(n: Any) -> int:
 
 def made(x: Tensor) -> Tensor:
     """What NumPy gives as an array even if it has no axes."""
-    scene.active.get().has_cells |= not x.shape
+    scene.active.get().note_cells(made=not x.shape)
     return x
 
 

@@ -99,7 +99,7 @@ def is_instance(x: Any, classes: Any) -> bool:
     is_sure = type(x) is Tensor and (x.shape or x.kind is not Kind.TRUTH)
     if not (is_sure and classes in (np.ndarray, numbers.Real, numbers.Number)):
         refuse("this asks for a symbol's type: compare its value instead")
-    scene.active.get().tells_cells |= not x.shape
+    scene.active.get().note_cells(told=not x.shape)
     return bool(x.shape) == (classes is np.ndarray)
 
 

@@ -82,6 +82,8 @@ class Tensor(Symbolic):
         """A number, or an `array` binder for each axis."""
         if any(isinstance(axis, Part) for axis in self.shape):
             refuse("a selection of entries has no formula here: use np.where on the whole array")
+        if 0 in self.shape:
+            refuse("an array of no entries has no formula here")
         points = [axes.arbitrary(axis)[0] for axis in self.shape]
         found = numbers(self).at(*points)
         for x in reversed(points):

@@ -4,6 +4,8 @@ import math
 from collections.abc import Callable, Sequence
 from typing import Any, NoReturn
 
+import numpy as np
+
 from drotheory.verify.kernel.formula import build as B
 from drotheory.verify.kernel.formula.statement import Role
 from drotheory.verify.kernel.formula.terms import NUMBER, Sort, Term, bind, term
@@ -83,6 +85,7 @@ class Variable:
 
 
 def _end(x: Any) -> Any:
+    x = int(x) if isinstance(x, np.integer) else x
     if not is_infinite(x := given(x)) and (x := tensor(x)).shape:
         refuse("the end of a range must be a number")
     return x

@@ -20,6 +20,8 @@ from drotheory.verify.language.loewner import loewner
 from drotheory.verify.language.relations import expectation, with_probability
 
 _NOT_READ = (expectation, with_probability, convex, smooth, loewner)
+#: Their functions change nothing that they are given, so may be given a copy.
+_OF_NUMBERS = ("builtins", "math", "numpy", "scipy", "statistics")
 _ADVICE = "write it with sums, maxima, products and np.where, or give the sizes upper ends"
 
 
@@ -50,6 +52,8 @@ class FormulaWorld(World):
         if usual is None or (usual is exact.SAME and _home(x) not in ("math", "numpy")):
             return usual
         reason = f"{_name(x)} has no formula: {_ADVICE}"
+        if _home(x).split(".")[0] not in _OF_NUMBERS:
+            return lambda *_, **__: refuse(reason)
         return Pure(
             functools.partial(constants.on_constants, x if usual is exact.SAME else usual, reason)
         )
