@@ -10,6 +10,7 @@ import sympy as sp
 
 from drotheory.verify.export.formula import nodes
 from drotheory.verify.export.formula.domains import gathered
+from drotheory.verify.export.formula.loops import Loops
 from drotheory.verify.export.formula.printer import (
     FormulaPrinter,
     Level,
@@ -101,13 +102,14 @@ class Layout:
         statement = _gathered(statement)
         self.statement, self.domains = statement, statement.claim.domain
         shown = [*dict.fromkeys(x.truth for x in _lines(statement) if x.role in _PRINTED)]
-        long = repeated(shown)
         self.translated = translation(statement)
+        self.loops = Loops(self.translated.fresh)
+        long = repeated([*map(self.loops, shown), *self.loops.definitions])
         self.meanings = self.translated.abbreviate(long, "S")
         self.printer = FormulaPrinter(self.translated.names)
 
     def piece(self, t: Term, level: Level = Level.QUANTIFIED) -> Piece:
-        return self.printer(self.translated(t), level)
+        return self.printer(self.translated(self.loops(t)), level)
 
     def rows(self) -> list[Row]:
         """What all the cases start with is said once."""
@@ -120,6 +122,8 @@ class Layout:
         for i, case in enumerate(cases, 1):
             found += [(f"case {i}", Piece("", ""))] * (len(cases) > 1) + case
         found = [*_continued(found)]
+        pairs = zip(self.loops.definitions[::2], self.loops.definitions[1::2], strict=True)
+        found += [("where", _spaced(map(self.piece, pair))) for pair in pairs]
         for t, meaning in self.meanings.items():
             found.append(("where", form("@ = @", "@ = @", self.piece(t), self.printer(meaning))))
         if any(

@@ -9,6 +9,7 @@ from functools import cache
 from typing import Any
 
 from drotheory.verify.export.formula.layout import points, repeated, translation
+from drotheory.verify.export.formula.loops import Loops
 from drotheory.verify.export.formula.printer import FormulaPrinter
 from drotheory.verify.export.names import typed
 from drotheory.verify.kernel.formula import build
@@ -190,13 +191,17 @@ def steps_latex(statement: Statement, derivation: Derivation) -> list[str]:
 def _written(statement: Statement, chains: list[list[Step]]) -> Iterator[str]:
     terms = [_closed(step) for chain in chains for step in chain]
     translated = translation(statement, terms)
-    meanings = translated.abbreviate(repeated(terms, LONGEST), "T")
+    loops = Loops(translated.fresh)
+    terms = [*map(loops, terms)]
+    meanings = translated.abbreviate(repeated([*terms, *loops.definitions], LONGEST), "T")
     printer = FormulaPrinter(translated.names)
 
     def math(expression: Any) -> str:
         return rf"$\displaystyle {printer(expression).latex}$"
 
     yield r"\textit{Proof.} Rearrangements and plain signs go unsaid."
+    if loops.definitions:
+        yield f"In it, {', '.join(math(translated(t)) for t in loops.definitions)}."
     if meanings:
         named = (f"{math(translated(t))} for {math(x)}" for t, x in meanings.items())
         yield f"Write {', '.join(named)}."

@@ -8,6 +8,7 @@ from typing import Any
 import sympy as sp
 
 from drotheory.verify.export.formula import nodes
+from drotheory.verify.export.formula.loops import EQUAL
 from drotheory.verify.export.names import stem
 from drotheory.verify.kernel.formula import build
 from drotheory.verify.kernel.formula.terms import BINDERS, NUMBER, TRUTH, Term, element, subterms
@@ -93,6 +94,8 @@ class Translation:
     def _made(self, t: Term, scope: Scope) -> Any:
         if t.op in BINDERS:
             return self._binder(t, scope)
+        if t.op == "variable":  # one that `fresh` has named
+            return _symbol(name_of(t), t)
         if t.op == "bound":
             return scope[-1 - t.data[0]]
         if t.op == "mul":
@@ -167,8 +170,7 @@ def _joined(t: Term, parts: list[Any]) -> Any:
                 known(*parts, evaluate=False) if known and is_known else sp.Function(name)(*parts)
             )
         case "apply":
-            applied = sp.Function(t.data[0])(*parts)
-            return nodes.Holds(applied) if t.sort == TRUTH else applied
+            return _applied(t, parts)
         case "entry":
             return _entry(t, *parts)
         case "if":
@@ -178,6 +180,13 @@ def _joined(t: Term, parts: list[Any]) -> Any:
         case op if op in _PLAIN:
             return _PLAIN[op](*parts)
     return _CONSTANTS[t.op] if t.op in _CONSTANTS else nodes.named_range(t.op, *parts)
+
+
+def _applied(t: Term, parts: list[Any]) -> Any:
+    if t.data[0] == EQUAL:
+        return sp.Eq(*parts, evaluate=False)
+    applied = sp.Function(t.data[0])(*parts)
+    return nodes.Holds(applied) if t.sort == TRUTH else applied
 
 
 def _entry(t: Term, array: Any, i: Any) -> Any:
