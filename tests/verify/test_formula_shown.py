@@ -102,10 +102,11 @@ def test_the_record_the_card_the_export_and_the_page_show_it(refuted):
 
 
 def test_a_varied_claim_has_its_own_formula_and_no_old_sentence():
-    varied = spread.varied(lambda r: v.le(r.left, r.right + 7), c=v.reals(2, 3))
-    assert varied.statement == ""
-    assert "c ∈ [2, 3]" in str(v.formula(varied))
-    assert "+ 7" in str(v.formula(varied))
+    narrower = spread.varied(c=v.reals(2, 3))
+    looser = spread.varied(lambda r: v.le(r.left, r.right + 7))
+    assert narrower.statement == looser.statement == ""
+    assert "c ∈ [2, 3]" in str(v.formula(narrower))
+    assert "+ 7" in str(v.formula(looser))
 
 
 def test_an_export_tells_entries_and_names_apart():

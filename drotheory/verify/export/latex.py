@@ -70,7 +70,7 @@ def witness_latex(result: "Record", formula: "Formula | None", case: "Case") -> 
         f"The claim {typed(result.id)} is refuted ({_evidence(result.evidence)}).",
         *stated(result, formula),
         f"It fails at\n{values}," if values else "It fails,",
-        f"where the sides of a ${SIGNS[case.sign]}${', rounded,' * is_rounded} are",
+        f"where the sides{', rounded,' * is_rounded} are",
         rf"\[ {left} {NEGATIONS[case.sign]} {right}. \]",
     ]
     if case.samples:

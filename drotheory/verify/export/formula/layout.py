@@ -85,12 +85,8 @@ def repeated(terms: Sequence[Term], longest: int = LONGEST) -> list[Term]:
     named, length = dict[Term, None](), dict[Term, int]()
     for t in found:
         length[t] = 1 + sum(1 if x in named or x.op == "point" else length[x] for x in t.args)
-        if (
-            uses[t] > 1
-            and length[t] >= LEAST_NAMED
-            and t.sort == NUMBER
-            and not (t.loose or t.points)
-        ):
+        is_long = length[t] >= LEAST_NAMED or t.op == "argmax"  # which is set as an index
+        if uses[t] > 1 and is_long and t.sort == NUMBER and not (t.loose or t.points):
             named[t] = None
     if sum(length[t] for t in (*terms, *named)) > longest:
         raise ExportError("it is too long to print")

@@ -72,15 +72,13 @@ class Formula:
         """As LaTeX for text mode, in which long lines break."""
         if self.why:
             yield f"Its body has no one formula ({typed(self.why)})."
-            lines = [_line(line) for line in self.source.splitlines()]
+            items = [f"[] {_line(line)}" for line in self.source.splitlines()]
         else:
             yield "Its body states:"
-            lines = [
-                rf"\makebox[3.5em][r]{{{row.label}}}\quad $\displaystyle {row.latex}$"
-                for row in self.rows
-            ]
-        yield from (rf"\par\smallskip\noindent\hangindent=6em {line}" for line in lines)
-        yield r"\par\smallskip\noindent"
+            items = [rf"[{row.label}] $\displaystyle {row.latex}$" for row in self.rows]
+        yield r"\begin{list}{}{\leftmargin=4em\labelwidth=3.5em\itemsep=0pt}"
+        yield from (rf"\item{item}" for item in items or ["[]"])
+        yield r"\end{list}"
 
 
 def _line(source: str) -> str:

@@ -3,6 +3,7 @@
 sympy's own printers reorder terms and fold signs and powers. The LaTeX needs no package.
 """
 
+import re
 from collections.abc import Collection, Iterable
 from decimal import Context
 from enum import IntEnum
@@ -220,6 +221,9 @@ class FormulaPrinter(Printer):  # type: ignore[misc]
         name = type(x).__name__
         if isinstance(x, AppliedUndef):
             head = self.name(name)
+            if found := re.fullmatch(r"([a-z]{2,})_([0-9]+|inf)", name):
+                order = found[2].replace("inf", r"\infty")
+                head = Piece(name, rf"\mathrm{{{found[1]}}}_{{{order}}}")
         else:
             head = Piece(name.lower(), rf"\mathrm{{{name.lower()}}}")
         return form("@@", "@@", head, fenced(listed(map(self, x.args)))) if x.args else head

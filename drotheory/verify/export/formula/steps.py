@@ -72,6 +72,9 @@ class Chain:
             theorem = next(shown) if line.role in SHOWN else None
             if theorem and line.role is not Role.DEFINED:
                 self._follow(theorem)
+                # Normal forms use the lines before it without citing them.
+                earlier = [first + i for i, step in enumerate(self.steps) if step.notes]
+                self._sources[theorem] = self._sources[theorem] or [*earlier]
                 number = self._stated(theorem)
                 self.steps[number - first].notes.append(
                     "the goal" if line.role is Role.GOAL else "a step of the claim"
