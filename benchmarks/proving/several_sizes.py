@@ -296,6 +296,7 @@ def chi_square_of_an_ensemble(c):
     @v.claim(**TABLE, rho=v.reals(0, 10))
     def statement(L, rho):
         ball = dro.ChiSquare(rho)
-        return v.le(dro.robust_loss(L.mean(axis=0), ball), c * dro.robust_loss(L, ball).mean())
+        each = dro.robust_loss(L, ball, axis=1)
+        return v.le(dro.robust_loss(L.mean(axis=0), ball), c * each.mean())
 
     return statement
