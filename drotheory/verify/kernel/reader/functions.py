@@ -114,6 +114,12 @@ def keeping_kind(function: Function) -> Function:
     return meaning
 
 
+def real_part(x: Any) -> Any:
+    if type(x) in TRUTHS:
+        raise Unread("Python's bool has the real part 1, and NumPy's has True: write 1 * x")
+    return x if type(x) is np.ndarray else array(x)[()]
+
+
 def of_one_kind(function: Function) -> Function:
     def meaning(a: Any, b: Any) -> Any:
         kinds, x = {type(a), type(b)}, function(a, b)

@@ -295,7 +295,7 @@ for _name in [name for name in MEANINGS if name.startswith("scipy.linalg.")]:
     MEANINGS[_name] = matrices.not_of_truths(MEANINGS[_name])
 rows(
     "numpy",
-    real=lambda x: x if type(x) is np.ndarray else +array(x)[()],
+    real=functions.real_part,
     quantile=order_statistics.quantile,
     percentile=order_statistics.percentile,
     median=order_statistics.median,
@@ -317,7 +317,7 @@ rows(
         for name in ("xlogy", "rel_entr", "kl_div")
     },
     **{name: getattr(special, name) for name in ("logsumexp", "softmax", "comb", "factorial")},
-    **{name: Entrywise(analytic(name)) for name in ("erf", "erfc")},
+    **{name: Analytic(analytic(name)) for name in ("erf", "erfc")},
     xlog1py=special.on_reals(lambda x, y: special.xlogy(x, 1 + y), 2),
     binom=special.on_reals(special.binomial, 2),
     log_expit=special.on_reals(lambda x: special.log(special.expit(x))),
