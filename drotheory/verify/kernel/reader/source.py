@@ -92,7 +92,7 @@ def _texts(code: CodeType, file: str) -> list[str]:
     if file == "<string>" and "-c" in sys.orig_argv[:-1]:
         return [sys.orig_argv[sys.orig_argv.index("-c") + 1]]
     # From Python 3.13.3, what is typed at a prompt is filed under its code.
-    at_a_prompt = getattr(linecache, "_getlines_from_code", lambda _: [])
+    at_a_prompt: Any = getattr(linecache, "_getlines_from_code", lambda _: [])
     if text := "".join(linecache.getlines(file) or at_a_prompt(code)):
         return [text]
     return history.statements(code) if file == history.FILE else []
