@@ -563,6 +563,7 @@ class Counter:
     ("f", "words"),
     [
         (lambda c: np.sort(c.x), "np.sort has no formula"),
+        (lambda c: c.x.max(initial=0), "options: it got an unexpected keyword argument 'initial'"),
         (lambda c: c.x.argsort(), ".argsort has no formula"),
         (lambda c: c.x + c.A[:, 0], "n and m are not known to be equal"),
         (lambda c: (c.x > 0) + (c.y > 0), r"True \+ True"),

@@ -118,6 +118,8 @@ def _reason(stop: BaseException) -> str:
         return "the formula is too long: loop over range(T) for a variable T"
     if isinstance(stop, Undecided):
         return "this constant has no formula: write it with sqrt, exp and log"
+    if isinstance(stop, TypeError) and "argument" in (said := str(stop).partition("() ")[2]):
+        return f"this call has no formula with all its options: it {said}"
     if isinstance(stop, Exception):
         return f"this line has no formula as it is written ({type(stop).__name__}: {stop})"
     return str(stop)
