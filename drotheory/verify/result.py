@@ -13,7 +13,7 @@ from drotheory.verify.kernel.obligation import Proof
 from drotheory.verify.kernel.stored import written
 from drotheory.verify.language.cards import result_html
 from drotheory.verify.language.errors import ExportError
-from drotheory.verify.language.results import Case, Record
+from drotheory.verify.language.results import Case, Record, Verdict
 from drotheory.verify.seal import sealed
 
 
@@ -23,7 +23,8 @@ class Result(Record):
         """The formula that was proved, or else `v.formula` of the claim."""
         if isinstance(self.proof, Proof) and self.proof.statement:
             return printed(self.proof.statement)
-        return formula(self.claim) if self.claim else None
+        is_stuck = self.cut_short and self.verdict is Verdict.INCONCLUSIVE  # as it would be again
+        return formula(self.claim) if self.claim and not is_stuck else None
 
     def __getstate__(self) -> dict[str, Any]:
         return super().__getstate__() | {"formula": self.formula}

@@ -3,6 +3,7 @@
 import pickle
 import subprocess
 import sys
+import time
 from math import inf
 
 import numpy as np
@@ -90,6 +91,16 @@ def test_a_body_with_no_formula_shows_its_source():
         formula.to_sympy()
 
 
+def test_a_body_that_never_ends_is_given_up(monkeypatch):
+    @v.claim(x=v.reals(0, 1))
+    def sleepy(x):
+        time.sleep(60)
+        return v.le(x, 1)
+
+    monkeypatch.setattr("drotheory.verify.export.formula.printed.MOST_SECONDS", 0)
+    assert v.formula(sleepy).why
+
+
 def test_the_record_the_card_the_export_and_the_page_show_it(refuted):
     formula, entry = v.formula(spread), refuted.to_dict()
     assert entry["formula"] == formula.to_latex()
@@ -126,7 +137,7 @@ def test_an_export_tells_entries_and_names_apart():
 def test_a_proof_is_a_chain_of_steps_with_their_rules():
     result = v.check(maxima, effort=0.1)
     latex = result.to_latex()
-    assert 3 <= latex.count(r"\item[") <= 12
+    assert 3 <= latex.count(r"\item[(") <= 12
     assert "a maximum is attained" in latex
     assert latex.count("This is the goal") == 1
     context = z3.Context()

@@ -144,7 +144,7 @@ def test_latex_is_ascii_and_balanced(kind):
 
 def test_latex_speaks_in_the_names_of_the_claim():
     assert r"\mathrm{log}(u + 1)" in proved(slopes)[0].to_latex()
-    assert r"\sum_i {x}_{i}" in proved(sums)[0].to_latex()
+    assert r"\sum_{i < n} x_{i}" in proved(sums)[0].to_latex()
 
 
 def test_a_result_says_what_stopped_its_proof():

@@ -2,16 +2,20 @@
 
 import inspect
 import textwrap
+import time
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
+from drotheory.verify.deadline import OutOfTime, run_until
 from drotheory.verify.export.names import typed
 from drotheory.verify.kernel.formula.statement import Statement
 from drotheory.verify.kernel.reader.formula.reading import statement_of
 from drotheory.verify.language.cards import formula_html
 from drotheory.verify.language.claim import Claim
 from drotheory.verify.language.errors import ClaimError, ExportError, NoFormula
+
+MOST_SECONDS = 10
 
 
 class Row(NamedTuple):
@@ -94,9 +98,14 @@ def formula(claim: Claim) -> Formula:
     if not isinstance(claim, Claim):
         raise ClaimError(f"v.formula takes a claim, not {type(claim).__name__}: use @v.claim")
     try:
-        return printed(statement_of(claim))
+        found = run_until(time.monotonic() + MOST_SECONDS, lambda: statement_of(claim))
     except NoFormula as stop:
         return Formula(claim.id, why=str(stop), source=_source(claim))
+    if isinstance(found, OutOfTime):
+        return Formula(
+            claim.id, why=f"reading it took over {MOST_SECONDS} s", source=_source(claim)
+        )
+    return printed(found)
 
 
 def printed(statement: Statement) -> Formula:
