@@ -216,6 +216,8 @@ STRAYING = {
 @v.claim("theorem-4.deviation", **STRAYING, expect="proved", budget=500)
 def deviation_bound(m: int, P: Any, p: Any, losses: Any, h: int, order: float) -> Any:
     """d̃ ≤ m·RAD_p(P), where d̃ is how far Θ(S, P) strays from Θ(S)."""
+    if order == 2:
+        v.step(v.le((m * p * losses[h] - losses[h]) ** 2, m**2 * (p - 1 / m) ** 2))
     return v.le(deviation(m, p, losses, h, order), m * P.outer_radius(order))
 
 
