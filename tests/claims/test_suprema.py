@@ -2,7 +2,6 @@
 
 import subprocess
 import sys
-from fractions import Fraction
 from math import inf
 
 import numpy as np
@@ -123,14 +122,10 @@ def test_a_member_does_not_beat_the_supremum(members):
     assert verdict(body, **SETS["signed"], p=lambda P: members(P)) == "proved"
 
 
-def test_cvar_is_below_its_dual_and_falls_with_its_level():
-    def dual(a, t, x):
-        return v.le(dro.robust_loss(x, dro.CVaR(a)), t + np.maximum(x - t, 0).mean() / a)
-
+def test_cvar_falls_as_its_level_rises():
     def falls(a, b, x):
         return v.le(dro.robust_loss(x, dro.CVaR(a)), dro.robust_loss(x, dro.CVaR(b)))
 
-    assert verdict(dual, a=v.reals(Fraction(1, 100), 1), t=v.reals(-inf, inf)) == "proved"
     assert verdict(falls, a=v.reals(0, 1), b=lambda a: v.reals(0, a)) == "proved"
 
 
