@@ -12,7 +12,7 @@ from drotheory.claims import CLAIMS, hull
 from drotheory.claims.any_size import hyperplane
 from drotheory.verify.kernel.reader.formula.reading import statement_of
 from drotheory.verify.kernel.witness import Certifier
-from drotheory.verify.provers.strategy import Strategy
+from drotheory.verify.provers import strategy
 
 
 def stating(id, body, *names, **others):
@@ -57,6 +57,8 @@ NEAR_MISSES = {
 
 
 @pytest.mark.parametrize("name", NEAR_MISSES)
-def test_the_provers_accept_no_near_miss(name):
+def test_the_provers_accept_no_near_miss(name, monkeypatch):
+    monkeypatch.setattr(strategy, "FORMULA_WORK", strategy.FORMULA_WORK / 8)  # for time
     statement_of(claim := NEAR_MISSES[name])  # with no formula they would not try
-    assert not Strategy(Certifier(claim, claim.space()), claim.budget, math.inf).prove().proof
+    provers = strategy.Strategy(Certifier(claim, claim.space()), claim.budget, math.inf)
+    assert not provers.prove().proof

@@ -110,7 +110,7 @@ def _ranks(x: Any) -> Any:
 def _fraction(x: Any) -> Fraction:
     if not getattr(x, "is_exact", True):
         raise Undecided
-    return x.fraction() if hasattr(x, "fraction") else Fraction(x)  # type: ignore[no-any-return]
+    return x.fraction() if hasattr(x, "fraction") else Fraction(x)
 
 
 @domain_maker

@@ -40,7 +40,8 @@ class WeightSets(Continuum):
             raise ValueError(f"m must be a whole number, not {m}")
 
     def _vertices(self, limit: float) -> Any:
-        return v.vectors(self.m, *((-limit, limit) if self.signed else (0, 1)), total=1)
+        lo, hi = (-limit, limit) if self.signed else (0, 1)
+        return v.vectors(self.m, lo, hi, total=1)
 
     def reach(self) -> tuple[float, float]:
         return -self._limit if self.signed else 0, max(self._limit, self.m)

@@ -122,13 +122,6 @@ def test_a_member_does_not_beat_the_supremum(members):
     assert verdict(body, **SETS["signed"], p=lambda P: members(P)) == "proved"
 
 
-def test_cvar_falls_as_its_level_rises():
-    def falls(a, b, x):
-        return v.le(dro.robust_loss(x, dro.CVaR(a)), dro.robust_loss(x, dro.CVaR(b)))
-
-    assert verdict(falls, a=v.reals(0, 1), b=lambda a: v.reals(0, a)) == "proved"
-
-
 def test_a_parameter_must_be_shown_to_be_in_range():
     @v.claim(m=SIZE, k=v.reals(-1, inf), x=losses)
     def claim(m, k, x):

@@ -21,7 +21,6 @@ from drotheory.verify.kernel.reader.formula.purity import Pure
 from drotheory.verify.kernel.reader.formula.scene import refuse
 from drotheory.verify.kernel.reader.formula.tensor import Kind, Symbolic, Tensor
 from drotheory.verify.kernel.reader.objects import Known
-from drotheory.verify.kernel.reader.state import PACKAGE
 from drotheory.verify.language.domains.base import Domain
 
 _SORTS = {"number": NUMBER, "vector": VECTOR, "set": SET}
@@ -61,7 +60,7 @@ def held(x: Any) -> Any:
 def stand_in(x: Any) -> Any:
     """For an object that says what it means in a formula. None for any other."""
     owner = x if isinstance(x, type | FunctionType) else type(x)
-    if not str(owner.__module__).startswith(f"{PACKAGE}."):
+    if str(owner.__module__).partition(".")[0] != __name__.partition(".")[0]:
         return None
     if getattr(owner, "_makes_a_domain", False):
         return Known(x, held(x))
