@@ -104,7 +104,7 @@ def test_users_markup_stays_text(page, urls):
         assert place + MARKUP in text
     assert "error<u>" in text
     assert "<u>data</u>" in text
-    assert page.locator("article mtext").text_content() == "<u>math</u>"
+    assert page.locator("article mtext").first.text_content() == "<u>math</u>"
 
 
 @pytest.mark.parametrize("which", ["papers", "users"])

@@ -10,6 +10,8 @@ _GREEK_NAMES = (
 )
 GREEK = dict(zip("αβγδεζηθικλμνξπρστυφχψωΓΔΘΛΞΠΣΥΦΨΩℓ", _GREEK_NAMES.split(), strict=True))
 _SYMBOLS = GREEK | {"≤": "le", "≥": "ge", "≠": "ne", "×": "times", "∞": "infty"}
+_SYMBOLS |= {"‖": "Vert", "∈": "in", "√": "surd", "·": "cdot"}
+_SCRIPTS = {"<sub>": "_", "<super>": "^"}
 _ACCENTS = {"\u0300": "`", "\u0301": "'", "\u0302": "^", "\u0303": "~", "\u0308": '"'}
 #: They would be taken for the constant, a sum and a product.
 _RESERVED = ("pi", "Pi", "Sigma")
@@ -24,6 +26,9 @@ def _character(c: str) -> str:
     if c.isascii() and c.isprintable():
         # The typewriter font has every ASCII character in its ASCII place.
         return rf"{{\char{ord(c)}}}" if c in '\\{}$&#^_%~"`' else c
+    script = _SCRIPTS.get(unicodedata.decomposition(c).partition(" ")[0])
+    if script and re.fullmatch("[A-Za-z0-9]", plain := unicodedata.normalize("NFKD", c)):
+        return rf"\ensuremath{{{{}}{script}{plain}}}"
     letter, *marks = list(unicodedata.normalize("NFD", c))
     if letter.isascii() and letter.isalpha() and len(marks) == 1 and marks[0] in _ACCENTS:
         return f"\\{_ACCENTS[marks[0]]}{{{letter}}}"

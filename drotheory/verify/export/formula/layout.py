@@ -79,14 +79,14 @@ def as_sympy(statement: Statement) -> Any:
 
 
 def repeated(terms: Sequence[Term], longest: int = LONGEST) -> list[Term]:
-    """The long parts that occur twice, each after its own. Raises ExportError past `longest`."""
+    """Maximisers, and long parts that occur twice. Raises ExportError past `longest`."""
     found = sorted(subterms(*terms), key=lambda t: t.size)
     uses = Counter(x for t in found for x in t.args)
     named, length = dict[Term, None](), dict[Term, int]()
     for t in found:
         length[t] = 1 + sum(1 if x in named or x.op == "point" else length[x] for x in t.args)
-        is_long = length[t] >= LEAST_NAMED or t.op == "argmax"  # which is set as an index
-        if uses[t] > 1 and is_long and t.sort == NUMBER and not (t.loose or t.points):
+        is_long = uses[t] > 1 and length[t] >= LEAST_NAMED and t.sort == NUMBER
+        if (is_long or t.op == "argmax") and not (t.loose or t.points):
             named[t] = None
     if sum(length[t] for t in (*terms, *named)) > longest:
         raise ExportError("it is too long to print")

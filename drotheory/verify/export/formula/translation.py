@@ -78,10 +78,15 @@ class Translation:
         return name
 
     def abbreviate(self, terms: Collection[Term], letter: str) -> Mapping[Term, Any]:
-        """Name each by a letter and a number. Returns what the names stand for."""
+        """Name each: a maximiser by a letter, and another by `letter` and a number.
+
+        Returns what the names stand for.
+        """
         letter = next(self._unused(f"{letter} A F H K L M Q V W"))
-        for i, t in enumerate(terms, 1):
-            self.symbols[t] = sp.Symbol(self.fresh(f"{letter[0]}{i}{letter[1:]}"))
+        numbered = (f"{letter[0]}{i}{letter[1:]}" for i in count(1))
+        for t in terms:
+            name = next(numbered) if t.op != "argmax" else "a b c" if t.sort == NUMBER else "q w z"
+            self.symbols[t] = _symbol(self.fresh(name), t)
         return {t: self._made(t, ()) for t in terms}
 
     def __call__(self, t: Term, scope: Scope = ()) -> Any:
