@@ -44,9 +44,10 @@ def sparse(P, p):
     return v.le((p != 0).sum(), P.norm(0))
 
 
+IN_SIMPLEX = ("lemma-2.repaired", "lemma-4", "lemma-5")
 NEAR_MISSES = {
     "lemma-1": CLAIMS["lemma-1"].varied(shares=lambda n: hyperplane(n)),
-    **{id: CLAIMS[id].varied(**SIGNED) for id in ("lemma-2.repaired", "lemma-4", "lemma-5")},
+    **{id: CLAIMS[id].varied(**SIGNED) for id in IN_SIMPLEX},
     "lemma-2.repaired.signed": stating("lemma-2.repaired.signed", signed, "m", "P", "p", "losses"),
     "lemma-3": lipschitz(lambda P: 0.99 * P.norm(0) * P.norm(math.inf)),
     "lemma-3.sharper": lipschitz(lambda P: 0.99 * P.norm(1)),
@@ -58,7 +59,8 @@ NEAR_MISSES = {
 
 @pytest.mark.parametrize("name", NEAR_MISSES)
 def test_the_provers_accept_no_near_miss(name, monkeypatch):
-    monkeypatch.setattr(strategy, "FORMULA_WORK", strategy.FORMULA_WORK / 8)  # for time
+    if name in IN_SIMPLEX:  # this is enough for their true forms
+        monkeypatch.setattr(strategy, "FORMULA_WORK", strategy.FORMULA_WORK / 8)
     statement_of(claim := NEAR_MISSES[name])  # with no formula they would not try
     provers = strategy.Strategy(Certifier(claim, claim.space()), claim.budget, math.inf)
     assert not provers.prove().proof

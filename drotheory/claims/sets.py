@@ -15,7 +15,7 @@ import numpy as np
 
 import drotheory as dro
 from drotheory import verify as v
-from drotheory.verify.extending import Continuum, domain_maker, parsed, written_as
+from drotheory.verify.extending import Continuum, Unprovable, domain_maker, parsed, written_as
 from drotheory.weights import symbolic
 
 #: How far from 0 the search takes a weight or a radius, until it is told to go farther.
@@ -150,6 +150,9 @@ class WeightSets(Continuum):
         if isinstance(value, dro.TopK):
             return dro.TopK(self.m, Fraction(value.k))
         return type(value)(*value._written["arguments"])
+
+    def generic(self, unknowns: Any) -> Any:
+        raise Unprovable("a claim over every set is proved only from its formula: see v.formula")
 
     def symbolic(self, variable: Any) -> Any:
         return symbolic.any_set(variable, self.m, self.signed)
