@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 from drotheory.claims.any_size import hyperplane, real
 from overstated import LESS, MORE, SIGNED, on
 
@@ -6,7 +8,8 @@ OVERSTATED = [
     ("lemma-1", on(shares=lambda n: hyperplane(n))),
     ("lemma-1.linear-program", LESS),
     ("lemma-2.repaired", LESS),
-    ("lemma-2.repaired", on(**SIGNED)),
+    # This is Lemma 2 as printed, which fails in a narrow region. It gets that claim's budget.
+    ("lemma-2.repaired", lambda claim: replace(claim.varied(**SIGNED), budget=5000)),
     ("lemma-2.repaired.signed", LESS),
     ("lemma-2.repaired.signed", on(losses=real)),
     ("lemma-3", LESS),
