@@ -45,6 +45,10 @@ def _reasons(nf: "Normaliser", p: P.Poly) -> Iterator[Signs]:
     if (plain := nf.primitive(p)) != p:
         yield from _listed(nf, plain)
     yield from _by_ends(nf, plain)
+    c, parts = P.factored(plain) if len(plain) > 1 else (0, [])
+    if len(parts) > 1 or any(n != 1 for _, n in parts):
+        powers = (nf.signs(f) if n % 2 == 1 else frozenset(map(abs, nf.signs(f))) for f, n in parts)
+        yield reduce(_multiplied, powers, frozenset({sign_of(c)}))
 
 
 def _listed(nf: "Normaliser", p: P.Poly) -> Iterator[Signs]:

@@ -26,7 +26,7 @@ from drotheory.verify.provers.binders.ground import exponent
 from drotheory.verify.provers.binders.library import Library
 from drotheory.verify.provers.binders.state import Goal, Hint, State, by_rule, evident
 
-MOST_HINTS, MOST_OPENED, MOST_WANTED = 500, 3, 60
+MOST_HINTS, MOST_OPENED, MOST_WANTED, MOST_PAIRED = 500, 3, 60, 12
 SOLVE_WORK = 300
 #: The least weight that a strict goal gives to what is strict.
 STRICT = 1e-4
@@ -160,11 +160,12 @@ def by_combining(
     candidates, wanted = Candidates(library, extra), needs(goal.poly)
     for hint in extra:
         candidates.add(hint)
-    for m, sign in wanted if pairs else ():
-        for hint in candidates.products(m, sign, set(goal.atoms)):
-            candidates.add(hint)
-    for _ in range(rounds):
-        wanted = candidates.widen(wanted)
+    for turn in range(rounds):
+        wanted, last = candidates.widen(wanted), wanted
+        pool = {a for hint in candidates.hints.values() for a in P.atoms(hint.poly)}
+        for m, sign in last[:MOST_PAIRED] if pairs and turn < 2 else ():
+            for hint in candidates.products(m, sign, pool.union(goal.atoms)):
+                candidates.add(hint)
         if found := combined(goal, list(candidates.hints.values())):
             return found
         if not wanted:

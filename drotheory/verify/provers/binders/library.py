@@ -76,6 +76,8 @@ class Library:
         self._met: set[Term] = set()
         self._found: dict[Term, tuple[int, list[Hint | Theorem]]] = {}
         self.places = list(dict.fromkeys(places(*terms)))[:MOST_PLACES]
+        for p in premises(state):
+            self.meet((a for a in p.atoms if a.op == "max"), p.free)
 
     def meet(self, atoms: Iterable[Term], free: tuple[Term, ...] = ()) -> None:
         """Take in what defines these atoms, and those under their binders."""

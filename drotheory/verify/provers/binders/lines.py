@@ -6,7 +6,7 @@ from functools import partial
 
 from drotheory.verify.kernel.formula import build as B
 from drotheory.verify.kernel.formula.statement import SHOWN, Branch, Line, Role, Statement
-from drotheory.verify.kernel.formula.terms import NUMBER, Term, bind, subterms, term
+from drotheory.verify.kernel.formula.terms import BINDERS, NUMBER, Term, bind, subterms, term
 from drotheory.verify.kernel.logic.theory import Context, Theorem
 from drotheory.verify.language.claim import Claim
 from drotheory.verify.language.errors import Unprovable
@@ -33,6 +33,8 @@ class Lines:
         state, found = State(Context.empty(self._work.spend), self._prover), []
         last = max((i for i, x in enumerate(self._branch.lines) if x.role in SHOWN), default=-1)
         for line in self._branch.lines[: last + 1]:
+            if line.role not in (Role.DOMAIN, Role.LEMMA):
+                state = self._with_bases(state, line.truth)
             if line.role in SHOWN:
                 self.open = line
                 if not (theorem := self._shown(state, line)):
@@ -42,7 +44,7 @@ class Lines:
             elif line.role is not Role.LEMMA:
                 state = self._with_signs(self._taking(state, line.truth), line.truth)
             elif isinstance(line.source, Claim) and is_proved(line.source):
-                state = self._taking(state, line.truth)
+                state = self._with_bases(self._taking(state, line.truth), line.truth)
         return found
 
     def _shown(self, state: State, line: Line) -> Theorem | None:
@@ -100,6 +102,35 @@ class Lines:
             if not state.nf.holds(guess) and (found := self._aside(state, guess)):
                 state = state.knowing(found)
         return state
+
+
+    def _with_bases(self, state: State, truth: Term) -> State:
+        """That a sum of squares is not negative is lost once it is multiplied out."""
+        for guesses in dict.fromkeys(_bases(truth)):
+            for guess in guesses if not state.nf.holds(guesses[-1]) else ():
+                if found := self._aside(state, guess):
+                    state = state.knowing(found)
+                    break
+        return state
+
+
+def _bases(t: Term) -> Iterator[tuple[Term, ...]]:
+    """For what is under a root, a logarithm or a bar, inner ones first: guesses at its sign."""
+    if t.op in BINDERS and t.args[0].op not in ("anything", "arrays"):
+        x = B.point(t.args[0], f"b{t.size}")
+        for guesses in dict.fromkeys(_bases(t.at(x))):
+            yield tuple(bind("all", x, g) if x in g.points else g for g in guesses)
+        if t.op == "product":
+            yield tuple(bind("all", x, test(0, t.at(x))) for test in (B.lt, B.le))
+    elif t.op not in BINDERS:
+        yield from (guesses for x in t.args if t.op != "point" for guesses in _bases(x))
+        if t.op == "log" or (t.op == "power" and not _is_natural(t.args[1])):
+            is_root = t.op == "power" and t.args[1].op == "number" and t.args[1].data > 0
+            yield (B.lt(0, t.args[0]), B.le(0, t.args[0]))[: 1 + is_root]
+
+
+def _is_natural(t: Term) -> bool:
+    return bool(t.op == "number" and t.data >= 0 and t.data.denominator == 1)
 
 
 def _signs(truth: Term) -> Iterator[Term]:
