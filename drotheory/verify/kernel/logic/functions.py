@@ -22,7 +22,7 @@ MOST_POWER, MOST_TERMS, MOST_FACTORED = 64, 20_000, 10**12
 def times(nf: "Normaliser", p: Poly, q: Poly) -> Poly:
     if len(p) * len(q) > MOST_TERMS:
         raise Unprovable("a product has too many terms")
-    nf.spend(len(p) * len(q) / 2)
+    nf.spend(len(p) * len(q))
     return P.total(_product(nf, m, n, c * d) for m, c in p.items() for n, d in q.items())
 
 

@@ -33,7 +33,7 @@ def _remembered(meanwhile: Any = _NONE) -> Callable[[F], F]:
                 return found
             if key in self._open and meanwhile is not _NONE:
                 return meanwhile
-            self.spend(2)
+            self.spend(4)
             self._open.add(key)
             try:
                 found = self._memo[key] = method(self, *arguments)

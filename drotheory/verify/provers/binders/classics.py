@@ -16,8 +16,8 @@ from drotheory.verify.kernel.logic.theory import Theorem
 from drotheory.verify.language.errors import Unprovable
 from drotheory.verify.provers.binders.combining import openings, quotient
 from drotheory.verify.provers.binders.ground import exponent
-from drotheory.verify.provers.binders.library import premises
-from drotheory.verify.provers.binders.pointwise import weights
+from drotheory.verify.provers.binders.premises import premises
+from drotheory.verify.provers.binders.spreading import weights
 from drotheory.verify.provers.binders.state import (
     Goal,
     Hint,

@@ -3,17 +3,17 @@
 import itertools
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
-from dataclasses import dataclass, replace
-from functools import partial
+from dataclasses import replace
 
 from drotheory.verify.kernel.formula import build as B
 from drotheory.verify.kernel.formula.terms import Term, replaced, term
 from drotheory.verify.kernel.logic import polynomials as P
-from drotheory.verify.kernel.logic import ranges
 from drotheory.verify.kernel.logic.matching import matches
 from drotheory.verify.kernel.logic.theory import Theorem
 from drotheory.verify.language.errors import Unprovable
+from drotheory.verify.provers.binders.definitions import Defining, definitions
 from drotheory.verify.provers.binders.ground import unknowns
+from drotheory.verify.provers.binders.premises import Pattern, pattern, premises
 from drotheory.verify.provers.binders.state import (
     BOUND,
     Hint,
@@ -24,47 +24,6 @@ from drotheory.verify.provers.binders.state import (
 )
 
 MOST_INSTANCES, MOST_PLACES = 12, 8
-SIDE_WORK = 2_000
-
-
-@dataclass(frozen=True, eq=False)
-class Pattern:
-    """A hint, or a truth that is no comparison, which holds at every value of the free points."""
-
-    free: tuple[Term, ...]
-    fact: Hint | Theorem
-    atoms: tuple[Term, ...]
-
-
-def pattern(state: State, free: Iterable[Term], fact: Hint | Theorem) -> Pattern:
-    nf = state.nf
-    atoms = P.atoms(fact.poly) if isinstance(fact, Hint) else unknowns(nf, nf.truth(fact.truth))
-    free = tuple(x for x in free if x in fact.truth.points)
-    return Pattern(free, fact, tuple(sorted(atoms, key=P.order)))
-
-
-def premises(state: State) -> list[Pattern]:
-    if "premises" not in state.memo:
-        state.memo["premises"] = found = list[Pattern]()
-        for theorem in state.facts:
-            with suppress(Unprovable):
-                found += _opened(state, theorem, ())
-    return state.memo["premises"]  # type: ignore[no-any-return]
-
-
-def _opened(state: State, theorem: Theorem, free: tuple[Term, ...]) -> Iterator[Pattern]:
-    nf, truth = state.nf, state.nf.truth(theorem.truth)
-    if truth.op in ("le", "lt", "eq"):
-        yield pattern(state, free, Hint(state, nf.poly(truth.args[1]), truth.op, lambda: theorem))
-    elif truth.op == "and":
-        for part in truth.args:
-            yield from _opened(state, state.plainly(part, theorem), free)
-    elif truth is not B.TRUE:
-        yield pattern(state, free, theorem)
-    if truth.op == "all" and truth.args[0].op != "arrays" and nf.is_inhabited(truth.args[0]):
-        x = state.point(truth.args[0], truth, *free, letter="g")
-        case = state.context.by("instance", state.plainly(truth, theorem), x)
-        yield from _opened(state, case, (*free, x))
 
 
 class Library:
@@ -76,6 +35,9 @@ class Library:
         self._met: set[Term] = set()
         self._found: dict[Term, tuple[int, list[Hint | Theorem]]] = {}
         self.places = list(dict.fromkeys(places(*terms)))[:MOST_PLACES]
+        for x in self.places:
+            if x.op == "argmax":
+                self.meet(P.atoms(self._nf.poly(term("max", *x.args))))
         for p in premises(state):
             self.meet((a for a in p.atoms if a.op == "max"), p.free)
 
@@ -171,48 +133,3 @@ class Library:
                     seen.update(fresh)
                     waiting += fresh
         return list(found.values())
-
-
-class Defining(Hint):
-    """One that the kernel tells a solver anyway."""
-
-
-def definitions(state: State, a: Term) -> Iterator[Hint]:
-    nf = state.nf
-
-    def side(gap: Term, op: str = "le") -> Hint:
-        prove = partial(state.means.settle, state, term(op, B.ZERO, gap), (), SIDE_WORK)
-        return Defining(state, nf.poly(gap), op, prove)
-
-    if a.op == "abs":
-        for u in (a.args[0], B.neg(a.args[0])):
-            yield Defining(state, nf.poly(B.sub(a, u)), "le", partial(state.context.by, "size", u))
-    elif a.op == "if":
-        yield from (side(*x) for x in _of_an_indicator(a))
-    elif a.op == "log" and nf.signs(nf.poly(a.args[0])) == {1}:
-        for u in (a, B.neg(a)):
-            gap = nf.poly(B.sub(B.exp(u), B.add(1, u)))
-            yield Defining(state, gap, "le", partial(state.context.by, "tangent", u))
-    elif a.op == "add" and 0 not in nf.atom_signs(a):
-        yield side(B.sub(B.mul(a, P.to_term(P.atom(a, -1))), 1), "eq")
-    elif a.op == "max" and nf.is_proper(a):
-        yield by_rule(state, B.sub(a, a.at(term("argmax", *a.args))), "eq", "attained", a)
-    elif a.op in ("point", "argmax"):
-        yield from _within_its_ends(state, a)
-
-
-def _within_its_ends(state: State, a: Term) -> Iterator[Hint]:
-    for end, sign in zip(ranges.ends(state.nf, a), (1, -1), strict=True):
-        if end is not None:
-            yield Defining(state, P.scaled(P.minus(P.atom(a), end), sign), "le", lambda: None)
-
-
-def _of_an_indicator(y: Term) -> Iterator[tuple[Term, str]]:
-    test = y.args[0]
-    yield B.sub(1, y), "le"
-    if test.op == "le":
-        yield B.mul(y, test.args[1]), "le"
-        yield B.mul(B.sub(y, 1), test.args[1]), "le"
-    if test.op == "eq":
-        yield B.mul(y, test.args[1]), "eq"
-        yield B.mul(y, term("abs", test.args[1])), "eq"

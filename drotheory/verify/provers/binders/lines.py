@@ -12,7 +12,7 @@ from drotheory.verify.language.claim import Claim
 from drotheory.verify.language.errors import Unprovable
 from drotheory.verify.provers.binders.ground import Ground
 from drotheory.verify.provers.binders.prover import Prover
-from drotheory.verify.provers.binders.state import State
+from drotheory.verify.provers.binders.state import State, has_binder
 from drotheory.verify.provers.binders.trials import Trials
 from drotheory.verify.provers.binders.unwrapping import by_cases
 from drotheory.verify.provers.work import Work
@@ -58,10 +58,14 @@ class Lines:
         self, state: State, truth: Term
     ) -> Iterator[tuple[float, Callable[[], Theorem | None]]]:
         prover, sizes = self._prover, _sizes(truth)
+        # A sum over what its index itself makes, such as Σ 1/t, most often needs induction.
+        is_counted = any(map(_counts, subterms(truth)))
         for prover.is_thorough, depth in ((False, 0), (False, DEPTH), (True, DEPTH)):
-            yield 0.6 if depth else 0.4, partial(prover.show, state, truth, depth)
-            for n in sizes[:2] if depth else ():
-                yield 0.6, partial(prover.over_a_size, state, truth, n, 1)
+            ways = [partial(prover.show, state, truth, depth)]
+            if depth and (is_counted or prover.is_thorough):
+                ways += [partial(prover.over_a_size, state, truth, n, 1) for n in sizes[:2]]
+            for way in ways[:: -1 if is_counted else 1]:
+                yield 0.6 if depth else 0.4, way
         for test in _corners(state, truth, sizes):
             yield 0.6, partial(by_cases, state, truth, test, DEPTH)
 
@@ -103,7 +107,6 @@ class Lines:
                 state = state.knowing(found)
         return state
 
-
     def _with_bases(self, state: State, truth: Term) -> State:
         """That a sum of squares is not negative is lost once it is multiplied out."""
         for guesses in dict.fromkeys(_bases(truth)):
@@ -126,7 +129,9 @@ def _bases(t: Term) -> Iterator[tuple[Term, ...]]:
         yield from (guesses for x in t.args if t.op != "point" for guesses in _bases(x))
         if t.op == "log" or (t.op == "power" and not _is_natural(t.args[1])):
             is_root = t.op == "power" and t.args[1].op == "number" and t.args[1].data > 0
-            yield (B.lt(0, t.args[0]), B.le(0, t.args[0]))[: 1 + is_root]
+            factors = t.args[0].args if t.args[0].op == "mul" else ()
+            for base in (*filter(has_binder, factors), t.args[0]):
+                yield (B.lt(0, base), B.le(0, base))[: 1 + is_root]
 
 
 def _is_natural(t: Term) -> bool:
@@ -151,6 +156,11 @@ def _signs(truth: Term) -> Iterator[Term]:
             )
     elif truth.op == "in" and truth.args[0].sort == NUMBER:
         yield B.lt(0, truth.args[0])
+
+
+def _counts(t: Term) -> bool:
+    is_arithmetic = t.op in ("add", "mul", "power", "le", "lt", "log")
+    return t.op == "product" or (is_arithmetic and any(x.op == "bound" for x in t.args))
 
 
 def _sizes(truth: Term) -> list[Term]:

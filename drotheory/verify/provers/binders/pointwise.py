@@ -2,18 +2,15 @@
 
 import itertools
 from collections.abc import Iterator
-from fractions import Fraction
 
 from drotheory.verify.kernel.formula import build as B
-from drotheory.verify.kernel.formula.terms import Term, bind, replaced, subterms, term
+from drotheory.verify.kernel.formula.terms import Term, replaced, subterms, term
 from drotheory.verify.kernel.logic import polynomials as P
 from drotheory.verify.kernel.logic.normal import Normaliser
-from drotheory.verify.kernel.logic.polynomials import Monomial, Poly
+from drotheory.verify.kernel.logic.polynomials import Poly
 from drotheory.verify.kernel.logic.theory import Theorem
-from drotheory.verify.provers.binders.library import premises
+from drotheory.verify.provers.binders.spreading import ranges_of, terms_of, weights
 from drotheory.verify.provers.binders.state import Goal, Hint, State, by_rule, evident
-
-MOST_WAYS = 8
 
 
 def as_written(goal: Goal) -> Theorem | None:
@@ -47,50 +44,6 @@ def _linear(nf: Normaliser, t: Term, op: str, x: Term) -> tuple[Term, Term]:
     return B.ZERO, t
 
 
-def weights(state: State, inside: Poly, x: Term) -> list[Term]:
-    """Terms that sum to 1 over x, with which to spread what stands outside the sum."""
-    nf, over = state.nf, x.args[0]
-    if over.op != "below":
-        return [B.ONE]
-    found = []
-    stated = (
-        a.at(x)
-        for p in premises(state)
-        for a in p.atoms
-        if a.op == "sum" and not p.free and a.args[0] is over
-    )
-    for w in dict.fromkeys([*(a for a in P.atoms(inside) if x in a.points), *stated]):
-        if c := P.value(nf.poly(bind("sum", x, w))):
-            found.append(B.div(w, c))
-    return [*found, B.div(1, over.args[0])]
-
-
-def ranges_of(nf: Normaliser, p: Poly) -> list[Term]:
-    return list(dict.fromkeys(view.args[0] for a in P.atoms(p) for view in nf.views(a)))
-
-
-def _ways(nf: Normaliser, m: Monomial, x: Term) -> list[Poly]:
-    """Polynomials whose sum over x is the monomial."""
-    found = []
-    for a, e in P.factors(m):
-        for view in nf.views(a) if e >= 1 else ():
-            if view.args[0] is x.args[0]:
-                rest = {m - {(a, e)}: Fraction(1)}
-                found.append(nf.times(rest, nf.raised(a, e - 1), nf.poly(view.at(x))))
-    return found
-
-
-def terms_of(state: State, p: Poly, x: Term) -> Iterator[tuple[Poly, Term]]:
-    """Polynomials whose sum over x is p, each with the weight that spread the rest."""
-    nf = state.nf
-    ways = {m: found for m in P.monomials(p) if (found := _ways(nf, m, x))}
-    rest = {m: c for m, c in p.items() if m not in ways}
-    for choice in itertools.islice(itertools.product(*ways.values()), MOST_WAYS):
-        inside = P.total(P.scaled(q, p[m]) for m, q in zip(ways, choice, strict=True))
-        for w in weights(state, inside, x)[: None if rest else 1]:
-            yield P.plus(inside, nf.times(rest, nf.poly(w))), w
-
-
 def term_by_term(goal: Goal) -> Theorem | None:
     state = goal.state
     for over in ranges_of(state.nf, goal.poly):
@@ -120,15 +73,15 @@ def by_a_tangent(goal: Goal) -> Theorem | None:
     state, nf = goal.state, goal.state.nf
     for over in ranges_of(nf, goal.poly):
         x = state.point(over, goal.gap)
-        for h, w in terms_of(state, goal.poly, x):
-            for hint in _tangents(state, h, w):
+        for h, _ in terms_of(state, goal.poly, x):
+            for hint in _tangents(state, h):
                 lower = hint.summed(x)
                 if found := goal.show(P.to_term(P.minus(goal.poly, lower.poly)), cost=1):
                     return goal.by(state.context.by("added", found, lower.theorem))
     return None
 
 
-def _tangents(state: State, h: Poly, w: Term) -> Iterator[Hint]:
+def _tangents(state: State, h: Poly) -> Iterator[Hint]:
     nf = state.nf
     logs = [a for a in P.atoms(h) if a.op == "log"]
     factors = [parts[0] for a in logs if (parts := P.linear_in(h, a))]
@@ -138,3 +91,15 @@ def _tangents(state: State, h: Poly, w: Term) -> Iterator[Hint]:
             yield by_rule(state, B.sub(B.exp(u), B.add(1, u)), "le", "tangent", u).times(
                 evident(state, c)
             )
+
+
+def by_a_logarithm(goal: Goal) -> Theorem | None:
+    """log x ≥ 1 − 1/x, for the product x that the goal's logarithms make together."""
+    logs = {m: c for m, c in goal.poly.items() if any(a.op == "log" for a, _ in m)}
+    for hint in _tangents(goal.state, logs):
+        rest = P.minus(goal.poly, hint.poly)
+        if all(a.op not in ("log", "exp") for a in P.atoms(rest)) and (
+            found := goal.show(P.to_term(rest))
+        ):
+            return goal.by(goal.state.context.by("added", found, hint.theorem))
+    return None

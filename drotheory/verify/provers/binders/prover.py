@@ -44,7 +44,7 @@ def _from_both_sides(goal: Goal) -> Theorem | None:
 
 
 #: For a comparison with no binder, and for one with some. Only a thorough try takes the dear ones.
-PLAIN: list[Tactic] = [_briefly, _solver, unwrapping.without_a_weight]
+PLAIN: list[Tactic] = [_briefly, pointwise.by_a_logarithm, _solver, unwrapping.without_a_weight]
 PLAIN_DEAR: list[Tactic] = [unwrapping.by_logarithms, _at_length, unwrapping.by_each_sign]
 QUICK: list[Tactic] = [
     _briefly,
@@ -61,6 +61,7 @@ QUICK: list[Tactic] = [
     _from_both_sides,
     _solver,
     _at_length,
+    pointwise.by_a_logarithm,
     pointwise.by_a_tangent,
     bounding.by_jensen,
     bounding.by_factors,
@@ -68,6 +69,19 @@ QUICK: list[Tactic] = [
     bounding.by_known_bounds,
 ]
 DEAR: list[Tactic] = [solving.by_products, solving.by_summed_facts]
+
+
+#: These set no further goal, so a second try would end as the first did.
+FINAL = {"_briefly", "_at_length", "by_minors", "by_products", "by_summed_facts"}
+
+
+def _unless_tried(tactic: Tactic, goal: Goal) -> Theorem | None:
+    tried = goal.state.memo.setdefault((tactic, goal.op), set())
+    if (key := P.to_term(goal.poly)) in tried:
+        return None
+    if not (found := tactic(goal)) and tactic.__name__ in FINAL:
+        tried.add(key)
+    return found
 
 
 class Prover:
@@ -136,7 +150,7 @@ class Prover:
     def _compared(self, goal: Goal) -> Theorem | None:
         quick, dear = (QUICK, DEAR) if has_binder(P.to_term(goal.poly)) else (PLAIN, PLAIN_DEAR)
         tactics = quick + dear * self.is_thorough
-        return self._first(partial(tactic, goal) for tactic in tactics)
+        return self._first(partial(_unless_tried, tactic, goal) for tactic in tactics)
 
     def _in_turn(self, state: State, truth: Term, depth: int) -> Theorem | None:
         inner, found = state, []

@@ -17,7 +17,7 @@ from drotheory.verify.language.domains.discrete import Integers
 from drotheory.verify.language.errors import Rejected, TooLong
 from drotheory.verify.provers.work import Work
 
-CASES, DRAWS, POINTS = 24, 400, 3
+CASES, DRAWS, POINTS = 48, 400, 2
 STEPS, MOST_STEPS = 12_000, 40_000
 _STOPS = (Rejected, TooLong, Exception)
 _LOOSE = Floats(1e-7)
@@ -43,7 +43,7 @@ def small_cases(statement: Statement, branch: Branch, count: int = CASES) -> lis
 
 def _moderate(domain: Domain, rng: np.random.Generator) -> Any:
     if isinstance(domain, Integers):
-        return domain.fit(domain.simplest + int(rng.choice([0, 1, 1, 1, 2, 2, 3])))
+        return domain.fit(domain.simplest + int(rng.choice([0, 1, 1, 1, 2, 2, 2, 3])))
     if not isinstance(domain, Continuum) or rng.random() < 0.1:
         x = domain.sample(rng)
         is_huge = isinstance(domain, Continuum) and np.any(abs(domain.flat(x)) > 20)
@@ -52,7 +52,14 @@ def _moderate(domain: Domain, rng: np.random.Generator) -> Any:
     reach = 2.0 if rng.random() < 0.7 else 0.3
     lo, hi = max(lo, min(hi, 0) - reach), min(hi, max(lo, 0) + reach)
     u, kind = rng.random(domain.count), rng.random()
-    u = np.round(u) if kind < 0.2 else u[:1] + 0.1 * (u - u[:1]) if kind < 0.35 else u
+    if kind < 0.5:  # at the ends, or near them; or all much alike
+        u = (
+            np.round(u)
+            if kind < 0.2
+            else abs(np.round(u) - u**4 / 9)
+            if kind < 0.35
+            else u[:1] + 0.1 * (u - u[:1])
+        )
     return domain.scaled(lo + (hi - lo) * u)
 
 

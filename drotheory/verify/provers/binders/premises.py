@@ -1,0 +1,56 @@
+"""The known facts as patterns, to be matched with the atoms of a goal."""
+
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from dataclasses import dataclass
+
+from drotheory.verify.kernel.formula import build as B
+from drotheory.verify.kernel.formula.terms import Term
+from drotheory.verify.kernel.logic import polynomials as P
+from drotheory.verify.kernel.logic.theory import Theorem
+from drotheory.verify.language.errors import Unprovable
+from drotheory.verify.provers.binders.ground import unknowns
+from drotheory.verify.provers.binders.state import (
+    Hint,
+    State,
+)
+
+
+@dataclass(frozen=True, eq=False)
+class Pattern:
+    """A hint, or a truth that is no comparison, which holds at every value of the free points."""
+
+    free: tuple[Term, ...]
+    fact: Hint | Theorem
+    atoms: tuple[Term, ...]
+
+
+def pattern(state: State, free: Iterable[Term], fact: Hint | Theorem) -> Pattern:
+    nf = state.nf
+    atoms = P.atoms(fact.poly) if isinstance(fact, Hint) else unknowns(nf, nf.truth(fact.truth))
+    free = tuple(x for x in free if x in fact.truth.points)
+    return Pattern(free, fact, tuple(sorted(atoms, key=P.order)))
+
+
+def premises(state: State) -> list[Pattern]:
+    if "premises" not in state.memo:
+        state.memo["premises"] = found = list[Pattern]()
+        for theorem in state.facts:
+            with suppress(Unprovable):
+                found += _opened(state, theorem, ())
+    return state.memo["premises"]  # type: ignore[no-any-return]
+
+
+def _opened(state: State, theorem: Theorem, free: tuple[Term, ...]) -> Iterator[Pattern]:
+    nf, truth = state.nf, state.nf.truth(theorem.truth)
+    if truth.op in ("le", "lt", "eq"):
+        yield pattern(state, free, Hint(state, nf.poly(truth.args[1]), truth.op, lambda: theorem))
+    elif truth.op == "and":
+        for part in truth.args:
+            yield from _opened(state, state.plainly(part, theorem), free)
+    elif truth is not B.TRUE:
+        yield pattern(state, free, theorem)
+    if truth.op == "all" and truth.args[0].op != "arrays" and nf.is_inhabited(truth.args[0]):
+        x = state.point(truth.args[0], truth, *free, letter="g")
+        case = state.context.by("instance", state.plainly(truth, theorem), x)
+        yield from _opened(state, case, (*free, x))

@@ -1,0 +1,59 @@
+"""Writing a polynomial in sums as one sum."""
+
+import itertools
+from collections.abc import Iterator
+from fractions import Fraction
+
+from drotheory.verify.kernel.formula import build as B
+from drotheory.verify.kernel.formula.terms import Term, bind
+from drotheory.verify.kernel.logic import polynomials as P
+from drotheory.verify.kernel.logic.normal import Normaliser
+from drotheory.verify.kernel.logic.polynomials import Monomial, Poly
+from drotheory.verify.provers.binders.premises import premises
+from drotheory.verify.provers.binders.state import State
+
+MOST_WAYS = 8
+
+
+def weights(state: State, inside: Poly, x: Term) -> list[Term]:
+    """Terms that sum to 1 over x, with which to spread what stands outside the sum."""
+    nf, over = state.nf, x.args[0]
+    if over.op != "below":
+        return [B.ONE]
+    found = []
+    stated = (
+        a.at(x)
+        for p in premises(state)
+        for a in p.atoms
+        if a.op == "sum" and not p.free and a.args[0] is over
+    )
+    for w in dict.fromkeys([*(a for a in P.atoms(inside) if x in a.points), *stated]):
+        if c := P.value(nf.poly(bind("sum", x, w))):
+            found.append(B.div(w, c))
+    return [*found, B.div(1, over.args[0])]
+
+
+def ranges_of(nf: Normaliser, p: Poly) -> list[Term]:
+    return list(dict.fromkeys(view.args[0] for a in P.atoms(p) for view in nf.views(a)))
+
+
+def _ways(nf: Normaliser, m: Monomial, x: Term) -> list[Poly]:
+    """Polynomials whose sum over x is the monomial."""
+    found = []
+    for a, e in P.factors(m):
+        for view in nf.views(a) if e >= 1 else ():
+            if view.args[0] is x.args[0]:
+                rest = {m - {(a, e)}: Fraction(1)}
+                found.append(nf.times(rest, nf.raised(a, e - 1), nf.poly(view.at(x))))
+    return found
+
+
+def terms_of(state: State, p: Poly, x: Term) -> Iterator[tuple[Poly, Term]]:
+    """Polynomials whose sum over x is p, each with the weight that spread the rest."""
+    nf = state.nf
+    ways = {m: found for m in P.monomials(p) if (found := _ways(nf, m, x))}
+    rest = {m: c for m, c in p.items() if m not in ways}
+    for choice in itertools.islice(itertools.product(*ways.values()), MOST_WAYS):
+        inside = P.total(P.scaled(q, p[m]) for m, q in zip(ways, choice, strict=True))
+        for w in weights(state, inside, x)[: None if rest else 1]:
+            yield P.plus(inside, nf.times(rest, nf.poly(w))), w
