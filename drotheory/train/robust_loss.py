@@ -72,6 +72,8 @@ class RobustLoss(BatchLoss):
     ) -> Tensor:
         whole, value, p, _ = self._weighed(losses, mask, groups)
         risk: Tensor = value + (p * (whole - whole.detach())).sum()
+        if self.risk._curved and not torch.compiler.is_compiling():  # which has no second backward
+            risk = risk + _curvature_guard(whole, self.risk)
         return risk
 
     @no_groups_by_position
@@ -90,6 +92,21 @@ class RobustLoss(BatchLoss):
         labels = None if groups is None else _labels(groups, losses, shard)
         value, p = _weigh(whole.detach(), kept, labels, self._key)
         return whole, value, p, shard
+
+
+def _curvature_guard(losses: Tensor, risk: Risk) -> Tensor:
+    """A zero with no gradient, which refuses a second derivative."""
+
+    def refuse(_: Tensor) -> Tensor:
+        raise NotImplementedError(
+            f"The weights of {risk!r} move with the losses, and that part of the second derivative "
+            "is not computed; to hold them constant, use (loss.weights(losses) * losses).sum()."
+        )
+
+    zero: Tensor = arrays.map_rows(
+        lambda x: x.new_zeros(x.shape[:-1]), losses, torch.zeros_like, refuse
+    )
+    return zero
 
 
 @torch.library.custom_op("drotheory::weigh", mutates_args=())

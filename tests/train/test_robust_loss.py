@@ -151,3 +151,18 @@ def test_group_weights_go_on_learning_in_a_model_cast_to_16_bits():
     for _ in range(1000):
         loss(torch.tensor([1.0, 2.0], dtype=torch.bfloat16), groups=torch.arange(2))
     assert float(loss.group_weights[1]) == pytest.approx(1 / (1 + math.exp(-2)), rel=1e-3)
+
+
+@pytest.mark.parametrize("risk", [KL(0.1), ChiSquare(0.1)])
+def test_a_second_derivative_that_lacks_the_curvature_is_refused(risk):
+    x = torch.tensor([4.0, 1.0, 3.0, 2.0], requires_grad=True)
+    [gradient] = torch.autograd.grad(RobustLoss(risk)(x * x), x, create_graph=True)
+    assert torch.allclose(gradient, 2 * x * RobustLoss(risk).weights(x * x))
+    with pytest.raises(NotImplementedError, match="second derivative"):
+        gradient.sum().backward()
+
+
+def test_a_piecewise_linear_risk_has_its_second_derivative():
+    x = torch.tensor([4.0, 1.0, 3.0, 2.0])
+    hessian = torch.autograd.functional.hessian(lambda x: RobustLoss(CVaR(0.5))(x * x), x)
+    assert torch.equal(hessian, torch.tensor([1.0, 0, 1, 0]).diag())
