@@ -1,6 +1,5 @@
 """What every reduction of a batch's losses shares: masks, and joining the processes' shards."""
 
-import warnings
 from collections.abc import Callable
 from functools import wraps
 from typing import Any, TypeVar, cast
@@ -70,15 +69,13 @@ class BatchLoss(nn.Module):
         if dist.get_world_size(group) == 1:
             return None
         if self.distributed is None and not (losses.requires_grad and torch.is_grad_enabled()):
-            # Evaluation often runs on one rank, where waiting for the others would hang.
-            if not torch.compiler.is_compiling():
-                warnings.warn(
-                    f"These losses need no gradient, so {type(self).__name__} weighs this "
-                    "process's alone. Pass distributed=False if that is meant, or True to join "
-                    "every process's.",
-                    stacklevel=3,
-                )
-            return None
+            # Evaluation may run on one rank, where joining would hang, or on all, where this
+            # process's value is not the batch's.
+            raise ValueError(
+                f"These losses need no gradient, so {type(self).__name__} cannot tell whether the "
+                "other processes call it too; pass distributed=True to join every process's "
+                "losses, or distributed=False to weigh this one's alone."
+            )
         return group
 
 

@@ -36,6 +36,7 @@ class WSGDLoss(BatchLoss):
     the batch, and every process must call. Each gets the whole batch's value, with a gradient that
     DistributedDataParallel averages to the right one. `distributed=False` keeps to the losses
     given, as for evaluation on one rank. True, or a process group, always joins the shards.
+    Losses that need no gradient are refused until one of these is chosen.
 
     >>> WSGDLoss(q=0.5, r=0)(torch.tensor([4.0, 1.0, 3.0, 2.0]))
     tensor(3.5000)

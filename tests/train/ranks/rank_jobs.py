@@ -3,7 +3,6 @@
 import errno
 import itertools
 import os
-import warnings
 from datetime import timedelta
 from functools import partial
 
@@ -95,10 +94,11 @@ def choices(rank):
     if rank > 0:
         found["pair"] = WSGDLoss(0.5, 0, distributed=pair)(losses).item()
     else:
-        with warnings.catch_warnings(record=True, action="always") as caught:
-            found["evaluated"] = WSGDLoss(0.5, 0)(losses).item()
-            found["alone"] = WSGDLoss(0.5, 0, distributed=False)(losses.requires_grad_()).item()
-        found["warnings"] = [str(warning.message) for warning in caught]
+        try:
+            WSGDLoss(0.5, 0)(losses)
+        except ValueError as error:
+            found["evaluated"] = str(error)
+        found["alone"] = WSGDLoss(0.5, 0, distributed=False)(losses.requires_grad_()).item()
     dist.barrier()
     return found
 

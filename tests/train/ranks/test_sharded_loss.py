@@ -35,9 +35,8 @@ def test_the_keyword_chooses_whose_losses_are_joined(launch, jobs):
     assert [rank["masked"] for rank in found] == [3.5] * 3
     assert all("not empty" in rank["empty"] for rank in found)
     assert [rank["pair"] for rank in rest] == [5.5, 5.5]
-    assert first["evaluated"] == first["alone"] == 2
-    [warning] = first["warnings"]
-    assert "distributed=False" in warning
+    assert first["alone"] == 2
+    assert "distributed=False" in first["evaluated"]
 
 
 def test_robust_backward_takes_one_robust_mean_over_all_ranks(launch, jobs):
