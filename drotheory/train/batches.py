@@ -31,6 +31,8 @@ class Normaliser:
         self.std = torch.tensor(std, dtype=torch.float32, device=device).view(-1, 1, 1)
 
     def __call__(self, inputs: Tensor) -> Tensor:
+        if inputs.shape[-3] < len(self.mean):  # one for each feature
+            return (inputs - self.mean.view(-1)) / self.std.view(-1)
         return (inputs - self.mean) / self.std
 
 

@@ -43,6 +43,15 @@ def _require_same(run: Run, settings: Settings, data: Dataset) -> None:
             f"the data in {settings.data} has changed since the run in {run.folder} began. "
             "Put it back to resume, or choose another --out"
         )
+    require_same_scaling(run, data)
+
+
+def require_same_scaling(run: Run, data: Dataset) -> None:
+    if run.fingerprint == data.fingerprint and len(run.mean) != len(data.mean):
+        raise ValueError(
+            f"the run in {run.folder} put all features on one scale, and each now has its own. "
+            "It can be audited but not continued: choose another --out"
+        )
 
 
 def strangers(folder: Path) -> list[str]:

@@ -46,18 +46,20 @@ class Dataset:
 
     @property
     def mean(self) -> NDArray[np.float32]:
-        """Of each channel of the training inputs, in their own units (0 to 255 for images)."""
+        """Of each channel or feature of the training inputs, in their own units."""
         return self._moments[0].astype(np.float32)
 
     @property
     def std(self) -> NDArray[np.float32]:
-        """In the units of `mean`. A constant channel gets 1, so that dividing is safe."""
+        """In the units of `mean`. A constant one gets 1, so that dividing is safe."""
         std = self._moments[1].astype(np.float32)
         return np.where(std > 0, std, np.float32(1))
 
     @cached_property
     def _moments(self) -> tuple[Array, Array]:
         inputs = self.train_inputs
+        if self.shape[:2] == (1, 1):  # features: under one scale, the largest would drown the rest
+            inputs = inputs.reshape(len(inputs), -1, 1, 1)
         count = inputs.size // inputs.shape[1]
         mean = inputs.sum(axis=(0, 2, 3), dtype=np.float64) / count
         squares = np.zeros_like(mean)

@@ -63,6 +63,9 @@ def definition(plan: Plan, out: Path) -> Definition:
             f"{out} holds a sweep with other settings: {'; '.join(changes)}. "
             "Repeat those to resume it, or choose another --out"
         )
+    for job in plan.jobs:  # or runs that saw different inputs would be paired
+        if metrics(plan, job, out):
+            runs.require_same_scaling(Run(out / job.name), plan.datasets[job.arm.data])
     return new.model_copy(update={"seeds": max(old.seeds, new.seeds)})
 
 
