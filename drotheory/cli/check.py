@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Annotated, NamedTuple
 import typer
 
 from drotheory.cli.output import progress, wrong_calls
-from drotheory.files import verdicts
+from drotheory.files import reads, verdicts
 from drotheory.files.outputs import Outputs, prepare_folder
 
 if TYPE_CHECKING:
@@ -85,7 +85,11 @@ def command(
     if as_list:
         entries = [selection.describe(source.load()) for source in chosen]
     else:
-        outcomes = check_all(chosen, Settings(seed, effort, seconds, export is not None), jobs)
+        watch = selection.is_at_risk(targets or [], [out, export])
+        settings = Settings(seed, effort, seconds, export is not None, watch)
+        outcomes = check_all(chosen, settings, jobs)
+        inputs += [path for outcome in outcomes for path in outcome.opened]
+        outputs = Outputs(inputs, outputs.named)
         entries = [outcome.entry for outcome in outcomes]
     if as_json:
         print(verdicts.dumps(entries, seed=seed, effort=effort))
@@ -123,11 +127,14 @@ class Settings:
     effort: float = 1
     seconds: float = 60
     export: bool = False
+    #: Whether to note the files that each claim's body opens.
+    watch: bool = False
 
 
 class Outcome(NamedTuple):
     entry: verdicts.Entry
     export: "Export | None" = None
+    opened: tuple[Path, ...] = ()
 
 
 def check_all(sources: "list[Source]", settings: Settings, jobs: int | None) -> list[Outcome]:
@@ -151,9 +158,16 @@ def check_all(sources: "list[Source]", settings: Settings, jobs: int | None) -> 
 
     with progress() as bar:
         task = bar.add_task("", total=len(sources))
-        tasks = [partial(_check, source, settings, false_alarm) for source in sources]
+        check = _watched if settings.watch else _check
+        tasks = [partial(check, source, settings, false_alarm) for source in sources]
         workers.run(tasks, jobs or joblib.cpu_count(), done)
     return [outcomes[i] for i in sorted(outcomes)]
+
+
+def _watched(source: "Source", settings: Settings, false_alarm: float) -> Outcome:
+    with reads.recorded() as opened:
+        outcome = _check(source, settings, false_alarm)
+    return outcome._replace(opened=tuple(dict.fromkeys(opened)))
 
 
 def _check(source: "Source", settings: Settings, false_alarm: float) -> Outcome:

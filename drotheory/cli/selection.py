@@ -99,14 +99,18 @@ def select(targets: list[str]) -> list[Source]:
     return list(dict.fromkeys(source for target in targets for source in _matching(target)))
 
 
+def is_at_risk(targets: list[str], outputs: Iterable[Path | None]) -> bool:
+    """Whether a user's code will run, and an output is there that it might read."""
+    has_code = any(target.lower().endswith(".py") for target in targets)
+    return has_code and any(path and path.exists() for path in outputs)
+
+
 def select_with_inputs(
     targets: list[str], outputs: Iterable[Path | None]
 ) -> tuple[list[Source], list[Path]]:
     """The claims, and the files that loading them read, if any output is there to be lost."""
-    has_code = any(target.lower().endswith(".py") for target in targets)
-    is_at_risk = has_code and any(path and path.exists() for path in outputs)
     opened: list[Path] = []
-    if is_at_risk:
+    if is_at_risk(targets, outputs):
         with reads.recorded() as opened:
             select(targets)
     chosen = select(targets)

@@ -17,6 +17,7 @@ RUN = "sweep/runs/digits/mlp/sgd/seed-0"
 CLAIM = (
     "from drotheory import verify as v\nc = v.claim('c', x=v.reals(0, 1))(lambda x: v.le(x, {}))\n"
 )
+READ_BOUND = "int(pathlib.Path('bound.json').read_text())"
 
 
 @pytest.fixture(autouse=True)
@@ -96,6 +97,18 @@ def test_check_keeps_its_claims_and_what_they_read(refused, monkeypatch, flags, 
     Path("link.json").hardlink_to("mine.py")
     Path("module.json").hardlink_to("read_bound.py")
     assert cause in refused(f"check {flags}")
+
+
+@pytest.mark.parametrize("jobs", [1, 2])
+def test_check_keeps_a_file_that_only_a_body_opens(run, jobs):
+    Path("bound.json").write_text("1")
+    Path("lazy.py").write_text("import pathlib\n" + CLAIM.format(READ_BOUND))
+    Path("other.json").write_text("mine")
+    check = ("check", "lazy.py", "--jobs", jobs, "--effort", 0.01, "--out")
+    result = run(*check, "bound.json")
+    assert (result.exit_code, Path("bound.json").read_text()) == (2, "1")
+    assert "it is the input" in result.stderr
+    assert run(*check, "other.json").exit_code == 0
 
 
 def test_a_proof_takes_the_place_of_the_script_that_refuted_it(run):
