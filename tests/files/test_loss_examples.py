@@ -37,6 +37,11 @@ def test_subtotals(read, label, header):
     ("text", "row"),
     [
         ("file,loss\nTotal,1.75\na,0.5\nb,1.25\n", 2),
+        ("file,loss\na,0.5\nb,0.25\nc,1\nMoyenne,0.5833\n", 5),
+        ("file,loss\na,0.5\nb,0.25\nc,1\nStd. Dev.,0.38\n", 5),
+        ("set,file,loss\nx,a,0.5\nx,b,0.25\nx,,0.75\ny,c,1\ny,d,2\ny,,3\n", 7),
+        ("file,loss\na,0.5\nb,0.2\n小計,0.7\nc,1.5\nd,2\n小計,3.5\n", 7),
+        ("file,loss\nx,0.7\na,0.5\nb,0.2\ny,3.5\nc,1.5\nd,2\n", 2),
         ("file,loss\nAll,9\na,0.5\nb,1.25\n", 2),
         ("file,loss\nAll,0.75\na,0.5\nb,0.25\nAll,3\nc,1\nd,2\n", 2),
         ("set,file,loss\nx,a,0.5\nx,b,0.25\nx,All,0.75\ny,c,1\ny,d,2\ny,All,3\n", 4),
@@ -182,3 +187,9 @@ def test_parquet_string_views_with_nulls(read):
 def test_an_empty_parquet_file(read):
     with pytest.raises(ValueError, match="no losses"):
         read(as_parquet(loss=pa.array([], pa.float64())))
+
+
+@pytest.mark.parametrize("name", ["task_id", "problem", "patient"])
+def test_several_answers_to_one_problem_are_not_independent(read, name):
+    with pytest.raises(ValueError, match=f"the same '{name}'"):
+        read(f"{name},loss\nq1,0.5\nq2,0.1\nq1,0.3\n", distinct=True)

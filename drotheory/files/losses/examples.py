@@ -22,9 +22,9 @@ _SCORE = re.compile(
 _LOSS = re.compile(r"loss|error|\b(err|nll|neg|negative|brier|anomaly|distance|minus)\b|^1 ")
 _ID = re.compile(
     r"(.* )?(id|idx|index|uu?id|hash|file|filename|path|url)"
-    r"|name|key|image|img|doc|document|example|sample|item|question|prompt"
+    r"|name|key|image|img|doc|document|example|sample|item|question|prompt|problem|patient"
 )
-_CATEGORY = re.compile(r"\b(class|label|target|pred\w*|category|group|task|fold|split|batch)\b")
+_CATEGORY = re.compile(r"\b(class|label|target|pred\w*|category|group|fold|split|batch)\b")
 _DECIMAL = re.compile(r"[-+]?\d+([.,]\d*)?(e[-+]?\d{1,2})?")
 
 

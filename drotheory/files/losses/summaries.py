@@ -12,7 +12,8 @@ Suspects = dict[tuple[str, int], list[int]]
 _TOTALS = ("total", "totals", "subtotal", "sum", "summe", "zwischensumme", "gesamt", "ergebnis")
 _MEANS = ("mean", "average", "avg", "overall", "all", "mittelwert")
 #: These are names and codes too, so they count only in the first column, and at a table's ends.
-_OTHERS = "max(?:imum)?|min(?:imum)?|median|count|stdev|std|sd|accuracy|auc|perplexity"
+_OTHERS = "max(?:imum)?|min(?:imum)?|median|count|sd|accuracy|auc|perplexity"
+_OTHERS += r"|std?\.? ?dev|std|standard deviation|variance"
 _FORMS = (
     # A few words at most, or else "What is the sum of 2 and 3?" would be one.
     rf"(?:\S+[ _-]){{0,3}}(?P<w>{'|'.join(_TOTALS)})(?: \(.*\))?",
@@ -20,6 +21,7 @@ _FORMS = (
     rf"(?:\S+ )?(?P<w>{'|'.join(_MEANS)})(?: \S+| \(.*\))?",
     rf"(?P<w>{_OTHERS})(?: loss(?:es)?)?",
 )
+_STRETCH = 100_000  # rows at each end in which subtotals are sought by their numbers
 _HINT = f"(?i){'|'.join([*_TOTALS, *_MEANS, _OTHERS])}"
 
 
@@ -72,6 +74,10 @@ def last_rows(
     for i, ordered in () if footer else ((first, x), (last, x[::-1])):
         if _starts_with_its_sum(ordered):
             doubts.setdefault(i, "holds the sum of the others")
+        elif _starts_with_its_mean(ordered):
+            doubts.setdefault(i, "holds the mean of the others")
+        elif _starts_with_subtotals(ordered[:_STRETCH]):
+            doubts.setdefault(i, "holds the sum of the rows beside it, as others do")
     if doubts := {i: why for i, why in doubts.items() if i not in footer}:
         raise ValueError(
             f"row {first_row + min(doubts)} {doubts[min(doubts)]}, so it may be a summary: "
@@ -92,9 +98,12 @@ def _agrees(stated: float, x: NDArray[np.float64]) -> bool:
     """Whether the number is the sum or the mean of x, up to the digits that it shows."""
     if not (len(x) and np.isfinite(stated)):
         return False
-    slack = 10.0 ** int(Decimal(repr(float(stated))).as_tuple().exponent) / 2
     with np.errstate(over="ignore", invalid="ignore"):
-        return bool(np.isclose([x.sum(), x.mean()], stated, 1e-7, slack).any())
+        return bool(np.isclose([x.sum(), x.mean()], stated, 1e-7, _rounding(stated)).any())
+
+
+def _rounding(stated: float) -> float:
+    return 10.0 ** int(Decimal(repr(float(stated))).as_tuple().exponent) / 2
 
 
 def _starts_with_its_sum(x: NDArray[np.float64]) -> bool:
@@ -102,3 +111,29 @@ def _starts_with_its_sum(x: NDArray[np.float64]) -> bool:
     with np.errstate(over="ignore", invalid="ignore"):
         is_sum = len(x) > 3 and np.isclose(x[1:].sum(), x[0], 1e-4, 0) and x[1:].max() < x[0]
         return bool(is_sum and (np.count_nonzero(x) > 5 or (x % 1).any()))
+
+
+def _starts_with_its_mean(x: NDArray[np.float64]) -> bool:
+    """Only to so many digits that an example does so in under one file in a thousand."""
+    if len(x) < 4 or not np.isfinite(x[0]):
+        return False
+    slack = max(_rounding(x[0]), 1e-6 * abs(x[0]))
+    with np.errstate(over="ignore", invalid="ignore"):
+        return bool(abs(x[1:].mean() - x[0]) <= slack < 1e-3 * x[1:].std())
+
+
+def _starts_with_subtotals(x: NDArray[np.float64]) -> bool:
+    """Whether a sum and its terms follow each other to the end, or eight times, however labelled.
+
+    Whole numbers and halves do so by chance, and so do numbers that merely repeat.
+    """
+    with np.errstate(over="ignore", invalid="ignore"):
+        sums, i, proper = x.cumsum(), 0, []
+        while i < len(x) and len(proper) < 8:
+            ends = np.flatnonzero(np.isclose(sums[i + 1 :] - sums[i], x[i], 1e-6, 0))
+            if not len(ends):
+                return False
+            terms = x[i + 1 : i + 2 + ends[-1]]
+            proper.append(terms.max() < x[i] and (terms % 0.5).any())
+            i += 1 + len(terms)
+    return len(proper) > 1 and 2 * sum(proper) >= len(proper)
