@@ -21,7 +21,7 @@ test: .venv/test/ready
 
 docs: .venv/docs/ready
 	@mkdir -p build/manual
-	@ln -sf ../../README.md ../../docs ../../figures build/manual/
+	@ln -sf ../../README.md ../../CHANGELOG.md ../../docs ../../figures build/manual/
 	PATH="$(CURDIR)/.venv/docs/bin:$$PATH" mkdocs build
 	@echo "To read it: $(PYTHON) -m http.server --bind 127.0.0.1 --directory build/site"
 

@@ -52,6 +52,7 @@ plugins:
 nav:
   - Start here: README.md
   - Terms and notation: docs/terms.md
+  - Changelog: CHANGELOG.md
   - Guides:
       - Check a lemma: docs/tutorial.md
       - Evaluate a file of losses: docs/evaluate.md
