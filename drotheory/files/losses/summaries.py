@@ -128,12 +128,13 @@ def _starts_with_subtotals(x: NDArray[np.float64]) -> bool:
     Whole numbers and halves do so by chance, and so do numbers that merely repeat.
     """
     with np.errstate(over="ignore", invalid="ignore"):
-        sums, i, proper = x.cumsum(), 0, []
+        sums, i = x.cumsum(), 0
+        proper: list[bool] = []
         while i < len(x) and len(proper) < 8:
             ends = np.flatnonzero(np.isclose(sums[i + 1 :] - sums[i], x[i], 1e-6, 0))
             if not len(ends):
                 return False
             terms = x[i + 1 : i + 2 + ends[-1]]
-            proper.append(terms.max() < x[i] and (terms % 0.5).any())
+            proper.append(bool(terms.max() < 0.999 * x[i] and (terms % 0.5).any()))
             i += 1 + len(terms)
     return len(proper) > 1 and 2 * sum(proper) >= len(proper)
