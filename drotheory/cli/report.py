@@ -86,10 +86,13 @@ def command(
             for section, paths in ((audit_section.section, audit), (sweep_section.section, sweep))
             for i, path in enumerate(paths or [], 1)
         ]
+    if claims is None and not no_statements:
+        claims, opened = _checked_now(sources, targets or [], out, seed, jobs)
+        outputs = Outputs([*inputs, *opened], named=[out])
     title, summary, sections = (
         ("Measurements of trained networks", Markup(), [])
-        if no_statements
-        else _statements(sources, claims, figures, seed, jobs)
+        if claims is None
+        else _statements(claims, figures, seed, jobs)
     )
     html = page.render(title, summary, [*sections, *measured])
     with wrong_calls():
@@ -103,21 +106,25 @@ def _selected(targets: list[str], out: Path) -> "tuple[list[Source], list[Path]]
     return selection.select_with_inputs(targets, [out])
 
 
+def _checked_now(
+    sources: "list[Source]", targets: list[str], out: Path, seed: int, jobs: int | None
+) -> "tuple[list[Checked], list[Path]]":
+    """The verdicts, and the files that the claims' bodies opened."""
+    from drotheory.cli import check, selection
+
+    settings = check.Settings(seed, watch=selection.is_at_risk(targets, [out]))
+    outcomes = check.check_all(sources, settings, jobs)
+    claims = list(map(_checked, sources, (found.entry for found in outcomes)))
+    return claims, [path for found in outcomes for path in found.opened]
+
+
 def _statements(
-    sources: "list[Source]",
-    claims: "list[Checked] | None",
-    figures: bool | None,
-    seed: int,
-    jobs: int | None,
+    claims: "list[Checked]", figures: bool | None, seed: int, jobs: int | None
 ) -> "tuple[str, Markup, list[Section]]":
-    """The page's title, its summary, and the sections of claims. Only these need the engine."""
-    from drotheory.cli import check
+    """The page's title, its summary, and the sections of claims."""
     from drotheory.plots import FIGURES
     from drotheory.report import findings, statements
 
-    if claims is None:
-        entries = [found.entry for found in check.check_all(sources, check.Settings(seed), jobs)]
-        claims = list(map(_checked, sources, entries))
     found = findings.findings(claims)
     names = {None: statements.figure_names(found), True: list(FIGURES), False: []}[figures]
     sections = statements.sections(found, _drawn(names, seed, jobs))

@@ -111,6 +111,16 @@ def test_check_keeps_a_file_that_only_a_body_opens(run, jobs):
     assert run(*check, "other.json").exit_code == 0
 
 
+def test_report_keeps_a_file_that_only_a_body_opens(run):
+    Path("bound.html").write_text("1")
+    Path("paged.py").write_text(
+        "import pathlib\n" + CLAIM.format(READ_BOUND.replace("json", "html"))
+    )
+    result = run("report", "paged.py", "--jobs", 1, "--out", "bound.html")
+    assert (result.exit_code, Path("bound.html").read_text()) == (2, "1")
+    assert "it is the input" in result.stderr
+
+
 def test_a_proof_takes_the_place_of_the_script_that_refuted_it(run):
     for name, bound in (("false.py", 0.5), ("true.py", 1)):
         Path(name).write_text(CLAIM.format(bound))
