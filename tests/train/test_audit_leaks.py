@@ -79,6 +79,7 @@ def measured(train, test):
     [
         lambda x, y: ({"b": x[:, 2:].float(), "a": x[:, :2].half()}, y.int()),
         lambda x, y: ({"a": x[:, :2].bfloat16(), "b": x[:, 2:], "more": y}, y[:, None].float()),
+        lambda x, y: ({"a": x[:, :2].half().double(), "b": x[:, 2:].bfloat16().float()}, y),
         lambda x, y: ({"a": x[:, :2].T.contiguous().T, "b": x[:, 2:]}, y),
     ],
 )

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
+from itertools import product
 from typing import Any
 
 import numpy as np
@@ -26,7 +27,9 @@ class Fingerprints:
         self._types: dict[Place, torch.dtype] = {}
         self._padding: dict[Place, float] = {}
         for place in sorted(set(ours).intersection(*theirs)):
-            self._types[place] = dtype = _coarser(ours[place], theirs[0][place])
+            sides = [ours[place]], [x[place] for x in theirs]
+            dtype = _coarser(ours[place], theirs[0][place])
+            self._types[place] = dtype = _once_stored_as(sides, dtype)
             self._padding[place] = _padding(_rows(x[place], dtype) for x in (ours, *theirs))
 
     def __call__(self, batch: Batch) -> Keys:
@@ -84,6 +87,17 @@ def _last_run(found: Tensor) -> Tensor:
 def _coarser(*tensors: Tensor) -> torch.dtype:
     types = [t.dtype.to_real() for t in tensors if t.is_floating_point() or t.is_complex()]
     return max(types, key=lambda dtype: torch.finfo(dtype).eps, default=torch.int64)
+
+
+def _once_stored_as(sides: Iterable[list[Tensor]], dtype: torch.dtype) -> torch.dtype:
+    """The 16-bit type that holds all of one side's fractions, as after `.half().float()`."""
+    if not dtype.is_floating_point or dtype.itemsize <= 2:
+        return dtype
+    for side, narrow in product(sides, (torch.bfloat16, torch.float16)):
+        fits = all(torch.equal(_rows(x, narrow).double(), _rows(x, torch.float64)) for x in side)
+        if fits and any(_rows(x, dtype).frac().any() for x in side):
+            return narrow
+    return dtype
 
 
 def _rows(tensor: Tensor, dtype: torch.dtype) -> Tensor:
