@@ -398,5 +398,5 @@ def test_pandas_header_is_skipped_however_late_it_comes_again(read):
 
 
 def test_an_accuracy_below_the_losses_is_not_one_of_them(read):
-    with pytest.raises(ValueError, match="labelled 'accuracy'"):
+    with pytest.raises(ValueError, match="row 4 is labelled"):
         read("a.png: 0.1\nb.png: 0.2\nc.png: 0.15\nAccuracy: 0.93\n")

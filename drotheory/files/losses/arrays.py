@@ -8,26 +8,25 @@ from typing import IO, Any
 import numpy as np
 from numpy.typing import NDArray
 
-from drotheory.files.losses import cells, records, summaries
+from drotheory.files.losses import cells, records
 from drotheory.files.losses.examples import Rows
 from drotheory.files.losses.records import Options
 
 
-def read_npy(stream: IO[bytes], options: Options) -> Rows:
+def read_numpy(stream: IO[bytes], options: Options) -> Rows:
     with _intact():
         array = np.load(stream, allow_pickle=False)
+    if not isinstance(array, np.ndarray):
+        return _from_archive(array, options)
     if stream.read(1):  # as after np.save in a loop, of which np.load sees the first batch alone
         raise ValueError("more data follows the first array: save one, with np.concatenate")
     if names := array.dtype.names:
         return _from_columns(names, lambda i: array[names[i]], options)
-    if array.ndim == 2 and options.column is not None:
-        return _from_columns([""] * array.shape[1], lambda i: array[:, i], options)
-    return _from_columns([""], lambda _: array, options)
+    columns = array.T if array.ndim == 2 and options.column is not None else [array]
+    return _from_columns([""] * len(columns), columns.__getitem__, options)
 
 
-def read_npz(stream: IO[bytes], options: Options) -> Rows:
-    with _intact():
-        archive = np.load(stream, allow_pickle=False)
+def _from_archive(archive: Any, options: Options) -> Rows:
     members = [member for member in archive.zip.infolist() if member.filename.endswith(".npy")]
     if not members:
         raise ValueError(
@@ -55,7 +54,7 @@ def read_parquet(stream: IO[bytes], options: Options) -> Rows:
         with _intact():
             return file.read([names[place]])[0]
 
-    return _from_arrow(names, load, options)
+    return _from_columns(names, load, options)
 
 
 def read_json_lines(text: str, options: Options) -> Rows:
@@ -66,7 +65,7 @@ def read_json_lines(text: str, options: Options) -> Rows:
         table = read_json(pa.BufferReader(text.encode())).flatten()
         floats = (column.to_numpy() for column in table.columns if column.type == pa.float64())
         if not any((abs(x) >= 2**53).any() for x in floats):  # or else long ids were rounded
-            return _from_arrow(table.column_names, table.column, options)
+            return _from_columns(table.column_names, table.column, options)
     # Arrow refuses long lines, and a key that changes its type.
     objects = [_object(n, line) for n, line in enumerate(text.split("\n"), 1) if line.strip()]
     names = [*dict.fromkeys(key for each in objects for key in each)]
@@ -75,9 +74,9 @@ def read_json_lines(text: str, options: Options) -> Rows:
         column = [each.get(names[place]) for each in objects]
         with suppress(pa.ArrowException, OverflowError):
             return pa.chunked_array([column])
-        return pa.chunked_array([[None if cell is None else str(cell) for cell in column]])
+        return _text(column)
 
-    return _from_arrow(names, load, options)
+    return _from_columns(names, load, options)
 
 
 def _object(number: int, line: str) -> dict[str, Any]:
@@ -96,11 +95,6 @@ def _from_columns(names: Sequence[str], load: Callable[[int], Any], options: Opt
             return [*map(str, column.flat[:1000])] if column.ndim else []
         return ["" if cell is None else str(cell) for cell in column[:1000].to_pylist()]
 
-    def beside(column: Any) -> Any:
-        if len(column) != (m := len(rows.values)):
-            raise ValueError(f"there are {m:,} losses, but {len(column):,} beside them")
-        return column
-
     rows = Rows(names, sample, options)
     rows.values = _floats(column := load(rows.loss))
     if getattr(column, "null_count", 0):
@@ -109,32 +103,36 @@ def _from_columns(names: Sequence[str], load: Callable[[int], Any], options: Opt
             raise ValueError(f"row {empty[0] + 1}: {records.EMPTY}")
         rows.skipped["rows with an empty loss"] = empty
     if rows.weight is not None:
-        rows.weights = beside(_floats(load(rows.weight)))
+        rows.weights = _beside(rows, _floats(load(rows.weight)))
     rows.ids = [i for i in rows.ids if getattr(load(i), "ndim", 1)]  # one number names a run
-    rows.texts = {
-        place: beside(_text(load(place))).chunks for place in [*rows.groups, *rows.where, *rows.ids]
-    }
+    rows.texts = {i: [] for i in [*rows.groups, *rows.where, *rows.ids]}
+    # A table may have been saved with its margins. pandas writes their labels first or last.
+    ends = set() if isinstance(column, np.ndarray) else {0, len(names) - 1} - {rows.loss}
+    for place in {*rows.texts, *ends}:
+        labels, start = load(place), 0
+        if place in rows.texts or ("string" in str(labels.type) and not labels.type.num_fields):
+            for chunk in _beside(rows, _text(labels)).chunks:
+                rows.add_text(place, chunk.fill_null("") if chunk.null_count else chunk, start)
+                start += len(chunk)
     return rows
 
 
-def _from_arrow(names: Sequence[str], load: Callable[[int], Any], options: Options) -> Rows:
-    """A table may have been saved with its margins. pandas writes their labels first or last."""
-    rows = _from_columns(names, load, options)
-    for place in {0, len(names) - 1, *rows.texts} - {rows.loss}:
-        if "string" in str((column := load(place)).type) and not column.type.num_fields:
-            labels = _text(column).fill_null("").cast("large_string").combine_chunks()
-            summaries.collect(rows.suspects, labels, place, 0)
-    return rows
+def _beside(rows: Rows, column: Any) -> Any:
+    if len(column) != (m := len(rows.values)):
+        raise ValueError(f"there are {m:,} losses, but {len(column):,} beside them")
+    return column
 
 
 def _text(column: Any) -> Any:
     import pyarrow as pa
 
     if isinstance(column, np.ndarray):
-        return pa.chunked_array([_vector(column).astype(str).tolist()], pa.string())
-    with suppress(pa.ArrowException):
-        return column.cast(pa.string())
-    return pa.chunked_array([[None if x is None else str(x) for x in column.to_pylist()]])
+        column = _vector(column).astype(str).tolist()
+    elif not isinstance(column, list):
+        with suppress(pa.ArrowException):
+            return column.cast(pa.string())
+        column = column.to_pylist()
+    return pa.chunked_array([[None if x is None else str(x) for x in column]], pa.string())
 
 
 def _vector(array: NDArray[Any]) -> NDArray[Any]:

@@ -2,10 +2,10 @@
 
 import math
 import re
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Sequence
+from functools import partial
 
-from drotheory.files.losses.records import EMPTY
+from drotheory.files.losses.records import EMPTY, Options
 
 _SPACERS = " '’\u00a0\u2009\u202f"
 _OTHER = {".": ",", ",": "."}
@@ -22,7 +22,6 @@ _WRAPPED = re.compile(
     re.IGNORECASE,
 )
 _TRUTHS = ("false", "true")
-_INTEGER = re.compile(r"[-+]?\d+")
 
 
 def _pattern(mark: str, spacers: str) -> re.Pattern[str]:
@@ -56,7 +55,7 @@ def is_number(cell: str) -> bool:
 
 def is_fraction(cell: str) -> bool:
     """Whether the cell is a number other than an integer. Headers and titles seldom hold one."""
-    return is_number(cell) and not _INTEGER.fullmatch(cell.strip())
+    return is_number(cell) and not cell.strip().lstrip("-+").isdecimal()
 
 
 def are_truths(column: Iterable[str]) -> bool:
@@ -100,53 +99,43 @@ def trimmed(row: Sequence[str]) -> list[str]:
     return cells
 
 
-@dataclass(frozen=True)
-class Notation:
-    """How a column writes its numbers."""
-
-    mark: str = "."
-    #: Whether the other mark groups thousands. It is never assumed, as 1,234 may be a slip.
-    grouped: bool = False
-    of_truths: bool = False
-
-    def number(self, cell: str) -> float:
-        text = unwrapped(cell)
-        if self.of_truths and text.lower() in _TRUTHS:
-            return _TRUTHS.index(text.lower())
-        if match := _NUMBER[self.mark, self.grouped].fullmatch(text):
-            digits = text.replace(match["by"], "") if match["by"] else text
-            if math.isfinite(x := float(digits.replace(",", ".").replace("−", "-"))):
-                return x
-        if not text:
-            raise ValueError(EMPTY)
-        if is_number(text) and not match:
-            raise ValueError(
-                f"{text!r} does not fit the decimal mark {self.mark!r} of the other cells: "
-                f"correct it, or pass --decimal {self.mark} if it has a thousands separator"
-            )
-        raise ValueError(f"{text[:60]!r} is not a finite number: correct it, or remove the row")
-
-
 def notation(
-    column: dict[int, str], beside: Iterable[str], separator: str, decimal: str | None
-) -> Notation:
-    """The notation that a column's first cells show, by row, or else the cells beside them."""
-    if are_truths(column.values()):
-        return Notation(of_truths=True)
-    if decimal:
-        return Notation(decimal, grouped=True)
-    if telling := [cell for cell in column.values() if len(marks(cell)) == 1]:
-        (mark,) = marks(telling[0])
-        return Notation(mark, any(marks(c) == {mark} and _OTHER[mark] in c for c in telling))
+    column: dict[int, str], beside: Iterable[str], separator: str, options: Options
+) -> tuple[str, Callable[[str, str], float]]:
+    """The decimal mark that a column's first cells show, or else those beside, and its parser."""
+    telling = [cell for cell in column.values() if len(marks(cell)) == 1]
     # Between commas, "3,5" is as likely a list as a number, and 1.200 is no thousand.
-    shown = {m for c in beside if separator != "," and len(marks(c)) == 1 for m in marks(c)}
+    witnesses = telling[:1] or (beside if separator != "," else ())
+    shown = {mark for cell in witnesses if len(marks(cell)) == 1 for mark in marks(cell)}
+    mark = options.decimal or ("," if shown == {","} else ".")
     has_hundreds = any(re.fullmatch(r"\d{2,3}", cell.strip()) for cell in column.values())
-    is_unclear = not shown and separator != "," and (has_hundreds or separator == ";")
-    is_point_doubtful = "," in shown or is_unclear  # as in 1.200 beside 0,9, or above 950
-    for row, cell in column.items():
-        if is_number(cell) and ("," in cell or ("." in cell and is_point_doubtful)):
+    is_unclear = "," in shown or (not shown and separator != "," and has_hundreds)
+    doubtful = ",." if is_unclear or (not shown and separator == ";") else ","
+    for row, cell in () if telling or options.decimal else column.items():
+        if is_number(cell) and {*cell} & {*doubtful}:  # as in 1.200 beside 0,9, or above 950
             raise ValueError(
                 f"row {row}: {cell.strip()!r} may have a decimal mark or a thousands separator: "
                 "say which is the decimal mark, with --decimal . or --decimal ,"
             )
-    return Notation("," if shown == {","} else ".")
+    # That the other mark groups thousands is never assumed, as 1,234 may be a slip.
+    grouped = bool(options.decimal) or any(
+        marks(c) == {mark} and _OTHER[mark] in c for c in telling
+    )
+    return mark, partial(_number, mark, grouped, _TRUTHS * are_truths(column.values()))
+
+
+def _number(mark: str, grouped: bool, truths: Sequence[str], cell: str, where: str) -> float:
+    if not (text := unwrapped(cell)):
+        raise ValueError(where + EMPTY)
+    if truths and text.lower() in truths:
+        return truths.index(text.lower())
+    if match := _NUMBER[mark, grouped].fullmatch(text):
+        digits = text.replace(match["by"], "") if match["by"] else text
+        if math.isfinite(x := float(digits.replace(",", ".").replace("−", "-"))):
+            return x
+    elif is_number(text):
+        raise ValueError(
+            f"{where}{text!r} does not fit the decimal mark {mark!r} of the other cells: "
+            f"correct it, or pass --decimal {mark} if it has a thousands separator"
+        )
+    raise ValueError(f"{where}{text[:60]!r} is not a finite number: correct or remove it")

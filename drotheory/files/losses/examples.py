@@ -54,14 +54,16 @@ class Rows:
         self.suspects: summaries.Suspects = {}
         self.notes: list[str] = []
 
+    def add_text(self, place: int, column: Any, start: int) -> None:
+        """Takes part of a column, as Arrow's text with no nulls, from the index `start` on."""
+        summaries.collect(self.suspects, column, place, start)
+        self.texts.get(place, []).append(column)
+
 
 def select(rows: Rows, options: Options) -> Losses:
     kept, name = np.ones(len(rows.values), bool), rows.names[rows.loss]
     kept[[i for skipped in rows.skipped.values() for i in skipped]] = False
-    notes = [
-        *rows.notes,
-        *(f"skipped {why}: {len(at):,}" for why, at in rows.skipped.items() if why),
-    ]
+    notes = rows.notes + [f"skipped {why}: {len(at):,}" for why, at in rows.skipped.items() if why]
     if kept.any() and not (options.as_is or rows.in_one_row):
         for i in summaries.last_rows(rows.values, kept, rows.suspects, rows.first_row):
             notes.append(f"skipped row {rows.first_row + i}, a summary of the rows above")
@@ -110,8 +112,8 @@ def _labelled(rows: Rows, place: int, at: Any, *, as_is: bool) -> tuple[NDArray[
     """A column's distinct labels, and for each of the rows `at` its place among them."""
     import pyarrow as pa
 
-    column = pa.chunked_array(rows.texts[place], pa.string()).fill_null("")
-    coded = column.cast(pa.large_string()).combine_chunks().dictionary_encode()
+    column = pa.chunked_array(rows.texts[place], pa.string()).cast(pa.large_string())
+    coded = column.combine_chunks().dictionary_encode()
     codes, written = np.from_dlpack(coded.indices)[at], coded.dictionary.to_pylist()
     labels: dict[str, int] = {}
     merged = np.zeros(len(written), np.intp)

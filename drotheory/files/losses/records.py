@@ -9,6 +9,9 @@ from numpy.typing import NDArray
 
 MAX_BYTES = 2 * 2**30
 MAX_LOSSES = 10**8
+#: The separator of a file with one column: a character that text does not hold.
+NONE = "\x1f"
+SEPARATORS = {"tab": "\t", r"\t": "\t", "space": " ", "none": NONE}
 EMPTY = "the loss is empty: fill it in, or pass --skip-empty to leave out such rows"
 
 
@@ -37,6 +40,8 @@ class Options:
     def __post_init__(self) -> None:
         if self.decimal not in (None, ".", ","):
             raise ValueError(f"--decimal is {self.decimal!r}: pass . or ,")
+        if (s := self.separator) and s not in SEPARATORS and (len(s) != 1 or s in '"\r\n'):
+            raise ValueError(f"--separator is {s!r}: pass one character, or tab, space or none")
 
 
 @dataclass(frozen=True)
@@ -71,9 +76,7 @@ class Losses:
 
     def row(self, index: int) -> int:
         """The row of an example, counted from 1 as a spreadsheet does."""
-        if self.in_one_row:
-            return self.first_row
-        return self.first_row + index + bisect_right(self.gaps, index)
+        return self.first_row + (0 if self.in_one_row else index + bisect_right(self.gaps, index))
 
 
 def check_count(m: int) -> None:

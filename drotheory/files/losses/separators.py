@@ -2,19 +2,17 @@
 
 import csv
 import re
-from collections import Counter
 from collections.abc import Iterable, Sequence
+from statistics import mode
 from typing import Any
 
 from drotheory.files.losses import cells, choice
-from drotheory.files.losses.records import Options
+from drotheory.files.losses.records import NONE, Options
 
-#: The separator of a file with one column: a character that text does not hold.
-NONE = "\x1f"
-_NAMED = {"tab": "\t", r"\t": "\t", "space": " ", "none": NONE}
 #: These are never part of a number, and seldom of a name, so they go before commas and spaces.
 _PLAIN = "\t;|"
-_DECLARED = re.compile(r'"?sep=(.)"?[,;\t ]*\n?', re.IGNORECASE)
+#: Excel's first line, such as `sep=;`.
+DECLARED = re.compile(r'"?sep=(.)"?[,;\t ]*\n?', re.IGNORECASE)
 
 
 def split(lines: Iterable[str], separator: str, **dialect: Any) -> Any:
@@ -24,20 +22,6 @@ def split(lines: Iterable[str], separator: str, **dialect: Any) -> Any:
     elif separator != NONE:  # so that a row of spaces is not taken for ""
         lines = (line.lstrip(" ") for line in lines)
     return csv.reader(lines, delimiter=separator, skipinitialspace=separator != NONE, **dialect)
-
-
-def stated(name: str | None) -> str | None:
-    """The separator that the user names."""
-    if name is None or (len(name) == 1 and name not in '"\r\n'):
-        return name
-    if name not in _NAMED:
-        raise ValueError(f"--separator is {name!r}: pass one character, or tab, space or none")
-    return _NAMED[name]
-
-
-def declared(line: str) -> str | None:
-    """The separator in Excel's first line `sep=;`."""
-    return match[1] if (match := _DECLARED.fullmatch(line)) else None
 
 
 def find(lines: Sequence[str], options: Options) -> str:
@@ -54,22 +38,22 @@ def find(lines: Sequence[str], options: Options) -> str:
         return first
     order = (NONE, " ", ",") if options.decimal == "," else (",", NONE, " ")
     best = max(order, key=lambda s: len(rows[s]) + bool(headers[s]) + (s in named))
+    # Another reading of as many rows is a doubt, unless a header settles it.
     for s in (NONE, " ") if best == "," else (best,):
         found = [c.strip() for row in rows[s] for c in row if "," in c and "," in cells.marks(c)]
         is_indexed = len(found) > 2 and all(c.startswith(f"{i},") for i, c in enumerate(found))
         is_open = not headers[best] or (best == NONE and is_indexed)
         if found and is_open and len(rows[s]) == len(rows[","]) and not options.decimal:
-            raise ValueError(
-                f"{found[0]!r} may be one number or two columns: "
-                "pass --decimal , for one number, or --separator , for two columns"
-            )
+            raise _doubt(found[0], "two columns", "--decimal ,", "--separator ,")
     is_spaced = best == NONE and rows[NONE] and all(" " in row[0].strip() for row in rows[NONE])
     if is_spaced and (most == 1 or not headers[NONE]):
-        raise ValueError(
-            f"{rows[NONE][0][0].strip()[:60]!r} may be one number or several: "
-            "pass --separator none for one, or --separator space for several"
-        )
+        raise _doubt(rows[NONE][0][0].strip(), "several", "--separator none", "--separator space")
     return best
+
+
+def _doubt(cell: str, other: str, for_one: str, for_other: str) -> ValueError:
+    remedy = f"pass {for_one} for one number, or {for_other} for {other}"
+    return ValueError(f"{cell[:60]!r} may be one number or {other}: {remedy}")
 
 
 def _fit(lines: Sequence[str], s: str, decimal: str | None) -> tuple[list[list[str]], list[str]]:
@@ -82,7 +66,7 @@ def _fit(lines: Sequence[str], s: str, decimal: str | None) -> tuple[list[list[s
         elif not rows:
             above = cells.trimmed(cells.uncommented(row))
     if s == " " and rows:  # prose has spaces and numbers too, but no steady width
-        ((width, _),) = Counter(map(len, rows)).most_common(1)
+        width = mode(map(len, rows))
         rows = [row for row in rows if len(row) == width]
     is_unsplit = s == NONE and any(c in name for c in _PLAIN + "," for name in above)
     is_phrase = s == "," and [x.strip() for x in lines if ", " in x] == [", ".join(above)]

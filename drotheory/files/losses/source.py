@@ -20,7 +20,7 @@ from drotheory.files.losses import arrays, examples, records, table
 from drotheory.files.losses.records import Losses, Options
 
 _PACKED: dict[bytes, Any] = {b"\x1f\x8b\x08": gzip.open, b"BZh": bz2.open, b"\xfd7z": lzma.open}
-_TYPED = {b"\x93NUM": arrays.read_npy, b"PK\3\4": arrays.read_npz, b"PAR1": arrays.read_parquet}
+_NUMPY, _PARQUET = (b"\x93NUM", b"PK\3\4"), b"PAR1"
 
 
 def read(path: str | os.PathLike[str], options: Options | None = None) -> Losses:
@@ -45,8 +45,8 @@ def read_columns(
 
 
 def _by_kind(stream: IO[bytes], options: Options) -> examples.Rows:
-    if (start := _start(stream)) in _TYPED:
-        return _TYPED[start](stream, options)
+    if (start := _start(stream)) in (*_NUMPY, _PARQUET):
+        return (arrays.read_numpy if start in _NUMPY else arrays.read_parquet)(stream, options)
     # Digits are the same in UTF-8 and Windows' code pages. Escapes keep other letters apart.
     text = io.TextIOWrapper(stream, json.detect_encoding(start), "backslashreplace")
     limit = csv.field_size_limit(records.MAX_BYTES - 1)

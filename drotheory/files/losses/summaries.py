@@ -6,23 +6,22 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-#: By a label and its column, the indexes of the rows that have it. "" is a label left out.
+#: By a kind of label and its column, the indexes of the rows that have it.
 Suspects = dict[tuple[str, int], list[int]]
 
-_TOTALS = ("total", "totals", "subtotal", "sum", "summe", "zwischensumme", "gesamt", "ergebnis")
-_MEANS = ("mean", "average", "avg", "overall", "all", "mittelwert")
+_TOTALS = "total|totals|subtotal|sum|summe|zwischensumme|gesamt|ergebnis"
+_MEANS = "mean|average|avg|overall|all|mittelwert"
 #: These are names and codes too, so they count only in the first column, and at a table's ends.
-_OTHERS = "max(?:imum)?|min(?:imum)?|median|count|sd|accuracy|auc|perplexity"
-_OTHERS += r"|std?\.? ?dev|std|standard deviation|variance"
-_FORMS = (
-    # A few words at most, or else "What is the sum of 2 and 3?" would be one.
-    rf"(?:\S+[ _-]){{0,3}}(?P<w>{'|'.join(_TOTALS)})(?: \(.*\))?",
-    rf"(?P<w>{'|'.join(_TOTALS)})[ _][^(\s]\S*(?: \S+){{0,2}}",
-    rf"(?:\S+ )?(?P<w>{'|'.join(_MEANS)})(?: \S+| \(.*\))?",
-    rf"(?P<w>{_OTHERS})(?: loss(?:es)?)?",
-)
-_STRETCH = 100_000  # rows at each end in which subtotals are sought by their numbers
-_HINT = f"(?i){'|'.join([*_TOTALS, *_MEANS, _OTHERS])}"
+_OTHERS = "max|maximum|min|minimum|median|count|std|sd|accuracy|auc|perplexity"
+_OTHERS += "|std[. ]*dev|st[. ]*dev|standard deviation|variance"
+#: A few words at most, or else "What is the sum of 2 and 3?" would be one.
+_FORMS = {
+    _TOTALS: r"(\S+[ _-]){0,3}(@)( \(.*\))?|(@)[ _][^(\s]\S*( \S+){0,2}",
+    _MEANS: r"(\S+ )?(@)( \S+| \(.*\))?",
+    _OTHERS: r"(@)( loss(es)?)?",
+}
+_HOLDS = "holds the sum or the mean of others"
+_SIGN = "^[^0-9A-Za-z]*$"  # no label, or one such as Σ: it counts if the arithmetic agrees
 
 
 def strings(cells: list[bytes]) -> Any:
@@ -37,47 +36,48 @@ def collect(suspects: Suspects, column: Any, place: int, start: int) -> None:
     """Add the rows that an Arrow column of text labels. Its first has the index `start`."""
     from pyarrow import compute
 
-    if place == 0:
-        blank = np.flatnonzero(np.from_dlpack(compute.binary_length(column)) == 0)
-        suspects.setdefault(("", 0), []).extend((blank + start).tolist())
-    letters = bytes(column.buffers()[2] or b"")  # all the cells in a row: the quickest to search
-    has_letters = np.frombuffer(letters, np.uint8).max(initial=0) >= ord("A")
-    if not (has_letters and compute.match_substring_regex(strings([letters]), _HINT).true_count):
-        return
-    for form in _FORMS[:-1] if place else _FORMS:
-        pattern = rf"(?i)^[\s*_(=-]*{form}[\s*_):=.-]*$"
-        at = compute.indices_nonzero(compute.match_substring_regex(column, pattern))
-        words = compute.extract_regex(column.take(at), pattern).field("w").to_pylist()
-        for i, word in zip(at.to_pylist(), words, strict=True):
-            suspects.setdefault((word.lower(), place), []).append(start + i)
+    text = bytes(column.buffers()[2] or b"")  # all the cells in a row: the quickest to search
+    absent = {chr(c) for c in range(97, 123) if c not in text and c - 32 not in text}
+    hint = "|".join(word for word in "|".join(_FORMS).split("|") if absent.isdisjoint(word))
+    found = {}
+    if hint and compute.match_substring_regex(strings([text]), f"(?i){hint}").true_count:
+        for words, form in [*_FORMS.items()][: 2 if place else 3]:
+            pattern = rf"(?i)^[\s*_(=-]*({form.replace('@', words)})[\s*_):=.-]*$"
+            found[words] = compute.match_substring_regex(column, pattern)
+    if not (place or (text.isascii() and np.from_dlpack(compute.binary_length(column)).all())):
+        found[_SIGN] = compute.match_substring_regex(column, _SIGN)
+    for kind, holds in found.items():
+        at = np.from_dlpack(compute.indices_nonzero(holds)) + start
+        suspects.setdefault((kind, place), []).extend(at.tolist())
 
 
+@np.errstate(over="ignore", invalid="ignore")
 def last_rows(
     values: NDArray[np.float64], kept: NDArray[np.bool_], suspects: Suspects, first_row: int
 ) -> list[int]:
     """The last rows that are labelled as the sum or the mean, and are so. Others are refused."""
-    m, plain = kept.sum(), kept.copy()
+    m, plain = np.count_nonzero(kept), kept.copy()
     marked = {key: [i for i in at if kept[i]] for key, at in suspects.items()}
     marked = {key: at for key, at in marked.items() if 0 < len(at) < m}  # in all rows: a setting
-    plain[[i for at in marked.values() for i in at]] = False
+    plain[[i for (kind, _), at in marked.items() if kind != _SIGN for i in at]] = False
     x = values if plain.all() else values[plain]
     first, last = int(plain.argmax()), len(plain) - 1 - int(plain[::-1].argmax())
     footer, doubts = set(), {}
-    for (word, place), at in marked.items():
-        is_plain = word in _TOTALS or (word in _MEANS and place == 0)
-        if is_plain and len(at) == 1 and at[0] > last and _agrees(values[at[0]], x):
-            footer.add(at[0])
-        elif word in _TOTALS + _MEANS or (word and (at[0] < first or at[-1] > last)):
-            doubts[at[0]] = f"is labelled {word!r}"
-        elif not word and _sums_up_a_neighbour(values, kept, at):
-            doubts[at[0]] = "has no label"
-    for i, ordered in () if footer else ((first, x), (last, x[::-1])):
-        if _starts_with_its_sum(ordered):
-            doubts.setdefault(i, "holds the sum of the others")
-        elif _starts_with_its_mean(ordered):
-            doubts.setdefault(i, "holds the mean of the others")
-        elif _starts_with_subtotals(ordered[:_STRETCH]):
-            doubts.setdefault(i, "holds the sum of the rows beside it, as others do")
+    for (kind, place), at in marked.items():
+        is_plain = (kind == _TOTALS or (kind, place) == (_MEANS, 0)) and at[0] > last
+        if kind == _SIGN:
+            stretch = slice(at[0]) if at[0] > first else slice(at[0] + 1, [*at, None][1])
+            if len({*(part := values[stretch][kept[stretch]])[:99]}) > 1 and _agrees(
+                values[at[0]], part
+            ):
+                doubts[at[0]] = f"has no label in words, and {_HOLDS}"
+        elif is_plain and all(_agrees(values[i], x) for i in at):
+            footer |= {*at}
+        elif kind != _OTHERS or at[0] < first or at[-1] > last:
+            doubts[at[0]] = "is labelled with a word such as 'Total', 'All' or 'Max'"
+    for step in (1, -1):
+        for i in _by_arithmetic(x[::step]):
+            doubts.setdefault(int(np.flatnonzero(plain)[::step][i]), _HOLDS)
     if doubts := {i: why for i, why in doubts.items() if i not in footer}:
         raise ValueError(
             f"row {first_row + min(doubts)} {doubts[min(doubts)]}, so it may be a summary: "
@@ -86,55 +86,32 @@ def last_rows(
     return sorted(footer)
 
 
-def _sums_up_a_neighbour(values: NDArray[np.float64], kept: Any, at: list[int]) -> bool:
-    """Whether the first row sums up the rows down to the next of these, or the last those above."""
-    ends = [-1, *at, len(values)]
-    stretches = [(at[0], slice(at[0] + 1, ends[2]))] * (not kept[: at[0]].any())
-    stretches += [(at[-1], slice(ends[-3] + 1, at[-1]))] * (not kept[at[-1] + 1 :].any())
-    return any(kept[s].sum() > 1 and _agrees(values[i], values[s][kept[s]]) for i, s in stretches)
-
-
-def _agrees(stated: float, x: NDArray[np.float64]) -> bool:
+def _agrees(stated: float, x: NDArray[np.float64], *, beyond_chance: bool = False) -> bool:
     """Whether the number is the sum or the mean of x, up to the digits that it shows."""
     if not (len(x) and np.isfinite(stated)):
         return False
-    with np.errstate(over="ignore", invalid="ignore"):
-        return bool(np.isclose([x.sum(), x.mean()], stated, 1e-7, _rounding(stated)).any())
+    rounding = 10.0 ** int(Decimal(repr(float(stated))).as_tuple().exponent) / 2
+    slack, total = max(rounding, 1e-6 * abs(stated)), x.sum()
+    is_close = min(abs(total - stated), abs(total / len(x) - stated)) <= slack
+    return bool(is_close and (not beyond_chance or slack < 1e-3 * x.std()))
 
 
-def _rounding(stated: float) -> float:
-    return 10.0 ** int(Decimal(repr(float(stated))).as_tuple().exponent) / 2
-
-
-def _starts_with_its_sum(x: NDArray[np.float64]) -> bool:
-    """A few whole numbers, such as 3, 2, 1, or one loss among zeros, do so by chance."""
-    with np.errstate(over="ignore", invalid="ignore"):
-        is_sum = len(x) > 3 and np.isclose(x[1:].sum(), x[0], 1e-4, 0) and x[1:].max() < x[0]
-        return bool(is_sum and (np.count_nonzero(x) > 5 or (x % 1).any()))
-
-
-def _starts_with_its_mean(x: NDArray[np.float64]) -> bool:
-    """Only to so many digits that an example does so in under one file in a thousand."""
-    if len(x) < 4 or not np.isfinite(x[0]):
-        return False
-    slack = max(_rounding(x[0]), 1e-6 * abs(x[0]))
-    with np.errstate(over="ignore", invalid="ignore"):
-        return bool(abs(x[1:].mean() - x[0]) <= slack < 1e-3 * x[1:].std())
-
-
-def _starts_with_subtotals(x: NDArray[np.float64]) -> bool:
-    """Whether a sum and its terms follow each other to the end, or eight times, however labelled.
-
-    Whole numbers and halves do so by chance, and so do numbers that merely repeat.
-    """
-    with np.errstate(over="ignore", invalid="ignore"):
-        sums, i = x.cumsum(), 0
-        proper: list[bool] = []
-        while i < len(x) and len(proper) < 8:
-            ends = np.flatnonzero(np.isclose(sums[i + 1 :] - sums[i], x[i], 1e-6, 0))
-            if not len(ends):
-                return False
-            terms = x[i + 1 : i + 2 + ends[-1]]
-            proper.append(bool(terms.max() < 0.999 * x[i] and (terms % 0.5).any()))
-            i += 1 + len(terms)
-    return len(proper) > 1 and 2 * sum(proper) >= len(proper)
+def _by_arithmetic(x: NDArray[np.float64]) -> list[int]:
+    """The sums, if x is all stretches that end with their sum, or else a last mean."""
+    ends: list[int] = []
+    start = 0
+    while len(ends) < 8:  # so many do not follow each other by chance
+        rest = x[start:-1] if start < len(x) - 1 else x[ends]  # the last may be a grand total
+        is_last = len(rest) and np.isclose(rest.sum(), x[-1], 1e-4, 0)
+        if is_last and (abs(rest).max() < abs(x[-1]) or (ends and len(rest) == 1)):
+            ends.append(len(x) - 1)
+            break
+        size = abs(part := x[start : start + 2**15])
+        is_sum = np.isclose(part.cumsum()[:-1], part[1:], 1e-4, 0)
+        is_sum &= np.maximum.accumulate(size)[:-1] < 0.999 * size[1:]  # a repeat is no sum
+        if not is_sum.any():
+            return [len(x) - 1] * (len(x) > 3 and _agrees(x[-1], x[:-1], beyond_chance=True))
+        start += int(is_sum.argmax()) + 2
+        ends.append(start - 1)
+    # A few whole numbers, such as 1, 1, 2, 4, do so by chance.
+    return ends if len(x) > 3 and (np.count_nonzero(x) > 5 or (x % 1).any()) else []
