@@ -58,6 +58,7 @@ SAME = {
     "doubled returns": "loss\r\r\n0.5\r\r\n1.25\r\r\n3\r\r\n",
     "declared": "sep=;\nid;loss\n1;0,5\n2;1,25\n3;3\n",
     "titles": "Results for run 3\nseed,42\n\nid,loss\n1,0.5\n2,1.25\n3,3\n",
+    "titles, a setting": "lr,0.1\n\nid,loss\n1,0.5\n2,1.25\n3,3\n",
     "titles, padded": "Results;;\n;;\nid;Loss;n\n1;0,5;1\n2;1,25;1\n3;3;1\n",
     "titles, one column": "Run 3\n2024-05-01\n\nnll\n0.5\n1.25\n3\n",
     "titles, quoted gap": 'Results\n""\nloss\n0.5\n1.25\n3\n',

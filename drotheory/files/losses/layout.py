@@ -12,7 +12,7 @@ def find(sample: Table, separator: str, options: Options) -> tuple[int, list[str
     """The row of the first example, the names (empty where there are none), and how many titles."""
     numbers = [n for n, row in enumerate(sample, 1) if not cells.is_blank(row)]
     rows = [sample[n - 1] for n in numbers]
-    named = _below_name(rows, _width(rows), options)
+    named = _below_name(rows, numbers, options)
     if (start := named or _first_example(rows, numbers, separator, options)) == len(rows):
         raise ValueError("there are no losses: no row holds a number")
     width, is_headed = _width(body := rows[start:]), start and options.header is not False
@@ -43,16 +43,18 @@ def _width(rows: Table) -> int:
     return max((len(cells.trimmed(row)) for row in full if len(row) == width), default=0)
 
 
-def _below_name(rows: Table, width: int, options: Options) -> int:
+def _below_name(rows: Table, numbers: list[int], options: Options) -> int:
     """The place after a header that names the losses, or 0. Above it, "seed,42" is a title."""
-    is_sought = options.header is not False and not (options.column or "").isdecimal()
-    for i, row in enumerate(rows if is_sought else ()):
+    if options.header is False or (options.column or "").isdecimal():
+        return 0
+    width = _width(rows)
+    for i, row in enumerate(rows):
         if cells.is_number(row[0]) or cells.is_missing(row[0]):
             break
         places = choice.matching(cells.uncommented(row), options.column)
         if places and len(cells.trimmed(row)) >= width and not any(map(cells.is_number, row)):
-            above = rows[i - 1][places[0] :][:1] if i else []  # an example, if files are joined
-            is_joined = above and len(rows[i - 1]) == len(row) and cells.is_fraction(above[0])
+            above = rows[i - 1][places[0] :][:1] if numbers[i] - 1 in numbers else []
+            is_joined = any(map(cells.is_fraction, above))  # to another file, below an example
             return 0 if cells.is_comment(row) or is_joined else i + 1
     return 0
 

@@ -67,9 +67,8 @@ def last_rows(
         is_plain = (kind == _TOTALS or (kind, place) == (_MEANS, 0)) and at[0] > last
         if kind == _SIGN:
             stretch = slice(at[0]) if at[0] > first else slice(at[0] + 1, [*at, None][1])
-            if len({*(part := values[stretch][kept[stretch]])[:99]}) > 1 and _agrees(
-                values[at[0]], part
-            ):
+            part = values[stretch][kept[stretch]]
+            if len(part) and np.ptp(part) and _agrees(values[at[0]], part):  # a repeat is no mean
                 doubts[at[0]] = f"has no label in words, and {_HOLDS}"
         elif is_plain and all(_agrees(values[i], x) for i in at):
             footer |= {*at}
