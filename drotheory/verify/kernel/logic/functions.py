@@ -26,6 +26,26 @@ def times(nf: "Normaliser", p: Poly, q: Poly) -> Poly:
     return P.total(_product(nf, m, n, c * d) for m, c in p.items() for n, d in q.items())
 
 
+def cancelled(nf: "Normaliser", p: Poly) -> Poly:
+    """Without a sum that is a factor of both the numerator and the denominator."""
+    for a, e in P.common(p) if len(p) > 1 else ():
+        if a.op == "add" and e <= -1 and all((a, e) in m for m in p):
+            c, parts = P.factored({m - {(a, e)}: x for m, x in p.items()})
+            own = nf.poly(a)
+            for k, (f, n) in enumerate(parts):
+                if side := (f == own) - (f == P.scaled(own, -1)):
+                    rest = [*parts[:k], (f, n - 1), *parts[k + 1 :]]
+                    powers = (_factor(nf, g, i) for g, i in rest)
+                    found = nf.times(P.constant(side * c), raised(nf, a, e + 1), *powers)
+                    return cancelled(nf, found)
+    return p
+
+
+def _factor(nf: "Normaliser", f: Poly, n: Exponent) -> Poly:
+    """One that `factored` gave."""
+    return raised(nf, a, n) if (a := P.lone_atom(f)) else _whole_power(nf, f, int(n))
+
+
 def _product(nf: "Normaliser", m: Monomial, n: Monomial, c: Fraction) -> Poly:
     powers, changed = dict(m), []
     for a, e in n:

@@ -179,7 +179,7 @@ def _least(nf: Normaliser, t: Term) -> Poly:
 _NUMBERS: dict[str, Callable[[Normaliser, Term], Poly]] = {
     "number": lambda _, t: P.constant(t.data),
     "add": lambda nf, t: P.total(map(nf.poly, t.args)),
-    "mul": lambda nf, t: nf.times(*map(nf.poly, t.args)),
+    "mul": lambda nf, t: functions.cancelled(nf, nf.times(*map(nf.poly, t.args))),
     "power": lambda nf, t: functions.power(nf, *map(nf.poly, t.args)),
     "abs": lambda nf, t: functions.absolute(nf, nf.poly(t.args[0])),
     "exp": lambda nf, t: functions.exp(nf, nf.poly(t.args[0])),

@@ -105,20 +105,27 @@ def _bounded(state: State, most: Term, x: Term) -> Theorem | None:
     return found and state.plainly(truth, bound, found)
 
 
+def by_premises(goal: Goal) -> Theorem | None:
+    """A premise, a step or a lemma that bounds one of the goal's binders, the latest first."""
+    facts = Library(goal.state, P.to_term(goal.poly)).at_the_places() if goal.depth else []
+    for hint in reversed(facts):
+        for a in goal.atoms if isinstance(hint, Hint) and len(hint.poly) > 1 else ():
+            if _is_opaque(a) and (found := with_bound(goal, a, hint, 1)):  # type: ignore[arg-type]
+                return found
+    return None
+
+
+def _is_opaque(a: Term) -> bool:
+    return a.op in BOUND or any(t.op == "iterate" for t in subterms(a))
+
+
 def by_known_bounds(goal: Goal) -> Theorem | None:
-    """A premise, a step or a lemma."""
+    """Any fact that can be matched with one of the goal's binders."""
     library = Library(goal.state, P.to_term(goal.poly))
-    tries = (
-        (a, hint)
-        for a in goal.atoms
-        if a.op in BOUND | {"apply", "entry"}
-        for hint in library.hints(a)
-    )
-    for a, hint in tries if goal.depth else ():
-        if (a.op != "entry" or a.args[0].op != "variable" or len(hint.poly) > 2) and (
-            found := with_bound(goal, a, hint, 1)
-        ):
-            return found
+    for a in filter(_is_opaque, goal.atoms if goal.depth else ()):
+        for hint in library.hints(a):
+            if found := with_bound(goal, a, hint, 1):
+                return found
     return None
 
 

@@ -16,7 +16,7 @@ from drotheory.verify.kernel.logic.theory import Theorem
 from drotheory.verify.language.errors import Unprovable
 from drotheory.verify.provers.binders.combining import openings, quotient
 from drotheory.verify.provers.binders.ground import exponent
-from drotheory.verify.provers.binders.premises import premises
+from drotheory.verify.provers.binders.library import Library
 from drotheory.verify.provers.binders.spreading import weights
 from drotheory.verify.provers.binders.state import (
     Goal,
@@ -38,7 +38,8 @@ def sums_in(p: Poly) -> set[Term]:
 
 def pool_of(goal: Goal) -> list[Term]:
     """The sums of the goal, and of the premises."""
-    stated = (a for p in premises(goal.state) if not p.free for a in p.atoms)
+    facts = Library(goal.state, P.to_term(goal.poly)).at_the_places()
+    stated = (a for fact in facts if isinstance(fact, Hint) for a in P.atoms(fact.poly))
     return [a for a in dict.fromkeys([*goal.atoms, *stated]) if a.op in ("sum", "mean")]
 
 

@@ -71,6 +71,12 @@ class Library:
         self._found[a] = len(self._patterns), found
         return found
 
+    def at_the_places(self) -> list[Hint | Theorem]:
+        """The premises, at the points of the goal."""
+        patterns = [p for p in premises(self.state) if isinstance(p.fact, Hint)]
+        cases = ((p, x) for p in patterns for x in self._completed(p.free, {}, self.places))
+        return [self._at(p, x) for p, x in itertools.islice(cases, 4 * MOST_INSTANCES)]
+
     def hints(self, a: Term, around: Iterable[Term] = ()) -> list[Hint]:
         return [fact for fact in self.about(a, around) if isinstance(fact, Hint)]
 
@@ -102,6 +108,8 @@ class Library:
 
     def _at(self, p: Pattern, values: dict[Term, Term]) -> Hint | Theorem:
         context = self.state.context
+        if not p.free:
+            return p.fact
 
         def prove() -> Theorem:
             theorem = p.fact.theorem if isinstance(p.fact, Hint) else p.fact

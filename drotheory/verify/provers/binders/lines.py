@@ -19,13 +19,16 @@ from drotheory.verify.provers.work import Work
 
 #: For what would only be good to know.
 ASIDE_WORK = 15_000
+#: For a first try, with no guess.
+FIRST_WORK = 50_000
 DEPTH = 3
 
 
 class Lines:
     def __init__(self, statement: Statement, branch: Branch, work: Work, ground: Ground) -> None:
         self._branch, self._work = branch, work
-        self._prover = Prover(work, ground, Trials(statement, branch, work))
+        self._trials = Trials(statement, branch, work)
+        self._prover = Prover(work, ground, self._trials)
         #: The line that is being shown, or that could not be.
         self.open: Line | None = None
 
@@ -60,12 +63,15 @@ class Lines:
         prover, sizes = self._prover, _sizes(truth)
         # A sum over what its index itself makes, such as Σ 1/t, most often needs induction.
         is_counted = any(map(_counts, subterms(truth)))
-        for prover.is_thorough, depth in ((False, 0), (False, DEPTH), (True, DEPTH)):
-            ways = [partial(prover.show, state, truth, depth)]
-            if depth and (is_counted or prover.is_thorough):
+        prover.is_thorough = False
+        yield min(FIRST_WORK / max(self._work.left, 1), 0.4), partial(prover.show, state, truth, 0)
+        self._trials.tighten(truth)
+        for prover.is_thorough in (False, True):
+            ways = [partial(prover.show, state, truth, DEPTH)]
+            if is_counted or prover.is_thorough:
                 ways += [partial(prover.over_a_size, state, truth, n, 1) for n in sizes[:2]]
             for way in ways[:: -1 if is_counted else 1]:
-                yield 0.6 if depth else 0.4, way
+                yield 0.6, way
         for test in _corners(state, truth, sizes):
             yield 0.6, partial(by_cases, state, truth, test, DEPTH)
 

@@ -87,7 +87,9 @@ def _tangents(state: State, h: Poly) -> Iterator[Hint]:
     factors = [parts[0] for a in logs if (parts := P.linear_in(h, a))]
     for c in {P.to_term(c): c for f in factors for c in (f, P.scaled(f, -1))}.values():
         if nf.signs(c) == {1}:
-            u = P.to_term(nf.poly(B.div(B.neg(P.to_term(h)), P.to_term(c))))
+            groups = [*({m: x for m, x in h.items() if (a, 1) in m} for a in logs)]
+            groups.append(P.minus(h, P.total(groups)))
+            u = nf.value(B.add(*(B.div(B.neg(P.to_term(g)), P.to_term(c)) for g in groups)))
             yield by_rule(state, B.sub(B.exp(u), B.add(1, u)), "le", "tangent", u).times(
                 evident(state, c)
             )

@@ -49,6 +49,7 @@ PLAIN_DEAR: list[Tactic] = [unwrapping.by_logarithms, _at_length, unwrapping.by_
 QUICK: list[Tactic] = [
     _briefly,
     pointwise.as_written,
+    bounding.by_premises,
     unwrapping.at_the_maximisers,
     bounding.at_other_points,
     unwrapping.without_a_weight,
@@ -91,7 +92,7 @@ class Prover:
         self._open: list[tuple[State, Term]] = []
 
     def is_false(self, state: State, truth: Term) -> bool:
-        if (key := ("is_false", truth)) not in state.memo:
+        if (key := ("is_false", truth, self._trials.count)) not in state.memo:
             state.memo[key] = self._trials.is_false(truth, state.context.suppositions)
         return state.memo[key]  # type: ignore[no-any-return]
 

@@ -11,7 +11,7 @@ from drotheory.verify.provers.binders.ground import DEAR, unknowns
 from drotheory.verify.provers.binders.library import Library
 from drotheory.verify.provers.binders.state import Goal, Hint, State
 
-QUICK, MOST_SUMMED = 2_500, 30
+QUICK, MOST_SUMMED, FEW_MINORS = 2_500, 30, 8
 
 
 def by_a_solver(state: State, truth: Term) -> Theorem | None:
@@ -29,7 +29,10 @@ def by_a_solver(state: State, truth: Term) -> Theorem | None:
 
 def by_minors(goal: Goal) -> Theorem | None:
     minors = cauchy_schwarz(goal)
-    return by_combining(goal, 2, minors) if minors else None
+    if not minors or (found := by_combining(goal, 2, minors)):
+        return found if minors else None
+    outer = Library(goal.state, P.to_term(goal.poly)).near([*goal.atoms, *pool_of(goal)], 0, 40)
+    return goal.state.means.settle(goal.state, goal.truth, [*outer, *minors[:FEW_MINORS]], QUICK)
 
 
 def by_products(goal: Goal) -> Theorem | None:
@@ -45,7 +48,7 @@ def by_summed_facts(goal: Goal) -> Theorem | None:
 
 def _plans(goal: Goal) -> Iterator[list[Hint | Theorem]]:
     library, pool = Library(goal.state, P.to_term(goal.poly)), pool_of(goal)
-    outer = library.near(goal.atoms, 0, 40)
+    outer = library.near([*goal.atoms, *pool], 0, 40)
     candidates, minors = Candidates(library), cauchy_schwarz(goal)
     wanted = [(frozenset([(a, 1)]), sign) for a in pool for sign in (1, -1)]
 

@@ -1,8 +1,10 @@
 """A few small cases on floats, which tell most false guesses at once."""
 
+import itertools
 import math
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -14,31 +16,31 @@ from drotheory.verify.kernel.formula.terms import Term, term
 from drotheory.verify.language.domains.base import Domain
 from drotheory.verify.language.domains.continuum import Continuum
 from drotheory.verify.language.domains.discrete import Integers
+from drotheory.verify.language.domains.space import Values
 from drotheory.verify.language.errors import Rejected, TooLong
 from drotheory.verify.provers.work import Work
 
 CASES, DRAWS, POINTS = 48, 400, 2
+CLIMBS, CLIMB_STEPS = 6, 12_000
 STEPS, MOST_STEPS = 12_000, 40_000
 _STOPS = (Rejected, TooLong, Exception)
 _LOOSE = Floats(1e-7)
 
 
-def small_cases(statement: Statement, branch: Branch, count: int = CASES) -> list[dict[Term, Any]]:
-    """Values of a branch's variables that meet its premises, the smallest first."""
-    rng, space, found = np.random.default_rng(0), statement.claim.space(), []
-    premises = B.both(*(x.truth for x in branch.lines if x.role in GIVEN - {Role.AXIOM}))
+def _size(case: Values) -> int:
+    return sum(int(np.size(x)) for x in case.values())
 
-    def choose(name: str, domain: Domain) -> Any:
-        return branch.choices[name] if name in branch.choices else _moderate(domain, rng)
 
-    for _ in range(DRAWS):
-        with suppress(*_STOPS), np.errstate(all="ignore"):
-            values = dict(branch.terms(space.build(choose)))
-            if Model(values, statement.functions, most_steps=STEPS)(premises):
-                found.append(values)
-        if len(found) == count:
-            break
-    return sorted(found, key=lambda case: max(sum(np.size(x) for x in case.values()), 12))
+def _moved(case: Values, rng: np.random.Generator, name: str, domain: Domain) -> Any:
+    """A real variable goes a little way, or towards another of its shape."""
+    if not isinstance(domain, Continuum) or rng.random() < 0.4:
+        return domain.fit(case[name])
+    x = domain.flat(domain.fit(case[name]))
+    others = [y for k, y in case.items() if k != name and np.shape(y) == domain.shape != ()]
+    if others and rng.random() < 0.25:
+        return domain.member(x + 0.7 * (np.ravel(others[rng.integers(len(others))]) - x))
+    step = rng.normal(size=x.size) * (rng.random(x.size) < 0.6) * 10 ** -rng.random()
+    return domain.member(np.clip(x + step, np.minimum(x, -4), np.maximum(x, 4)))
 
 
 def _moderate(domain: Domain, rng: np.random.Generator) -> Any:
@@ -52,22 +54,57 @@ def _moderate(domain: Domain, rng: np.random.Generator) -> Any:
     reach = 2.0 if rng.random() < 0.7 else 0.3
     lo, hi = max(lo, min(hi, 0) - reach), min(hi, max(lo, 0) + reach)
     u, kind = rng.random(domain.count), rng.random()
-    if kind < 0.5:  # at the ends, or near them; or all much alike
-        u = (
-            np.round(u)
-            if kind < 0.2
-            else abs(np.round(u) - u**4 / 9)
-            if kind < 0.35
-            else u[:1] + 0.1 * (u - u[:1])
-        )
+    if kind < 0.35:  # at the ends, or near them
+        u = abs(np.round(u) - (kind > 0.2) * u**4 / 9)
+    elif kind < 0.5:  # all much alike
+        u = u[:1] + 0.1 * (u - u[:1])
     return domain.scaled(lo + (hi - lo) * u)
 
 
 class Trials:
     def __init__(self, statement: Statement, branch: Branch, work: Work) -> None:
-        self._functions, self._work = statement.functions, work
-        self._cases = small_cases(statement, branch)
+        self._functions, self._branch, self._work = statement.functions, branch, work
+        self._space, self._rng = statement.claim.space(), np.random.default_rng(0)
+        self._premises = B.both(*(x.truth for x in branch.lines if x.role in GIVEN - {Role.AXIOM}))
         self._given = {line.truth for line in branch.lines}
+        drawn = (self._case(lambda _, d: _moderate(d, self._rng)) for _ in range(DRAWS))
+        found = itertools.islice(filter(None, drawn), CASES)
+        self._cases = sorted(found, key=lambda case: max(_size(case), 12))
+
+    @property
+    def count(self) -> int:
+        return len(self._cases)
+
+    def _case(self, choose: Callable[[str, Domain], Any]) -> Values | None:
+        """If it meets the premises."""
+        choices = self._branch.choices
+        with suppress(*_STOPS), np.errstate(all="ignore"):
+            case = self._space.build(lambda k, d: choices[k] if k in choices else choose(k, d))
+            if self._model(case)(self._premises):
+                return case
+        return None
+
+    def _model(self, case: Values, points: Mapping[Term, Any] | None = None) -> Model:
+        values = dict(self._branch.terms(case)) | dict(points or {})
+        return Model(values, self._functions, _LOOSE, STEPS)
+
+    def tighten(self, truth: Term) -> None:
+        """Add cases in which a comparison nearly fails, since a step that loses will fail there."""
+        if truth.op not in ("le", "lt"):
+            return
+        small, large = truth.args
+        slack = B.div(B.sub(large, small), B.add(term("abs", small), term("abs", large), 1))
+        starts = [case for case in self._cases if _size(case) > len(case) + 1][:CLIMBS]
+        for best in starts:
+            least, spent = self._value(slack, best, [])
+            while least is not None and spent < CLIMB_STEPS:
+                case = self._case(partial(_moved, best, self._rng))
+                value, steps = self._value(slack, case, []) if case else (None, 0)
+                if case and value is not None and value < least:
+                    best, least = case, value
+                spent += steps + 100
+                self._work.spend(20 + steps / 4)
+            self._cases.insert(0, best)
 
     def is_false(self, truth: Term, suppositions: frozenset[Term]) -> bool:
         supposed = sorted(suppositions - self._given, key=lambda t: (t.size, t.digest))
@@ -76,25 +113,23 @@ class Trials:
 
     def values(self, t: Term) -> Iterator[Any]:
         """At some values of its points, in each case."""
-        rng, left = np.random.default_rng(0), float(MOST_STEPS)
+        left = float(MOST_STEPS)
         points = sorted(t.points, key=lambda x: (x.size, x.digest))
         for case in self._cases:
             for _ in range(POINTS if points else 1):
-                answer, steps = self._value(t, case, points, rng)
+                answer, steps = self._value(t, case, points)
                 self._work.spend(5 + steps / 4)
                 yield answer
                 if (left := left - steps) < 0:
                     return
 
-    def _value(
-        self, t: Term, case: Mapping[Term, Any], points: list[Term], rng: np.random.Generator
-    ) -> tuple[Any, float]:
-        values, model, answer = dict(case), None, None
+    def _value(self, t: Term, case: Values, points: list[Term]) -> tuple[Any, float]:
+        at, model, answer = dict[Term, Any](), None, None
         with suppress(*_STOPS), np.errstate(all="ignore"):
             for x in points:
-                options = list(Model(values, self._functions).points(x.args[0]))
-                values[x] = options[rng.integers(len(options))]
-            answer = (model := Model(values, self._functions, _LOOSE, STEPS))(t)
+                options = list(self._model(case, at).points(x.args[0]))
+                at[x] = options[self._rng.integers(len(options))]
+            answer = (model := self._model(case, at))(t)
         is_wild = isinstance(answer, float) and not math.isfinite(answer)
         return None if is_wild else answer, STEPS - model.steps_left if model else 0
 
