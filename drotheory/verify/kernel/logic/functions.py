@@ -10,7 +10,7 @@ from drotheory.verify.kernel.formula import build
 from drotheory.verify.kernel.formula.terms import Term, term
 from drotheory.verify.kernel.logic import polynomials as P
 from drotheory.verify.kernel.logic.polynomials import Exponent, Monomial, Poly
-from drotheory.verify.kernel.numbers.facts import NONNEGATIVE, NONPOSITIVE, POSITIVE
+from drotheory.verify.kernel.numbers.facts import NONNEGATIVE, NONPOSITIVE, POSITIVE, ZERO
 from drotheory.verify.language.errors import Unprovable
 
 if TYPE_CHECKING:
@@ -92,7 +92,7 @@ def power(nf: "Normaliser", p: Poly, exponent: Poly) -> Poly:
     if e.denominator == 1 and e >= 0:
         return _whole_power(nf, p, int(e))
     signs = nf.signs(p)
-    if not p or (e.denominator > 1 and -1 in signs and signs <= NONPOSITIVE):
+    if signs == ZERO or (e.denominator > 1 and -1 in signs and signs <= NONPOSITIVE):
         return {}
     if e.denominator > 1 and -1 in signs:
         root = P.atom(term("power", P.to_term(p), build.number(abs(e))))

@@ -13,6 +13,7 @@ from drotheory.verify.kernel.numbers.facts import NONNEGATIVE
 if TYPE_CHECKING:
     from drotheory.verify.kernel.logic.normal import Normaliser
 
+REALS = term("reals", build.infinity(-1), build.infinity(1))
 FINITE = frozenset({"below", "weighted", "sign", "iid", "subsets"})
 #: A binder over no more points than this is written out.
 MOST_LISTED = 8
@@ -135,6 +136,8 @@ def contains(nf: "Normaliser", over: Term, t: Term) -> bool:
         return True
     if any(True in nf.known.truths.of(build.within(x, r), nf) for r in wider):
         return True
+    if over.op == "arrays" and own and own.op in ("points", "hull"):
+        return over.args == (REALS, own.args[1])
     if over.op in ("iid", "arrays") and t.op == "array":
         i = nf.local(length := nf.value(t.args[0]), t, over)
         return length is build.below(over.args[1]) and nf.contains(over.args[0], t.at(i))

@@ -12,6 +12,7 @@ from drotheory.verify.kernel.formula import build as B
 from drotheory.verify.kernel.formula.terms import Term, bind, replaced, term
 from drotheory.verify.kernel.logic import ranges
 from drotheory.verify.kernel.logic.normal import Normaliser
+from drotheory.verify.kernel.logic.ranges import REALS
 from drotheory.verify.language.errors import Unprovable
 
 F = TypeVar("F", bound=Callable[..., Term])
@@ -27,7 +28,6 @@ class Rule(NamedTuple):
 
 
 RULES: dict[str, Rule] = {}
-REALS = term("reals", B.infinity(-1), B.infinity(1))
 
 
 def rule(reason: str, premises: int = 0, *, is_cited: bool = False) -> Callable[[F], F]:
@@ -173,6 +173,14 @@ def distinct(nf: Normaliser, every: Term, batch: Term) -> Term:
     require(nf.value(every.args[0]) is B.below(m))
     drawn = B.binder("sum", B.below(k), lambda i: _gap(every.at(B.entry(batch, i))))
     return B.le(drawn, B.binder("sum", B.below(m), lambda i: _gap(every.at(i))))
+
+
+@rule("what has no mean square is 0")
+def vanishing(nf: Normaliser, mean: Term) -> Term:
+    require(mean.op == "mean" and nf.is_proper(mean))
+    square = B.binder("mean", mean.args[0], lambda x: B.mul(mean.at(x), mean.at(x)))
+    chance = B.binder("mean", mean.args[0], lambda x: B.indicator(B.negated(B.eq(mean.at(x), 0))))
+    return B.implies(B.le(square, 0), B.le(chance, 0))
 
 
 def swapped(test: Callable[[Term], Term], s: Term, other: Callable[[Term], Term]) -> Term:

@@ -10,7 +10,7 @@ from drotheory.verify.kernel.formula.terms import Term, replaced, subterms, term
 from drotheory.verify.kernel.logic import polynomials as P
 from drotheory.verify.kernel.logic.normal import Normaliser
 from drotheory.verify.kernel.logic.polynomials import Poly
-from drotheory.verify.kernel.logic.rules import REALS
+from drotheory.verify.kernel.logic.ranges import REALS
 from drotheory.verify.kernel.logic.sums import closed
 from drotheory.verify.kernel.logic.theory import Theorem
 from drotheory.verify.language.errors import Unprovable

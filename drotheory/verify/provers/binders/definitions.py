@@ -49,6 +49,15 @@ def definitions(state: State, a: Term) -> Iterator[Hint]:
         yield from _within_its_ends(state, a)
 
 
+def one_term(state: State, total: Term, at: Term) -> Theorem:
+    """Of terms that are plainly not negative, one is at most their sum."""
+    x, by = state.point(total.args[0], total, at, letter="u"), state.context.by
+    others = B.sub(1, B.indicator(B.eq(x, at)))
+    is_weight = by("square", others)
+    rest = state.summed(by("product", is_weight, state.plainly(term("le", B.ZERO, total.at(x)))), x)
+    return state.plainly(term("le", total.at(at), total), rest)
+
+
 def _triangle(state: State, a: Term) -> Iterator[Hint]:
     """|Σu| ≤ Σ|u|."""
     inside = state.nf.poly(a.args[0])

@@ -4,6 +4,7 @@ import itertools
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import replace
+from functools import partial
 
 from drotheory.verify.kernel.formula import build as B
 from drotheory.verify.kernel.formula.terms import Term, replaced, term
@@ -11,7 +12,7 @@ from drotheory.verify.kernel.logic import polynomials as P
 from drotheory.verify.kernel.logic.matching import matches
 from drotheory.verify.kernel.logic.theory import Theorem
 from drotheory.verify.language.errors import Unprovable
-from drotheory.verify.provers.binders.definitions import Defining, definitions
+from drotheory.verify.provers.binders.definitions import Defining, definitions, one_term
 from drotheory.verify.provers.binders.ground import unknowns
 from drotheory.verify.provers.binders.premises import Pattern, pattern, premises
 from drotheory.verify.provers.binders.state import (
@@ -56,6 +57,11 @@ class Library:
                 if a.op == "max":
                     hint = by_rule(state, B.sub(a, a.at(x)), "le", "bounded", a, x)
                     self._patterns.append(pattern(state, (*free, x), hint))
+                if a.op == "sum" and -1 not in nf.atom_signs(a):
+                    hint = Hint(
+                        state, nf.poly(B.sub(a, a.at(x))), "le", partial(one_term, state, a, x)
+                    )
+                    self._patterns.append(pattern(state, (*free, x), hint))
                 self.meet(outer_atoms(nf, nf.poly(a.at(x))), (*free, x))
 
     def about(self, a: Term, around: Iterable[Term] = ()) -> list[Hint | Theorem]:
@@ -74,8 +80,8 @@ class Library:
     def at_the_places(self) -> list[Hint | Theorem]:
         """The premises, at the points of the goal."""
         patterns = [p for p in premises(self.state) if isinstance(p.fact, Hint)]
-        cases = ((p, x) for p in patterns for x in self._completed(p.free, {}, self.places))
-        return [self._at(p, x) for p, x in itertools.islice(cases, 4 * MOST_INSTANCES)]
+        cases = ((p, x) for p in patterns for x in self.completed(p.free, {}, self.places))
+        return [self.at(p, x) for p, x in itertools.islice(cases, 4 * MOST_INSTANCES)]
 
     def hints(self, a: Term, around: Iterable[Term] = ()) -> list[Hint]:
         return [fact for fact in self.about(a, around) if isinstance(fact, Hint)]
@@ -91,11 +97,11 @@ class Library:
                 continue
             for match in matches(b, a, free, {}):
                 pool = list(dict.fromkeys([*around, *places(a), *self.places]))
-                for values in self._completed(p.free, dict(match), pool):
+                for values in self.completed(p.free, dict(match), pool):
                     with suppress(Unprovable):
-                        yield self._at(p, values)
+                        yield self.at(p, values)
 
-    def _completed(
+    def completed(
         self, free: tuple[Term, ...], values: dict[Term, Term], pool: list[Term]
     ) -> Iterator[dict[Term, Term]]:
         if not free:
@@ -104,9 +110,9 @@ class Library:
         x, over = free[0], replaced(free[0].args[0], values)
         for y in [values[x]] if x in values else pool:
             if y.sort == x.sort and self._nf.contains(over, y):
-                yield from self._completed(free[1:], values | {x: y}, pool)
+                yield from self.completed(free[1:], values | {x: y}, pool)
 
-    def _at(self, p: Pattern, values: dict[Term, Term]) -> Hint | Theorem:
+    def at(self, p: Pattern, values: dict[Term, Term]) -> Hint | Theorem:
         context = self.state.context
         if not p.free:
             return p.fact

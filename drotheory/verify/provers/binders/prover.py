@@ -9,7 +9,14 @@ from drotheory.verify.kernel.formula.terms import Term, replaced, subterms, term
 from drotheory.verify.kernel.logic import polynomials as P
 from drotheory.verify.kernel.logic.theory import Theorem
 from drotheory.verify.language.errors import Unprovable
-from drotheory.verify.provers.binders import bounding, pointwise, solving, unwrapping
+from drotheory.verify.provers.binders import (
+    bounding,
+    chances,
+    generating,
+    pointwise,
+    solving,
+    unwrapping,
+)
 from drotheory.verify.provers.binders.combining import by_combining
 from drotheory.verify.provers.binders.ground import Ground
 from drotheory.verify.provers.binders.state import Goal, Hint, State, has_binder
@@ -31,6 +38,10 @@ def _at_length(goal: Goal) -> Theorem | None:
     return by_combining(goal, 5)
 
 
+def _to_the_end(goal: Goal) -> Theorem | None:
+    return by_combining(goal, 10)
+
+
 def _solver(goal: Goal) -> Theorem | None:
     return solving.by_a_solver(goal.state, goal.truth)
 
@@ -50,6 +61,8 @@ QUICK: list[Tactic] = [
     _briefly,
     pointwise.as_written,
     bounding.by_premises,
+    chances.by_tail_bounds,
+    generating.by_generating_functions,
     unwrapping.at_the_maximisers,
     bounding.at_other_points,
     unwrapping.without_a_weight,
@@ -65,15 +78,17 @@ QUICK: list[Tactic] = [
     pointwise.by_a_logarithm,
     pointwise.by_a_tangent,
     bounding.by_jensen,
+    generating.by_maximal_inequality,
+    generating.by_symmetry,
     bounding.by_factors,
     pointwise.pair_by_pair,
     bounding.by_known_bounds,
 ]
-DEAR: list[Tactic] = [solving.by_products, solving.by_summed_facts]
+DEAR: list[Tactic] = [solving.by_products, _to_the_end, solving.by_summed_facts]
 
 
 #: These set no further goal, so a second try would end as the first did.
-FINAL = {"_briefly", "_at_length", "by_minors", "by_products", "by_summed_facts"}
+FINAL = {"_briefly", "_at_length", "_to_the_end", "by_minors", "by_products", "by_summed_facts"}
 
 
 def _unless_tried(tactic: Tactic, goal: Goal) -> Theorem | None:

@@ -112,6 +112,11 @@ class Hint:
         poly, by = self.state.nf.times(self.poly, other.poly), self.state.context.by
         return Hint(self.state, poly, op, lambda: by("product", self.theorem, other.theorem))
 
+    def plus(self, other: "Hint") -> "Hint":
+        """Of two that are ≥ 0."""
+        poly, by = P.plus(self.poly, other.poly), self.state.context.by
+        return Hint(self.state, poly, "le", lambda: by("added", self.theorem, other.theorem))
+
     def scaled(self, factor: Poly) -> "Hint":
         """By what is plainly not negative or, for an equation, by anything."""
         state = self.state

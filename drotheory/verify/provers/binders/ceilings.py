@@ -1,0 +1,125 @@
+"""Guesses at how large a term can be, and at how far one draw can move it. A proof comes later."""
+
+from collections.abc import Iterator
+
+from drotheory.verify.kernel.formula import build as B
+from drotheory.verify.kernel.formula.terms import Term, bind, replaced, subterms, term
+from drotheory.verify.kernel.logic import polynomials as P
+from drotheory.verify.kernel.logic import ranges
+from drotheory.verify.kernel.logic.rules import swapped
+from drotheory.verify.provers.binders.library import Library
+from drotheory.verify.provers.binders.state import State
+
+Points = frozenset[Term]
+Ends = tuple[Term, Term]
+
+
+def largest_change(state: State, s: Term, f: Term) -> Term | None:
+    """An array: by how much a new draw at each place of the sample can move f."""
+    law, n = s.args[0].args
+    i = state.point(B.below(n), f, letter="c")
+    x = state.point(ranges.support(law), f, i, letter="c")
+    moved = swapped(lambda j: B.eq(j, i), s, lambda _: x)
+    found = _change(state, f, {s: moved}, frozenset([s, x]))
+    return found and bind("array", i, state.nf.value(found))
+
+
+def _change(state: State, f: Term, move: dict[Term, Term], free: Points) -> Term | None:
+    if f.points.isdisjoint(move):
+        return B.ZERO
+    is_bent = any(
+        t.op in ("max", "min", "abs", "larger") and not t.points.isdisjoint(move)
+        for t in subterms(f)
+    )
+    parts: list[Term | None] = []
+    if is_bent and f.op in ("max", "min", "mean"):
+        y = state.point(f.args[0], f, *free, *move.values(), letter="c")
+        return _change(state, f.at(y), move, free | {y})
+    if is_bent and f.op in ("abs", "add"):
+        parts = [_change(state, g, move, free) for g in f.args]
+        return B.add(*filter(None, parts)) if all(parts) else None
+    if is_bent and f.op == "mul" and sum(not g.points.isdisjoint(move) for g in f.args) == 1:
+        parts = [
+            _size(state, g, free) if g.points.isdisjoint(move) else _change(state, g, move, free)
+            for g in f.args
+        ]
+        return B.mul(*filter(None, parts)) if all(parts) else None
+    return _size(state, B.sub(replaced(f, move), f), free)
+
+
+def _size(state: State, t: Term, free: Points) -> Term | None:
+    """A bound on |t| that holds none of the free points."""
+    nf, p = state.nf, state.nf.poly(t)
+    if not p or t.points.isdisjoint(free):
+        return term("abs", t)
+    c, factors = P.factored(p)
+    found = [B.number(abs(c))]
+    for f, n in factors:
+        x = P.to_term(f)
+        if x.points.isdisjoint(free) or nf.is_sign(x):
+            found.append(B.power(term("abs", x), n))
+        elif n > 0 and (most := _largest(state, f, free)):
+            found.append(B.power(most, n))
+        else:
+            return None
+    return B.mul(*found)
+
+
+def _largest(state: State, p: P.Poly, free: Points) -> Term | None:
+    nf = state.nf
+    if (a := P.lone_atom(p)) and (size := next(_known(state, term("abs", a), free, 1), None)):
+        return size
+    if not (ends := _ends(state, p, free)):
+        return None
+    lo, hi = map(nf.value, ends)
+    return hi if not nf.poly(B.add(lo, hi)) else term("larger", hi, B.neg(lo))
+
+
+def _ends(state: State, p: P.Poly, free: Points) -> Ends | None:
+    """Interval arithmetic, on terms that are each a fixed multiple of one atom."""
+    los, his = [], []
+    for m, c in p.items():
+        inside, outside = P.parted(m, *free)
+        scale = P.to_term({outside: c})
+        if not (ends := _of_a_product(state, inside, free)):
+            return None
+        middle, radius = (B.div(B.add(ends[1], B.mul(side, ends[0])), 2) for side in (1, -1))
+        for side, found in ((-1, los), (1, his)):
+            found.append(B.add(B.mul(scale, middle), B.mul(side, term("abs", scale), radius)))
+    return B.add(*los), B.add(*his)
+
+
+def _of_a_product(state: State, m: P.Monomial, free: Points) -> Ends | None:
+    nf, x = state.nf, P.product_term(m)
+    if not m or all(a.op == "if" for a, _ in m):
+        return B.number(int(not m)), B.ONE
+    if nf.is_sign(x):
+        return B.number(-1), B.ONE
+    if len(m) == 1 and x.op not in ("power", "abs"):
+        lo, hi = (next(_known(state, x, free, side), None) for side in (-1, 1))
+        if lo and hi:
+            return lo, hi
+        most = next(_known(state, term("abs", x), free, 1), None)
+        return most and (B.neg(most), most)
+    sizes = [
+        e > 0
+        and (most := _largest(state, nf.poly(a.args[0] if a.op == "abs" else a), free))
+        and B.power(most, e)
+        for a, e in m
+    ]
+    if not all(sizes):
+        return None
+    most = B.mul(*filter(None, sizes))
+    return B.ZERO if -1 not in nf.signs(nf.poly(x)) else B.neg(most), most
+
+
+def _known(state: State, x: Term, free: Points, side: int) -> Iterator[Term]:
+    """The premises' bounds on an atom, from above or below, the latest first."""
+    nf = state.nf
+    a = P.lone_atom(nf.poly(x))
+    for hint in reversed(Library(state, x).hints(a)) if a else ():
+        parts = P.linear_in(hint.poly, a) if a else None
+        if parts and nf.signs(parts[0]) == {-side}:
+            bound = nf.value(B.div(B.neg(P.to_term(parts[1])), P.to_term(parts[0])))
+            if bound.points.isdisjoint(free):
+                yield bound

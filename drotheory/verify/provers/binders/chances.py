@@ -1,0 +1,242 @@
+"""Bounds on the probability of an event: Markov's and its kin, Chernoff's, and the union bound."""
+
+from collections.abc import Iterator
+from typing import NamedTuple, Protocol
+
+from drotheory.verify.kernel.formula import build as B
+from drotheory.verify.kernel.formula.terms import Term, bind, replaced, term
+from drotheory.verify.kernel.logic import polynomials as P
+from drotheory.verify.kernel.logic.theory import Theorem
+from drotheory.verify.provers.binders.bounding import with_bound
+from drotheory.verify.provers.binders.definitions import SIDE_WORK, one_term
+from drotheory.verify.provers.binders.generating import (
+    Expected,
+    SubGaussian,
+    chained,
+    expectations,
+    sub_gaussian,
+)
+from drotheory.verify.provers.binders.state import Goal, Hint, State
+from drotheory.verify.provers.binders.unwrapping import by_cases, slope_signs
+
+
+class Event(NamedTuple):
+    """A truth in normal form, about a point of a law."""
+
+    state: State
+    x: Term
+    test: Term
+
+    def mean(self, f: Term) -> Term:
+        return bind("mean", self.x, f)
+
+    def parted(self) -> tuple[Term, Term]:
+        """f and a fixed t, such that a comparison says f ≥ t."""
+        u = self.state.nf.poly(self.test.args[1])
+        varying = {m: c for m, c in u.items() if P.parted(m, self.x)[0]}
+        return P.to_term(varying), P.to_term(P.minus(varying, u))
+
+    def below(self, f: Term, inside: "Cases") -> Hint:
+        """Pr ≤ E f, given why f ≥ 1 within the event, and why f ≥ 0 outside it."""
+        gap = B.sub(f, B.indicator(self.test))
+
+        def prove() -> Theorem | None:
+            context, found = self.state.context, []
+            for case, is_within in ((self.test, True), (B.negated(self.test), False)):
+                state = self.state.supposing(case)
+                if not (why := inside(state, is_within)):
+                    return None
+                found.append(context.discharge(state.plainly(B.le(0, gap), why), case))
+            return self.state.summed(self.state.plainly(term("le", B.ZERO, gap), *found), self.x)
+
+        return Hint(self.state, self.state.nf.poly(self.mean(gap)), "le", prove)
+
+
+class Cases(Protocol):
+    def __call__(self, state: State, is_within: bool, /) -> Theorem | None: ...
+
+
+def by_tail_bounds(goal: Goal) -> Theorem | None:
+    for a, event in _events(goal):
+        for hint in _bounds(event):
+            if found := with_bound(goal, a, hint, 0):
+                return found
+        if goal.depth and (corner := _corner(event)):
+            return by_cases(goal.state, goal.truth, corner, goal.depth - 1)
+    return None
+
+
+def _events(goal: Goal) -> Iterator[tuple[Term, Event]]:
+    """The atoms that are probabilities, each with the event that the goal wants to be rare."""
+    nf = goal.state.nf
+    for a in goal.atoms:
+        for found in expectations(goal.state, a):
+            factors = [b for b, _ in found.inside]
+            signs = slope_signs(nf, goal.poly, a) if factors else set()
+            if all(b.op == "if" for b in factors) and len(signs) == 1:
+                test = B.both(*(b.args[0] for b in factors))
+                yield (
+                    a,
+                    Event(goal.state, found.x, nf.truth(test if -1 in signs else B.negated(test))),
+                )
+
+
+def _bounds(event: Event) -> Iterator[Hint]:
+    if event.test.op in ("le", "lt"):
+        yield from _by_moments(event)
+        yield from _by_chernoff(event)
+    yield from _by_union(event)
+
+
+def _is_positive(state: State, x: Term) -> Theorem | None:
+    return state.means.show(state, term("lt", B.ZERO, x), 1)
+
+
+def _by_moments(event: Event) -> Iterator[Hint]:
+    state, nf, (f, t) = event.state, event.state.nf, event.parted()
+    away, gap = B.sub(f, event.mean(f)), B.sub(t, event.mean(f))
+    if not nf.poly(t) and event.test.op == "lt":
+        yield from _almost_surely(event, f)
+    for g, level, powers in ((f, t, (1, 2, 4)), (away, gap, (2, 4))):
+        if sign := _is_positive(state, level):
+            known = event._replace(state=state.knowing(sign))
+            yield from (_by_a_power(known, B.div(g, level), p) for p in powers)
+    if sign:  # Cantelli's shift
+        variance = event.mean(B.mul(away, away))
+        if spread := state.means.show(state, B.le(0, variance), 0):
+            known = event._replace(state=state.knowing(sign).knowing(spread))
+            scale = B.add(B.mul(gap, gap), variance)
+            if size := _is_positive(known.state, scale):
+                known = event._replace(state=known.state.knowing(size))
+                yield _by_a_power(known, B.div(B.add(B.mul(gap, away), variance), scale), 2)
+
+
+def _by_a_power(event: Event, y: Term, p: int) -> Hint:
+    """Where y ≥ 1 within the event."""
+
+    def why(state: State, is_within: bool) -> Theorem | None:
+        by = state.context.by
+        if not is_within:
+            return (
+                by("square", B.power(y, p // 2))
+                if p > 1
+                else state.means.show(state, B.le(0, y), 0)
+            )
+        found = state.means.show(state, term("le", B.ONE, y), 0)
+        for _ in range(p // 2):  # (y − 1)(y + 1)
+            found = found and by(
+                "product", found, by("added", found, state.plainly(term("le", B.ZERO, B.number(2))))
+            )
+        return found
+
+    return event.below(B.power(y, p), why)
+
+
+def _almost_surely(event: Event, f: Term) -> Iterator[Hint]:
+    """What has no mean square is 0."""
+    state, square = event.state, B.mul(f, f)
+    if none := state.means.show(state, B.le(event.mean(square), 0), 0):
+        shows = state.context.by("vanishing", event.mean(f))
+        rare = event.mean(B.indicator(B.negated(B.eq(f, 0))))
+        inside = B.indicator(B.negated(B.eq(f, 0)))
+        first = event.below(
+            inside, lambda s, ok: s.means.show(s, term("le", B.number(ok), inside), 0)
+        )
+        last = Hint(
+            state,
+            state.nf.poly(B.neg(rare)),
+            "le",
+            lambda: state.plainly(B.le(rare, 0), shows, none),
+        )
+        yield first.plus(last)
+
+
+def _corner(event: Event) -> Term | None:
+    """A root in the threshold may be 0."""
+    nf = event.state.nf
+    t = nf.poly(event.parted()[1]) if event.test.op in ("le", "lt") else {}
+    roots = (a for m in t for a, e in m if e.denominator > 1 and nf.atom_signs(a) == {0, 1})
+    return next((B.lt(0, a) for a in sorted(roots, key=P.order)), None)
+
+
+def _by_chernoff(event: Event) -> Iterator[Hint]:
+    state, nf, u = event.state, event.state.nf, event.test.args[1]
+    for bound in sub_gaussian(state, Expected(event.x, u)):
+        if not (spread := _is_positive(state, bound.variance)):
+            continue
+        whole = nf.poly(B.neg(bound.centre))
+        plain = {m: c for m, c in whole.items() if not any(a.op in ("sum", "mean") for a, _ in m)}
+        for gap in dict.fromkeys(map(P.to_term, (whole, plain))):
+            signs = B.both(B.le(0, gap), B.le(gap, P.to_term(whole)))
+            if known := state.means.show(state, signs, 2):
+                yield _chernoff(
+                    event._replace(state=state.knowing(spread).knowing(known)), bound, gap
+                )
+
+
+def _chernoff(event: Event, bound: SubGaussian, gap: Term) -> Hint:
+    """With the best rate, where the mean of what is compared with 0 is at most −gap."""
+    state, u = event.state, event.test.args[1]
+    rate = state.nf.value(B.div(gap, bound.variance))
+    tail = B.exp(B.div(B.mul(-1, gap, gap), B.mul(2, bound.variance)))
+    tilted = B.exp(B.mul(rate, u))
+
+    def why(inner: State, is_within: bool) -> Theorem:
+        by = inner.context.by
+        if not is_within:
+            return inner.plainly(B.le(0, tilted))
+        signs = (
+            inner.plainly(term("le", B.ZERO, x), inner.facts[-1], *state.facts[-2:])
+            for x in (rate, u)
+        )
+        return by("added", by("tangent", B.mul(rate, u)), by("product", *signs))
+
+    def prove() -> Theorem | None:
+        first = bound.at(state, rate)
+        return first and chained(state, event.mean(tilted), bound.value(rate), tail, first)
+
+    last = Hint(state, state.nf.poly(B.sub(tail, event.mean(tilted))), "le", prove)
+    return event.below(tilted, why).plus(last)
+
+
+def _by_union(event: Event) -> Iterator[Hint]:
+    state, test = event.state, event.test
+    if test.op == "or":
+        yield _by_its_parts(event, B.add(*map(B.indicator, test.args)))
+    if test.op == "not" and (every := test.args[0]).op == "all" and every.args[0].op == "below":
+        h = state.point(every.args[0], test, letter="h")
+        worst = state.context.by("counterexample", every)
+        at = B.binder("argmax", every.args[0], lambda i: B.indicator(B.negated(every.at(i))))
+        yield _over_a_range(event, h, B.negated(every.at(h)), at, worst)
+    for a in P.atoms(state.nf.poly(test.args[1])) if test.op in ("le", "lt") else ():
+        if event.x in a.points and slope_signs(state.nf, state.nf.poly(test.args[1]), a) == {1}:
+            if a.op == "abs":
+                sides = (replaced(test, {a: B.mul(side, a.args[0])}) for side in (1, -1))
+                yield _by_its_parts(event, B.add(*map(B.indicator, sides)))
+            if a.op == "max" and a.args[0].op == "below":
+                h, by = state.point(a.args[0], test, letter="h"), state.context.by
+                same = by("substituted", by("attained", a), test.args[1])
+                yield _over_a_range(
+                    event, h, replaced(test, {a: a.at(h)}), term("argmax", *a.args), same
+                )
+
+
+def _by_its_parts(event: Event, count: Term) -> Hint:
+    def why(state: State, is_within: bool) -> Theorem | None:
+        return state.means.show(state, term("le", B.number(int(is_within)), count), 1)
+
+    return event.below(count, why)
+
+
+def _over_a_range(event: Event, h: Term, each: Term, at: Term, reason: Theorem) -> Hint:
+    """Within the event, `each` holds at the point `at`."""
+    count = bind("sum", h, B.indicator(each))
+
+    def why(state: State, is_within: bool) -> Theorem | None:
+        if not is_within:
+            return state.plainly(B.le(0, count))
+        there = replaced(each, {h: at})
+        found = state.means.settle(state, there, [state.facts[-1], reason], SIDE_WORK)
+        return found and state.knowing(found).plainly(B.le(1, count), one_term(state, count, at))
+
+    return event.below(count, why)

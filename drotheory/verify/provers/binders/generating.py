@@ -1,0 +1,326 @@
+"""Bounds on a moment generating function: by bounded differences, or by a premise."""
+
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from fractions import Fraction
+from functools import partial
+from typing import NamedTuple
+
+from drotheory.verify.kernel.formula import build as B
+from drotheory.verify.kernel.formula.terms import Term, bind, replaced, subterms, term
+from drotheory.verify.kernel.logic import polynomials as P
+from drotheory.verify.kernel.logic import ranges
+from drotheory.verify.kernel.logic.ranges import REALS
+from drotheory.verify.kernel.logic.rules import differences
+from drotheory.verify.kernel.logic.theory import Theorem
+from drotheory.verify.language.errors import Unprovable
+from drotheory.verify.provers.binders.bounding import linked, with_bound
+from drotheory.verify.provers.binders.ceilings import largest_change
+from drotheory.verify.provers.binders.definitions import one_term
+from drotheory.verify.provers.binders.ground import exponent
+from drotheory.verify.provers.binders.library import Library
+from drotheory.verify.provers.binders.premises import Pattern, premises
+from drotheory.verify.provers.binders.state import Goal, Hint, State, places
+from drotheory.verify.provers.binders.unwrapping import slope_signs
+
+DEPTH = 3
+
+
+class Expected(NamedTuple):
+    """The expectation of f over the point x of a law."""
+
+    x: Term
+    f: Term
+
+    @property
+    def mean(self) -> Term:
+        return bind("mean", self.x, self.f)
+
+
+class Weighed(NamedTuple):
+    """An atom is a fixed multiple of the expectation of `inside`."""
+
+    x: Term
+    inside: P.Monomial
+
+
+class SubGaussian(NamedTuple):
+    """E exp(λf) ≤ exp(λ·centre + λ²·variance/2), which `at` proves for a given λ."""
+
+    centre: Term
+    variance: Term
+    at: Callable[[State, Term], Theorem | None]
+
+    def value(self, rate: Term) -> Term:
+        return B.exp(
+            B.add(B.mul(rate, self.centre), B.mul(Fraction(1, 2), rate, rate, self.variance))
+        )
+
+
+def expectations(state: State, a: Term) -> Iterator[Weighed]:
+    """The ways to read a sum in normal form as an expectation."""
+    nf = state.nf
+    for view in nf.views(a):
+        x = state.point(over := view.args[0], a, letter="s")
+        if len(body := nf.poly(view.at(x))) != 1:
+            continue
+        m = next(iter(body))
+        laws = (
+            {
+                f: term("weighted", over.args[0], bind("array", x, f[0]))
+                for f in m
+                if f[1] == 1 and f[0].op == "entry"
+            }
+            if over.op == "below"
+            else {}
+        )
+        f = next(
+            (
+                f
+                for f in sorted(laws, key=lambda f: P.order(f[0]))
+                if ranges.is_law(nf, nf.value(laws[f]))
+            ),
+            None,
+        )
+        y = B.point(nf.value(laws[f]), x.data) if f else x
+        inside = nf.poly(replaced(P.product_term(m - {f}), {x: y}))
+        if len(inside) == 1:
+            yield Weighed(y, next(iter(inside)))
+
+
+def chained(state: State, small: Term, middle: Term, large: Term, first: Theorem) -> Theorem | None:
+    """small ≤ large, where `first` shows that small ≤ middle."""
+    second = state.means.show(state, term("le", middle, large), DEPTH)
+    return second and state.context.by(
+        "added", state.plainly(term("le", small, middle), first), second
+    )
+
+
+def sub_gaussian(state: State, of: Expected) -> Iterator[SubGaussian]:
+    for source in (_by_premises, _by_differences):
+        with suppress(Unprovable):
+            if found := source(state, of):
+                yield found
+
+
+def _by_differences(state: State, of: Expected) -> SubGaussian | None:
+    nf, (x, f) = state.nf, of
+    if x.args[0].op in ("below", "weighted", "sign"):  # one draw is a sample of one
+        s = state.point(term("iid", x.args[0], B.ONE), f, letter="s")
+        x, f = s, replaced(f, {x: B.entry(s, 0)})
+    if x.args[0].op != "iid" or (c := largest_change(state, x, f)) is None:
+        return None
+    mean = bind("mean", x, f)
+    spread = B.binder("sum", c.args[0], lambda i: B.power(B.entry(c, i), 2))
+
+    def at(inner: State, rate: Term) -> Theorem | None:
+        premise = state.means.show(state, differences(mean, c), DEPTH)
+        return premise and inner.context.by("concentration", premise, mean, c, rate)
+
+    return SubGaussian(nf.value(mean), nf.value(B.div(spread, 4)), at)
+
+
+def _by_premises(state: State, of: Expected) -> SubGaussian | None:
+    """The premises bound each factor of the function. That must come to exp of a quadratic."""
+    if not _rated(state):
+        return None
+    nf, rate = state.nf, state.point(term("reals", B.ZERO, B.infinity(1)), of.f, letter="r")
+    tilted = nf.value(bind("mean", of.x, B.exp(B.mul(rate, of.f))))
+    bound = nf.poly(B.log(_with_bounds(state, tilted)))
+    linear, square = (
+        {m - {(rate, e)}: c for m, c in bound.items() if (rate, e) in m} for e in (1, 2)
+    )
+    centre, variance = P.to_term(linear), P.to_term(P.scaled(square, 2))
+    if (
+        not square
+        or len(linear) + len(square) < len(bound)
+        or rate in centre.points | variance.points
+    ):
+        return None
+
+    def at(inner: State, x: Term) -> Theorem | None:
+        truth = B.le(bind("mean", of.x, B.exp(B.mul(x, of.f))), found.value(x))
+        return inner.means.show(inner, truth, DEPTH)
+
+    return (found := SubGaussian(centre, variance, at))
+
+
+def _rated(state: State) -> list[Pattern]:
+    """The premises that hold for every real number in a range."""
+    patterns = (p for p in premises(state) if isinstance(p.fact, Hint))
+    return [p for p in patterns if any(x.args[0].op == "reals" for x in p.free)]
+
+
+def _with_bounds(state: State, t: Term) -> Term:
+    """A guess: the term with a premise's bound for each generating function in it."""
+    for hint in at_its_rate(state, t) if t.op in ("sum", "mean") else ():
+        if parts := P.linear_in(hint.poly, t):
+            return B.div(B.neg(P.to_term(parts[1])), P.to_term(parts[0]))
+    if t.op == "sum":
+        x = state.point(t.args[0], t)
+        return bind("sum", x, _with_bounds(state, state.nf.value(t.at(x))))
+    if t.op in ("add", "mul", "power", "exp", "log"):
+        return term(t.op, *(_with_bounds(state, x) for x in t.args))
+    return t
+
+
+def at_its_rate(state: State, a: Term) -> Iterator[Hint]:
+    """The premises on E exp(λg), at the λ that makes this atom of it."""
+    nf, library = state.nf, Library(state, a)
+    x = state.point(a.args[0], a)
+    if (wanted := _exponent(state, a, x)) is None:
+        return
+    for p in _rated(state):
+        rate = next(y for y in p.free if y.args[0].op == "reals")
+        others = tuple(y for y in p.free if y is not rate)
+        for values in library.completed(others, {}, list(dict.fromkeys(places(a)))):
+            for b in p.atoms:
+                if b.op == a.op and b.args[0] is a.args[0] and (own := _exponent(state, b, x)):
+                    unit = replaced(own, values | {rate: B.ONE})
+                    if x not in (found := _ratio(state, wanted, unit)).points and nf.contains(
+                        rate.args[0], found
+                    ):
+                        hint = library.at(p, values | {rate: found})
+                        yield from [hint] if isinstance(hint, Hint) else ()
+
+
+def _exponent(state: State, a: Term, x: Term) -> Term | None:
+    body = state.nf.poly(a.at(x))
+    return exponent(next(iter(body))) if len(body) == 1 else None
+
+
+def _ratio(state: State, a: Term, b: Term) -> Term:
+    """a/b, if they are in proportion, whether or not b may be 0."""
+    (c, above), (d, below) = (P.factored(state.nf.poly(x)) for x in (a, b))
+    kept = [part for part in above if part not in below]
+    lacking = [(f, -n) for f, n in below if (f, n) not in above]
+    return state.nf.value(B.mul(c / d, *(B.power(P.to_term(f), n) for f, n in [*kept, *lacking])))
+
+
+def by_generating_functions(goal: Goal) -> Theorem | None:
+    state, nf = goal.state, goal.state.nf
+    for a in goal.atoms if _rated(state) else ():
+        for hint in at_its_rate(state, a) if a.op in ("sum", "mean") else ():
+            if found := with_bound(goal, a, hint, 0):
+                return found
+    # A normal form would have factored these, and lost the sample.
+    for t in subterms(goal.gap) if goal.depth else ():
+        if t.op == "mean" and not t.loose and t.args[1].op == "exp" and nf.is_proper(t):
+            x = state.point(nf.value(t.args[0]), t, letter="s")
+            if bound := _by_differences(state, Expected(x, t.at(x).args[0])):
+                most = bound.value(B.ONE)
+                hint = Hint(state, nf.poly(B.sub(most, t)), "le", partial(bound.at, state, B.ONE))
+                if easier := goal.show(replaced(goal.gap, {t: most}), 1):
+                    return linked(goal, easier, hint)
+    return None
+
+
+def by_maximal_inequality(goal: Goal) -> Theorem | None:
+    """Massart's way with the expectation of a maximum."""
+    state, nf = goal.state, goal.state.nf
+    for a in goal.atoms if goal.depth else ():
+        for x, inside in expectations(state, a) if slope_signs(nf, goal.poly, a) == {-1} else ():
+            most = P.product_term(inside)
+            if most.op == "max" and most.args[0].op == "below":
+                for hint in _maximal(state, x, most):
+                    if found := with_bound(goal, a, hint, 1):
+                        return found
+    return None
+
+
+def _maximal(state: State, x: Term, most: Term) -> Iterator[Hint]:
+    nf, h = state.nf, state.point(most.args[0], most, letter="h")
+    g = nf.value(most.at(h))
+    sides = (g.args[0], B.neg(g.args[0])) if g.op == "abs" else (g,)
+    for bounds in zip(*(sub_gaussian(state, Expected(x, f)) for f in sides), strict=False):
+        centre = bounds[0].centre
+        if h in centre.points or any(b.centre is not centre for b in bounds):
+            continue
+        variance = nf.value(bind("max", h, bounds[0].variance))
+        whole = SubGaussian(centre, variance, bounds[0].at)
+        size = B.log(B.mul(len(sides), most.args[0].args[0]))
+        away = B.sub(bind("mean", x, most), centre)
+        if sign := state.means.show(state, B.le(0, variance), 1):
+            known = state.knowing(sign)
+            gap = B.sub(B.power(B.mul(2, variance, size), Fraction(1, 2)), away)
+            prove = partial(
+                _massart,
+                known,
+                Expected(x, most),
+                h,
+                list(zip(sides, bounds, strict=True)),
+                whole,
+                size,
+            )
+            yield Hint(known, known.nf.poly(gap), "le", prove)
+
+
+def _massart(
+    state: State,
+    of: Expected,
+    h: Term,
+    sides: list[tuple[Term, SubGaussian]],
+    whole: SubGaussian,
+    size: Term,
+) -> Theorem | None:
+    """For every λ, exp(λ E max) ≤ E exp(λ max) ≤ Σ E exp(λg), and the logarithm is a quadratic."""
+    by, (x, most) = state.context.by, of
+    rate = state.point(REALS, most, letter="r")
+
+    def tilted(f: Term) -> Term:
+        return B.exp(B.mul(rate, f))
+
+    count = bind("sum", h, B.add(*(tilted(f) for f, _ in sides)))
+    best = term("argmax", *most.args)
+    attained = by("substituted", by("attained", most), B.neg(tilted(most)))
+    inner = B.le(tilted(most.at(best)), count.at(best))
+    if not (there := state.means.show(state, inner, 1)):
+        return None
+    steps = [
+        state.summed(
+            by("added", by("added", there, one_term(state, count, best)), _turned(state, attained)),
+            x,
+        )
+    ]
+    for f, bound in sides:
+        first = bound.at(state, rate)
+        if not (
+            each := first
+            and chained(
+                state, bind("mean", x, tilted(f)), bound.value(rate), whole.value(rate), first
+            )
+        ):
+            return None
+        steps.append(state.summed(each, h))
+    jensen = state.summed(by("tangent", B.mul(rate, B.sub(most, of.mean))), x)
+    total = state.plainly(B.le(tilted(of.mean), bind("mean", x, tilted(most))), jensen)
+    for step in steps:
+        total = by("added", total, step)
+    small, large = B.mul(rate, of.mean), B.add(size, whole.value(rate).args[0])
+    every = state.context.generalise(
+        state.plainly(term("le", small, large), total, by("rises", small, large)), rate
+    )
+    away = B.sub(of.mean, whole.centre)
+    minor = by("discriminant", every, B.div(whole.variance, 2), B.div(away, -2), size)
+    root = B.power(B.mul(2, whole.variance, size), Fraction(1, 2))
+    return state.plainly(
+        B.le(away, root), minor, by("roots", state.plainly(term("le", B.ZERO, root)), away)
+    )
+
+
+def _turned(state: State, equation: Theorem) -> Theorem:
+    return state.plainly(term("le", *equation.truth.args), equation)
+
+
+def by_symmetry(goal: Goal) -> Theorem | None:
+    """Two samples of one law swap draws at random, and so bring in signs."""
+    state = goal.state
+    for t in subterms(goal.gap) if goal.depth else ():
+        is_pair = t.op == "mean" and t.args[1].op == "mean" and t.args[0] is t.args[1].args[0]
+        if is_pair and not t.loose and t.args[0].op == "iid" and t.args[0].args[0] is not B.SIGN:
+            equal = state.context.by("symmetrised", t)
+            turned = state.plainly(term("eq", *equal.truth.args[::-1]), equal)
+            same = state.context.by("substituted", turned, goal.gap)
+            if found := goal.show(same.truth.args[0], goal.depth):
+                return goal.by(state.context.by("added", found, same))
+    return None
