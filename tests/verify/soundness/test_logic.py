@@ -1,22 +1,25 @@
 """Normal forms, rules and obligations agree with what terms mean, on random terms."""
 
+import itertools
 import math
 import os
 from collections import Counter
 from contextlib import suppress
 from fractions import Fraction
 from functools import cache, reduce
+from types import SimpleNamespace
 
 import pytest
 from terms import IS_LAW, SIZES, A, M, N, Terms, W, X, Y, every
 
 from drotheory.verify.kernel.formula import build as B
 from drotheory.verify.kernel.formula.evaluate import Floats, Model
-from drotheory.verify.kernel.formula.terms import bind, term
+from drotheory.verify.kernel.formula.terms import SET, bind, term
 from drotheory.verify.kernel.logic import polynomials as P
 from drotheory.verify.kernel.logic import rules
 from drotheory.verify.kernel.logic.lowering import Lowering
 from drotheory.verify.kernel.logic.normal import Normaliser
+from drotheory.verify.kernel.logic.theory import Context
 from drotheory.verify.language.errors import TooLong, Unprovable
 
 #: Multiplies the number of seeds, for a longer run.
@@ -206,6 +209,7 @@ ARGUMENTS = {
     "bounded": lambda terms: (terms.binder(terms.pick(("max", "max", "min")), 1), terms.index(())),
     "induction": lambda terms: [_for_all(terms, terms.indices())],
     "distinct": _distinct,
+    "vanishing": lambda terms: [terms.binder("mean", 1)],
     "symmetrised": _symmetrised,
     "concentration": _concentration,
 }
@@ -225,6 +229,49 @@ def test_a_rule_gives_a_truth_where_its_premises_hold(name):
                     applied += 1
                     assert model(case)(found), (seed, arguments, case)
     assert applied >= 10
+
+
+def test_equals_for_equals_does_not_make_two_points_one():
+    """Else any i and j below 2 would be equal, and so 0 = 1."""
+    context, two = Context.empty(lambda _: None), term("add", B.ONE, B.ONE)
+    equation = context.conclude(term("eq", two, B.number(2)), [])
+    i = B.point(B.below(2), "i")
+    assert context.by("substituted", equation, B.add(i, 2)).truth.points == {i}
+
+
+def test_a_point_is_not_of_a_range_that_holds_a_bound_variable():
+    with pytest.raises(TypeError):
+        B.point(B.below(term("bound", data=(0, ()))), "i")
+
+
+@pytest.mark.parametrize("kind", ["points", "hull"])
+@pytest.mark.parametrize("shape", ["linear", "convex", "concave", "product"])
+def test_over_a_set_the_rules_hold_of_what_is_affine_and_take_nothing_else(kind, shape):
+    """The set is three corners. Its hull also holds their centre, where -‖p‖² is greater."""
+    corners, centre = [(1, 0, 0), (0, 1, 0), (0, 0, 1)], (0.25, 0.25, 0.5)
+    over, nf = term(kind, B.variable("P", SET), N), setting(0, (B.le(1, N),))[1]
+    entry = {
+        "linear": lambda p, i: B.add(B.mul(A, B.entry(p, i), B.entry(X, i)), 1),
+        "convex": lambda p, i: term("abs", B.sub(B.entry(p, i), B.entry(X, i))),
+        "concave": lambda p, i: B.neg(B.power(B.entry(p, i), 2)),
+        "product": lambda p, i: B.mul(B.entry(p, i), B.entry(p, 0)),
+    }[shape]
+    most = B.binder("max", over, lambda p: B.binder("sum", B.below(N), lambda i: entry(p, i)))
+    if shape != "linear":
+        for rule, arguments in ((rules.attained, ()), (rules.bounded, (Y,))):
+            with pytest.raises(Unprovable):
+                rule(nf, most, *arguments)
+        assert nf.value(most) is most
+        return
+    region = SimpleNamespace(
+        maximiser=lambda d: corners[d.argmax()],
+        holds=lambda p, in_hull: p in corners or (in_hull and p == centre),
+    )
+    for a, y in itertools.product((-2, 0, 3), (*corners, centre, (9, -9, 9))):
+        at = model({over.args[0]: region, N: 3, A: a, X: (1, -2, 0.5), Y: y})
+        assert at(nf.value(most)) == pytest.approx(max(a * x for x in (1, -2, 0.5)) + 3)
+        assert at(rules.attained(nf, most))
+        assert at(rules.bounded(nf, most, Y))
 
 
 def _holds(clause, point):

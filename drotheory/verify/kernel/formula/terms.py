@@ -142,7 +142,7 @@ def _varying_sort(op: str, args: tuple[Term, ...], sorts: list[Sort], data: Any)
         case ("variable" | "bound", []) | ("apply", _):
             return data[1] if data[1] != RANGE else None
         case ("point", ["range"]) | ("argmax", ["range", ()]):
-            return element(args[0])
+            return None if op == "point" and args[0].loose else element(args[0])
         case "array", ["range", tuple(inner)]:
             return (element(args[0]), *inner)
         case "entry", [(first, *rest), index] if first == index:
@@ -172,7 +172,10 @@ def bind(op: str, x: Term, body: Term) -> Term:
 
 
 def replaced(t: Term, values: Mapping[Term, Term]) -> Term:
-    """With all of these terms put for others at once. None may hold a bound variable."""
+    """With all of these terms put for others at once. None may hold a bound variable.
+
+    A point keeps its range: with another, even an equal one, it would be another point.
+    """
     if any(a.sort != b.sort or a.loose or b.loose for a, b in values.items()):
         raise TypeError("a term can be replaced only by a whole one of its sort")
     least = min((a.size for a in values), default=t.size + 1)
@@ -188,6 +191,8 @@ def _mapped(
         if not matters(t, depth):
             return t
         if (found := done.get((t, depth)) or change(t, depth)) is None:
+            if t.op == "point":
+                return t
             inside = t.op in BINDERS
             args = (visit(x, depth + (inside and i == 1)) for i, x in enumerate(t.args))
             found = done[t, depth] = term(t.op, *args, data=t.data)
