@@ -23,6 +23,7 @@ from drotheory.verify.kernel.reader.formula import table, tensor
 from drotheory.verify.kernel.reader.formula.purity import Pure
 from drotheory.verify.kernel.reader.formula.reading import statement_of
 from drotheory.verify.language.errors import NoFormula, Rejected
+from drotheory.weights import TopK, robust_loss
 
 SIZE, REAL = v.integers(1, inf), v.reals(-inf, inf)
 FIXED = np.array([[1.0, 0.5], [0.25, -2.0]])
@@ -289,7 +290,7 @@ WORDINGS = [
     # Making and moving.
     lambda c: [np.ones(c.n), np.zeros(c.n), np.full(c.n, c.a), np.arange(c.n), np.asarray(c.x)],
     lambda c: [np.ones_like(c.x), np.zeros_like(c.x), np.full_like(c.x, 0.5), np.copy(c.x)],
-    lambda c: np.full_like(np.arange(c.n), 2.5) + np.array(c.x > 0, dtype=float) + c.x.copy(),
+    lambda c: np.full_like(c.x, 2.5, int) + np.array(c.x > 0, dtype=float) + c.x.copy(),
     lambda c: [np.eye(c.n), np.eye(c.n, k=1), np.identity(c.n) * 2, np.triu(c.B), np.tril(c.B, -1)],
     lambda c: np.transpose(c.A) + c.A.transpose(1, 0) + np.expand_dims(c.x, 1),
     lambda c: c.x.reshape(-1, 1) * np.reshape(c.y, (1, c.n)),
@@ -398,6 +399,67 @@ def test_a_symmetric_matrix_has_its_eigenvalues_in_range(make):
 def lines_of(f, role):
     (branch,) = statement_of(below_t(f)).branches
     return [line for line in branch.lines if line.role is role]
+
+
+@pytest.mark.parametrize(
+    "f",
+    [
+        lambda c: np.arange(1, c.n + 1) ** (c.k - 1),
+        lambda c: 2 ** (np.arange(c.n) + c.k - 1),
+        lambda c: np.power(c.n, c.k - 1),
+    ],
+)
+def test_numpy_has_no_negative_power_of_an_integer(f):
+    agrees(f)
+
+
+def test_a_changed_claim_may_read_the_sides():
+    claim = related(v.ge).varied(lambda r: v.le(r.left, r.right + 1))
+    for branch, b in itertools.product(statement_of(claim).branches, range(4)):
+        assert Model(dict(branch.terms({"b": b})))(branch.truth) == (branch.choices["a"] <= b + 1)
+
+
+def test_what_is_known_of_a_set_in_a_loop_does_not_show_that_it_exists():
+    @v.claim(n=SIZE, k=SIZE, x=lambda n: v.vectors(n, 0, 1))
+    def too_many(n, k, x):
+        total = 0
+        for _ in range(n):
+            total = total / 2 + robust_loss(x, TopK(n, k))
+        return v.le(0, 1)
+
+    statement = statement_of(too_many)
+    (branch,) = statement.branches
+    values = dict(branch.terms({"n": 2, "k": 3, "x": np.ones(2)}))
+    assert not Model(values, statement.functions)(branch.truth)
+
+
+def test_what_is_whole_only_under_a_test_is_not_put_for_a_whole_variable():
+    no_half = v.claim(k=v.integers(0, inf))(lambda k: v.ge(k * k, k))
+
+    def f(c):
+        for i in range(c.n):
+            if i >= 1:
+                v.use(no_half, k=2 ** (i - 1))
+            v.use(no_half, k=2**i)
+        return 0
+
+    (branch,) = statement_of(below_t(f)).branches
+    model = Model(dict(branch.terms(list(cases())[-1])))
+    assert [model(x.truth) for x in branch.lines if x.role is Role.LEMMA] == [True]
+
+
+def changed_within_a_list(c):
+    row = [1, 2]
+    pairs = [(row, b) for b in c.x]
+    row[0] = 4
+    return sum(a[0] for a, _ in pairs)
+
+
+def changed_within_a_relation(c):
+    side = [0]
+    relation = v.le(side, c.a)
+    side.append(9)
+    return relation.right
 
 
 def test_a_premise_does_not_fork():
@@ -594,6 +656,10 @@ class Counter:
         (caught, "`try`"),
         (growing, "total has no formula"),
         (used_twice, "used up"),
+        (changed_within_a_list, "a list changes"),
+        (changed_within_a_relation, "a list changes"),
+        (lambda c: (c.x > 0) ** 2, "on a truth"),
+        (lambda c: np.full_like(np.arange(c.n), 0.5), "give dtype"),
     ],
 )
 def test_a_refusal_names_its_line_and_its_cause(f, words):

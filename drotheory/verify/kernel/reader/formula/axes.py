@@ -154,11 +154,11 @@ def _over_part(op: str, part: Part, body: Callable[[Index], Term]) -> Term:
     return over(op, part.lengths, lambda *i: B.choose(part.keeps(i), body(i), idle))
 
 
-def is_evident(shape: Shape, truth: Callable[..., Term]) -> bool:
+def is_evident(shape: Shape, truth: Callable[..., Term], *, everywhere: bool = False) -> bool:
     """At every index."""
     if any(map(is_empty, shape)):
         return True
-    return scene.is_evident(truth(*(arbitrary(axis)[0] for axis in shape)))
+    return scene.is_evident(truth(*(arbitrary(axis)[0] for axis in shape)), everywhere=everywhere)
 
 
 def require(shape: Shape, truth: Callable[..., Term]) -> None:

@@ -77,10 +77,14 @@ def remainder(a: Any, b: Any) -> Tensor:
     return subtract(a, multiply(b, floor_divide(a, b)))
 
 
-def power(a: Any, b: Any) -> Tensor:
-    a, b, kind = operands(a, b)
+def power(a: Any, b: Any, *, is_numpys: bool = False) -> Tensor:
+    """NumPy has no negative power of an integer, and keeps a power of truths in 8 bits."""
+    a, b, kind = operands(quantities(a), b)
+    is_integral = kind is Kind.WHOLE and bool(is_numpys or a.shape or b.shape)
 
     def is_defined(base: Term, exponent: Term) -> Term:
+        if is_integral:
+            return B.ge(exponent, 0)
         if b.kind is Kind.WHOLE or (exponent.op == "number" and exponent.data.denominator == 1):
             return B.either(B.ge(exponent, 0), _is_not_zero(base))
         if exponent.op == "number":
@@ -88,7 +92,10 @@ def power(a: Any, b: Any) -> Tensor:
         return B.either(B.gt(base, 0), B.both(B.ge(base, 0), B.ge(exponent, 0)))
 
     require(is_defined, a, b)
-    is_whole = kind is Kind.WHOLE and axes.is_evident(b.shape, lambda *i: B.ge(b.at(*i), 0))
+    # A kind must hold on both sides of a turn's tests, since lemmas and axioms stand outside them.
+    is_whole = kind is Kind.WHOLE and axes.is_evident(
+        b.shape, lambda *i: B.ge(b.at(*i), 0), everywhere=True
+    )
     return entrywise(B.power, Kind.WHOLE if is_whole else Kind.REAL, a, b)
 
 

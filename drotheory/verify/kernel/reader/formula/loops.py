@@ -198,15 +198,24 @@ class _State:
         return self._unpacked(term("iterate", self._start, self._steps, count))
 
 
+def _ahead_of_the_shown(lines: list[Line], now: dict[Term, Term]) -> Iterator[Line]:
+    """The other lines, so worded that none helps to show a condition that it rests on."""
+    has_conditions, passed = any(x.role is Role.DEFINED for x in lines), B.TRUE
+    for x in lines:
+        is_early = passed is B.TRUE and x.truth.points.isdisjoint(now)
+        if x.role is Role.PREMISE and has_conditions and not is_early:
+            refuse("this premise in a loop may rest on what is undefined: state it before")
+        if x.role is Role.DEFINED:
+            passed = B.both(passed, x.truth)
+        elif x.role is not Role.STEP:
+            yield replace(x, truth=B.implies(passed, x.truth)) if x.role is Role.AXIOM else x
+
+
 def _state_lines(t: Term, lines: list[Line], now: dict[Term, Term]) -> None:
     """What a turn must show is one line, so that an induction can carry all of it."""
     shown = [x for x in lines if x.role in (Role.DEFINED, Role.STEP)]
     if now or any(x.role is Role.STEP for x in shown):
-        defined = [k for k, x in enumerate(lines) if x.role is Role.DEFINED]
-        for k, x in enumerate(lines if defined else ()):
-            if x.role is Role.PREMISE and (k > defined[0] or not x.truth.points.isdisjoint(now)):
-                refuse("this premise in a loop may rest on what is undefined: state it before")
-        lines = [x for x in lines if x not in shown]
+        lines = list(_ahead_of_the_shown(lines, now))
         if shown:
             first = next((x for x in shown if x.role is Role.STEP), shown[0])
             lines.append(Line(Role.STEP, B.both(*(x.truth for x in shown)), first.place))

@@ -72,6 +72,8 @@ def _members(cls: type) -> Iterator[Any]:
 
 def seen(x: Any) -> Any:
     """What a name or an attribute gave."""
+    if not scene.in_a_turn():
+        scene.active.get().require_unchanged()
     waiting, met = [known(x)] if scene.in_a_turn() else [], {}
     while waiting:
         if id(y := waiting.pop()) not in met:

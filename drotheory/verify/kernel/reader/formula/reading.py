@@ -103,6 +103,7 @@ def _read(claim: Claim, world: FormulaWorld) -> None:
     for name, compute in claim.computed.items():
         values[name] = compute(values, world.admit)
     relations.state(Role.GOAL, claim.body(values, world.admit))
+    scene.active.get().require_unchanged()
 
 
 def _is_raised_by_the_body(error: Exception) -> bool:

@@ -29,7 +29,9 @@ from drotheory.verify.language import relations
 
 def relating(relation: Callable[[Term, Term], Term]) -> Callable[..., Relation]:
     def meaning(left: Any, right: Any, *, trivial: Any = None) -> Relation:
-        return Relation(everywhere(E.compare(relation, left, right)), scene.place())
+        truth = everywhere(E.compare(relation, left, right))
+        scene.active.get().note_copied((left, right))
+        return Relation(truth, scene.place(), left=left, right=right)
 
     return meaning
 

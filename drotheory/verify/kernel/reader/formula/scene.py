@@ -1,5 +1,6 @@
 """One way through a body: its lines so far, its forks, and the arbitrary turns that it is in."""
 
+import operator
 import sys
 from collections.abc import Callable, Hashable, Iterator
 from contextvars import ContextVar
@@ -100,6 +101,20 @@ class Scene:
     #: An array with no axes is read as a number. Only `+=` and isinstance tell them apart.
     has_cells: bool = False
     tells_cells: bool = False
+    #: By id, each list that was read as a copy where Python keeps the list itself, with that copy.
+    copied: dict[int, tuple[list[Any], list[Any]]] = field(default_factory=dict)
+
+    def note_copied(self, x: Any) -> None:
+        if isinstance(x, list | tuple) and id(x) not in self.copied:
+            if isinstance(x, list):
+                self.copied[id(x)] = x, list(x)
+            for part in x:
+                self.note_copied(part)
+
+    def require_unchanged(self) -> None:
+        for x, copy in self.copied.values():
+            if len(x) != len(copy) or any(map(operator.is_not, x, copy)):
+                refuse("a list changes after a relation or a comprehension took it: give a copy")
 
     def note_cells(self, *, made: bool = False, told: bool = False) -> None:
         """In either order, since a loop's next turn comes after both."""

@@ -78,11 +78,12 @@ def full(shape: Any, fill_value: Any, dtype: Any = None) -> Tensor:
 
 def full_like(x: Any, fill_value: Any, dtype: Any = None) -> Tensor:
     x, value = tensor(x), tensor(fill_value)
-    if dtype is None and x.kind is value.kind is Kind.REAL:
+    # Either kind may be the other in NumPy: a sum of no integers is a float.
+    if dtype is None and value.kind is Kind.REAL:
         t = x.at(*(axes.arbitrary(axis)[0] for axis in x.shape))
         while t.op == "entry":
             t = t.args[0]
-        if t.op != "variable" or t.data[2] or not x.shape:
+        if t.op != "variable" or t.data[2] or not x.shape or x.kind is not Kind.REAL:
             refuse("np.full_like cuts off fractions in an array of integers: give dtype=float")
     return _spread(converted(value, x.kind if dtype is None else kind_of(dtype)), x.shape)
 

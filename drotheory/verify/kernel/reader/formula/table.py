@@ -204,7 +204,7 @@ _AS_METHODS: dict[str, Function] = {
     "clip": E.clip,
 }
 _UFUNCS = {
-    "add": "Add", "subtract": "Sub", "multiply": "Mult", "divide": "Div", "power": "Pow",
+    "add": "Add", "subtract": "Sub", "multiply": "Mult", "divide": "Div",
     "equal": "Eq", "not_equal": "NotEq", "less": "Lt", "less_equal": "LtE", "greater": "Gt",
     "greater_equal": "GtE",
 }  # fmt: skip
@@ -213,6 +213,7 @@ rows(
     **_OF_ONE,
     **_AS_METHODS,
     **{name: _ufunc(_operator(op)) for name, op in _UFUNCS.items()},
+    power=_ufunc(partial(E.power, is_numpys=True)),
     maximum=_ufunc(partial(E.extreme, 1)),
     minimum=_ufunc(partial(E.extreme, -1)),
     logaddexp=_ufunc(E.logaddexp),

@@ -26,8 +26,12 @@ class Relation(Symbolic):
 
     what = "a relation"
 
-    def __init__(self, truth: Term, place: Place) -> None:
-        self.truth, self.place = truth, place
+    def __init__(self, truth: Term, place: Place, **sides: Any) -> None:
+        """One that is joined or moved has no sides."""
+        self.truth, self.place, self._sides = truth, place, sides
+
+    def attribute(self, name: str) -> Any:
+        return self._sides[name] if name in self._sides else self.refuse()
 
 
 class Items(Symbolic):
@@ -85,6 +89,7 @@ def frozen(x: Any) -> Any:
         return x
     if type(x) not in (tuple, list, range):
         return Unknown(NO_VALUE)
+    scene.active.get().note_copied(x)
     parts = tuple(map(frozen, x))
     if any(type(part) is Unknown for part in parts):
         return Unknown(NO_VALUE)
