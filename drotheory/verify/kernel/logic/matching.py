@@ -3,7 +3,8 @@
 from collections.abc import Iterator, Mapping, Sequence
 from typing import TypeAlias
 
-from drotheory.verify.kernel.formula.terms import Term
+from drotheory.verify.kernel.formula import build
+from drotheory.verify.kernel.formula.terms import Term, term
 
 Match: TypeAlias = Mapping[Term, Term]
 
@@ -21,6 +22,10 @@ def matches(pattern: Term, t: Term, free: frozenset[Term], found: Match) -> Iter
     elif (pattern.op, pattern.data, len(pattern.args)) == (t.op, t.data, len(t.args)):
         shuffles = t.op in ("add", "mul") and len(t.args) <= MOST_SHUFFLED
         yield from _each(pattern.args, t.args, free, found, shuffles)
+        # Which of u and −u stands in |u| depends on the order of terms, and so on the points.
+        if t.op == "abs" and t.args[0].op == "add":
+            opposite = term("add", *map(build.neg, t.args[0].args))
+            yield from matches(pattern.args[0], opposite, free, found)
 
 
 def _each(

@@ -109,13 +109,14 @@ class Normaliser:
     def primitive(self, p: Poly) -> Poly:
         """A positive multiple of p, with no denominator or common factor that is positive."""
         shared = [(a, -e) for a, e in P.common(p) if self.atom_signs(a) == POSITIVE]
-        # Exponents are added before anything is multiplied out, so that a sum can cancel.
-        p = self.times(p, {frozenset(shared): Fraction(1)}) if shared else p
-        p = P.total(
-            self.times(P.constant(c), *(self.raised(a, e) for a, e in m)) if shared else {m: c}
-            for m, c in p.items()
-        )
-        return P.scaled(p, 1 / P.content(p))
+        if not shared:
+            return P.scaled(p, 1 / P.content(p))
+        cleared = self.times(p, {frozenset(shared): Fraction(1)})
+        # A sum that has come up from a denominator is still to be multiplied out.
+        parts = ([P.constant(c), *(self.raised(a, e) for a, e in m)] for m, c in cleared.items())
+        found = P.total(self.times(*factors) for factors in parts)
+        has_sum = any(a.op == "add" and e >= 1 for a, e in shared)
+        return self.primitive(found) if has_sum else P.scaled(found, 1 / P.content(found))
 
     @_remembered()
     def summed(self, x: Term, inside: Monomial) -> Poly:

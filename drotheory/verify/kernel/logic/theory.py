@@ -101,7 +101,7 @@ class Context:
         found = [nf.truth(t) for t in (build.negated(truth), *(x.truth for x in facts))]
         while new := {y for x in found for y in (x.args if x.op == "and" else [x])} - known:
             known |= new
-            if any(map(fails, known)):
+            if holds(nf.truth(truth)) or any(map(fails, known)):
                 return True
             choices = (x.args for x in known if x.op == "or")
             found = [build.either(*(y for y in xs if not fails(y))) for xs in choices]

@@ -24,7 +24,7 @@ from drotheory.verify.kernel.logic.theory import Theorem
 from drotheory.verify.language.errors import Unprovable
 from drotheory.verify.provers.binders.ground import exponent
 from drotheory.verify.provers.binders.library import Library
-from drotheory.verify.provers.binders.state import Goal, Hint, State, by_rule, evident
+from drotheory.verify.provers.binders.state import Goal, Hint, State, by_rule, evident, has_binder
 
 MOST_HINTS, MOST_OPENED, MOST_WANTED, MOST_PAIRED = 500, 3, 60, 12
 SOLVE_WORK = 300
@@ -118,7 +118,7 @@ class Candidates:
                         yield fact.scaled(q)
                     elif 1 in nf.signs(q):
                         yield from self._by_size(fact, q)
-        if len(nf.signs({m: Fraction(1)}) - {0}) > 1 and m:
+        if len(nf.signs({m: Fraction(1)}) - {0}) > 1 and not has_binder(P.product_term(m)):
             x = B.mul(-sign, P.product_term(m))
             yield by_rule(state, B.sub(term("abs", x), x), "le", "size", x)
 

@@ -61,7 +61,7 @@ class Library:
                     hint = Hint(
                         state, nf.poly(B.sub(a, a.at(x))), "le", partial(one_term, state, a, x)
                     )
-                    self._patterns.append(pattern(state, (*free, x), hint))
+                    self._patterns.append(replace(pattern(state, (*free, x), hint), atoms=(a,)))
                 self.meet(outer_atoms(nf, nf.poly(a.at(x))), (*free, x))
 
     def about(self, a: Term, around: Iterable[Term] = ()) -> list[Hint | Theorem]:

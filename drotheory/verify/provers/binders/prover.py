@@ -1,6 +1,6 @@
 """Taking a truth apart, and the order in which tactics meet a comparison."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from functools import partial
 
@@ -24,6 +24,7 @@ from drotheory.verify.provers.binders.trials import Trials
 from drotheory.verify.provers.work import Work
 
 Tactic = Callable[[Goal], Theorem | None]
+Attempt = Callable[[], Theorem | None]
 
 #: The share of the work that is left which one tactic may take.
 SHARE = 0.6
@@ -57,13 +58,11 @@ def _from_both_sides(goal: Goal) -> Theorem | None:
 #: For a comparison with no binder, and for one with some. Only a thorough try takes the dear ones.
 PLAIN: list[Tactic] = [_briefly, pointwise.by_a_logarithm, _solver, unwrapping.without_a_weight]
 PLAIN_DEAR: list[Tactic] = [unwrapping.by_logarithms, _at_length, unwrapping.by_each_sign]
+#: These look at the goal as it was written, or at facts that are about its very atoms.
+FIRST: list[Tactic] = [_briefly, pointwise.as_written, bounding.by_premises]
 QUICK: list[Tactic] = [
-    _briefly,
-    pointwise.as_written,
-    bounding.by_premises,
     chances.by_tail_bounds,
     generating.by_generating_functions,
-    unwrapping.at_the_maximisers,
     bounding.at_other_points,
     unwrapping.without_a_weight,
     pointwise.term_by_term,
@@ -155,18 +154,26 @@ class Prover:
             return self._taken_apart(state, normal, depth)
         return self._first(self._alternatives(state, truth, depth))
 
-    def _first(self, attempts: Iterator[Callable[[], Theorem | None]]) -> Theorem | None:
+    def _first(self, attempts: Iterable[Attempt], share: float = SHARE) -> Theorem | None:
         for attempt in attempts:
-            with self.work.limited(SHARE), suppress(Unprovable):
+            with self.work.limited(share), suppress(Unprovable):
                 if found := attempt():
                     return found
             self.work.spend(1)
         return None
 
     def _compared(self, goal: Goal) -> Theorem | None:
-        quick, dear = (QUICK, DEAR) if has_binder(P.to_term(goal.poly)) else (PLAIN, PLAIN_DEAR)
-        tactics = quick + dear * self.is_thorough
-        return self._first(partial(_unless_tried, tactic, goal) for tactic in tactics)
+        def by(tactics: list[Tactic]) -> Theorem | None:
+            return self._first(partial(_unless_tried, tactic, goal) for tactic in tactics)
+
+        if not has_binder(P.to_term(goal.poly)):
+            return by(PLAIN + PLAIN_DEAR * self.is_thorough)
+        if found := by(FIRST):
+            return found
+        if step := unwrapping.lossless(goal):
+            found = self._first([step], 0.8 if self.is_thorough else 1)
+            return found or by([_solver, *DEAR] * self.is_thorough)
+        return by(QUICK + DEAR * self.is_thorough)
 
     def _in_turn(self, state: State, truth: Term, depth: int) -> Theorem | None:
         inner, found = state, []
@@ -187,7 +194,7 @@ class Prover:
             t.op == "iterate" and t.loose for t in subterms(truth)
         ):
             attempts.insert(0, partial(self.by_induction, state, truth, depth))
-        return self._first(iter(attempts))
+        return self._first(attempts, SHARE if attempts[1:] else 1)
 
     def by_induction(self, state: State, every: Term, depth: int) -> Theorem | None:
         rule = state.context.by("induction", every)
@@ -209,9 +216,7 @@ class Prover:
             return None
         return state.plainly(truth, state.context.by("instance", found, B.sub(n, 1)))
 
-    def _alternatives(
-        self, state: State, truth: Term, depth: int
-    ) -> Iterator[Callable[[], Theorem | None]]:
+    def _alternatives(self, state: State, truth: Term, depth: int) -> Iterator[Attempt]:
         def through(easier: Term, *facts: Theorem) -> Theorem | None:
             found = self.show(state, easier, depth)
             return found and self.settle(state, truth, [found, *facts], solving.QUICK)

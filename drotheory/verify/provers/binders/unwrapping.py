@@ -1,7 +1,8 @@
 """Steps that bring a sum or a maximum out from under a function, and lose nothing."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from fractions import Fraction
+from functools import partial
 
 from drotheory.verify.kernel.formula import build as B
 from drotheory.verify.kernel.formula.terms import Term, replaced, term
@@ -33,16 +34,31 @@ def _through(nf: Normaliser, f: Term, a: Term) -> set[int]:
     return {1, -1} if f.op in ("abs", "power") and slope_signs(nf, nf.poly(f.args[0]), a) else set()
 
 
-def at_the_maximisers(goal: Goal) -> Theorem | None:
-    """A maximum that the goal wants small is its value at one point."""
-    state, gap = goal.state, P.to_term(goal.poly)
+def lossless(goal: Goal) -> Callable[[], Theorem | None] | None:
+    """The way on, if the goal wants a maximum or the size of a sum to be small."""
+    nf = goal.state.nf
     for a in goal.atoms:
-        if a.op == "max" and state.nf.is_proper(a) and slope_signs(state.nf, goal.poly, a) == {-1}:
-            same = state.context.by("substituted", state.context.by("attained", a), gap)
-            if found := goal.show(same.truth.args[0]):
-                return goal.by(state.context.by("added", found, same))
-            return None
+        is_open = a.op == "max" and nf.is_proper(a)
+        if (is_open or (a.op == "abs" and has_binder(a))) and slope_signs(nf, goal.poly, a) == {-1}:
+            return partial(_at_the_maximiser if is_open else _by_both_signs, goal, a)
     return None
+
+
+def _at_the_maximiser(goal: Goal, most: Term) -> Theorem | None:
+    by = goal.state.context.by
+    same = by("substituted", by("attained", most), P.to_term(goal.poly))
+    found = goal.show(same.truth.args[0])
+    return found and goal.by(by("added", found, same))
+
+
+def _by_both_signs(goal: Goal, size: Term) -> Theorem | None:
+    context, u, cases = goal.state.context, size.args[0], []
+    for side, case in ((1, B.le(0, u)), (-1, B.lt(u, 0))):
+        if not (found := goal.show(replaced(P.to_term(goal.poly), {size: B.mul(side, u)}))):
+            return None
+        inner = context.knowing(context.suppose(case))
+        cases.append(context.discharge(inner.conclude(goal.truth, [found]), case))
+    return goal.by(*cases)
 
 
 def by_cases(state: State, truth: Term, test: Term, depth: int) -> Theorem | None:
@@ -55,27 +71,12 @@ def by_cases(state: State, truth: Term, test: Term, depth: int) -> Theorem | Non
 
 
 def by_each_sign(goal: Goal) -> Theorem | None:
-    """Of an absolute value, or of a test, that holds a binder or stands beside one."""
-    for a in goal.atoms:
-        if a.op == "abs" and slope_signs(goal.state.nf, goal.poly, a) == {-1} and has_binder(a):
-            gaps = [replaced(P.to_term(goal.poly), {a: B.mul(s, a.args[0])}) for s in (1, -1)]
-            truths = [term(goal.op, B.ZERO, gap) for gap in gaps]
-            if found := goal.state.means.show(goal.state, B.both(*truths), goal.depth):
-                return _either_way(goal, a.args[0], found)
-            return None
+    """Of an absolute value, or of a test."""
     for a in goal.atoms:
         if a.op in ("abs", "if") and goal.depth:
             test = B.le(0, a.args[0]) if a.op == "abs" else a.args[0]
             return by_cases(goal.state, goal.truth, test, goal.depth - 1)
     return None
-
-
-def _either_way(goal: Goal, u: Term, both: Theorem) -> Theorem:
-    context, found = goal.state.context, []
-    for case in (B.le(0, u), B.lt(u, 0)):
-        inner = context.knowing(context.suppose(case))
-        found.append(context.discharge(inner.conclude(goal.truth, [both]), case))
-    return goal.by(*found)
 
 
 def _sides(goal: Goal) -> Iterator[tuple[Poly, Poly]]:
