@@ -116,7 +116,7 @@ def by_premises(goal: Goal) -> Theorem | None:
 
 
 def _is_opaque(a: Term) -> bool:
-    return a.op in BOUND or any(t.op == "iterate" for t in subterms(a))
+    return a.op in BOUND | {"apply"} or any(t.op == "iterate" for t in subterms(a))
 
 
 def by_known_bounds(goal: Goal) -> Theorem | None:
