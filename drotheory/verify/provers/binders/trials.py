@@ -20,7 +20,7 @@ from drotheory.verify.language.domains.space import Values
 from drotheory.verify.language.errors import Rejected, TooLong
 from drotheory.verify.provers.work import Work
 
-CASES, DRAWS, POINTS = 48, 400, 2
+CASES, FLAT, DRAWS, POINTS = 48, 2, 400, 2
 CLIMBS, CLIMB_STEPS = 6, 12_000
 STEPS, MOST_STEPS = 12_000, 40_000
 _STOPS = (Rejected, TooLong, Exception)
@@ -41,6 +41,12 @@ def _moved(case: Values, rng: np.random.Generator, name: str, domain: Domain) ->
         return domain.member(x + 0.7 * (np.ravel(others[rng.integers(len(others))]) - x))
     step = rng.normal(size=x.size) * (rng.random(x.size) < 0.6) * 10 ** -rng.random()
     return domain.member(np.clip(x + step, np.minimum(x, -4), np.maximum(x, 4)))
+
+
+def _flat(domain: Domain, rng: np.random.Generator) -> Any:
+    """An array with all its entries as near to 0 as they can be."""
+    is_array = isinstance(domain, Continuum) and domain.shape
+    return domain.member(np.zeros(domain.count)) if is_array else _moderate(domain, rng)  # type: ignore[attr-defined]
 
 
 def _moderate(domain: Domain, rng: np.random.Generator) -> Any:
@@ -68,7 +74,8 @@ class Trials:
         self._premises = B.both(*(x.truth for x in branch.lines if x.role in GIVEN - {Role.AXIOM}))
         self._given = {line.truth for line in branch.lines}
         drawn = (self._case(lambda _, d: _moderate(d, self._rng)) for _ in range(DRAWS))
-        found = itertools.islice(filter(None, drawn), CASES)
+        flat = (self._case(lambda _, d: _flat(d, self._rng)) for _ in range(FLAT))
+        found = itertools.islice(filter(None, itertools.chain(flat, drawn)), CASES)
         self._cases = sorted(found, key=lambda case: max(_size(case), 12))
 
     @property
@@ -135,11 +142,12 @@ class Trials:
 
 
 def _relaxed(t: Term) -> Term:
-    """Rounding must not refute: a tie passes, and terms that cancel are the two sides."""
+    """Rounding must not refute: only an exact tie fails, and terms that cancel are the two sides."""
     if t.op in ("le", "lt", "eq"):
         parts = [*_parts(t.args[1]), *map(B.neg, _parts(t.args[0]))]
         size = B.add(*(term("abs", x) for x in parts))
-        return (B.eq if t.op == "eq" else B.le)(size, B.add(size, *parts))
+        differ = B.lt(0, B.mul(10**12, term("abs", B.add(*parts)))) if t.op == "lt" else B.TRUE
+        return B.both((B.eq if t.op == "eq" else B.le)(size, B.add(size, *parts)), differ)
     if t.op in ("and", "or"):
         return term(t.op, *map(_relaxed, t.args))
     if t.op == "not" and t.args[0].op == "eq":
