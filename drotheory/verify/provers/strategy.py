@@ -32,7 +32,7 @@ from drotheory.verify.provers.squares.prover import BySquares
 from drotheory.verify.provers.work import Work
 
 #: z3's work for each evaluation in the budget. A slow body's small budget counts as more.
-WORK_PER_EVALUATION, LEAST_BUDGET = 12, 14_000
+WORK_PER_EVALUATION, LEAST_BUDGET = 12, 15_000
 ALGEBRA_WORK, FORK_WORK, SQUARES_WORK = 200_000, 1_000, 600_000
 FORMULA_WORK, ANALYSIS_WORK = 900_000, 400_000
 #: Sums of squares seldom reach further than this many sizes.
