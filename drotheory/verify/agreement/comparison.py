@@ -166,7 +166,7 @@ class Beside:
         """A true relation of constants leaves no sides in a formula. It is the same every time."""
         gap = entry.large - entry.small
         if gap == math.inf or (abs(gap) if entry.op == "eq" else -gap) > CLOSE:
-            return gap == math.inf
+            return bool(gap == math.inf)
         return any(_are_alike(entry, x) for x in self._constants.setdefault(id(branch), body))
 
 

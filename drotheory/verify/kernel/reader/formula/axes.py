@@ -136,7 +136,7 @@ def over(op: str, shape: Sequence[Axis], body: Callable[..., Term]) -> Term:
             return found
         if not (isinstance(first, int) and first <= MOST_WRITTEN and _is_listed(found, i)):
             return bind(op, i, found)
-    return _WRITTEN[op](*(inner(B.number(k)) for k in range(first)))  # type: ignore[arg-type]
+    return _WRITTEN[op](*(inner(B.number(k)) for k in range(first)))
 
 
 def _is_listed(t: Term, i: Term) -> bool:

@@ -95,7 +95,8 @@ def _spelled_out(x: Tensor, subscript: Any) -> list[Any]:
     given = subscript if isinstance(subscript, tuple) else (subscript,)
     parts = [p if p is None or p is ... or isinstance(p, slice) else tensor(p) for p in given]
     chosen = [k for k, p in enumerate(parts) if isinstance(p, Tensor)]
-    if any(parts[k].shape for k in chosen) and chosen[-1] - chosen[0] >= len(chosen):
+    has_array = any(isinstance(p, Tensor) and p.shape for p in parts)
+    if has_array and chosen[-1] - chosen[0] >= len(chosen):
         refuse("NumPy moves axes for indices that stand apart: index in two steps")
     dots = [k for k, p in enumerate(parts) if p is ...]
     if (missing := len(x.shape) - sum(map(_width, parts))) < 0 or len(dots) > 1:

@@ -111,7 +111,7 @@ def _instance(other: Scene, values: Mapping[str, Any]) -> Term:
         x = values[name]
         x = x if isinstance(x, Symbolic) and type(x) not in (Items, Tensor) else numbers(tensor(x))
         for attribute, variable in parts.items():
-            if variable.data[2] and is_number(x) and x.kind is not Kind.WHOLE:
+            if variable.data[2] and is_number(x) and tensor(x).kind is not Kind.WHOLE:
                 refuse("a whole variable takes only a whole value")
             if variable.sort == NUMBER and type(x) is Tensor and not attribute:
                 spread[variable] = x

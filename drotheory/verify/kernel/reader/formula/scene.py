@@ -160,7 +160,7 @@ def decide(truth: Term, *, everywhere: bool = False) -> bool:
             return answer
     frames = active.get().frames
     frame = frames[0 if everywhere else -1]
-    answer = frame.forks.choose(truth, [True, False])
+    answer = bool(frame.forks.choose(truth, [True, False]))
     fact = truth if answer else B.negated(truth)
     frame.learn(fact)
     is_whole_body = frame is frames[0]

@@ -79,7 +79,7 @@ def items(x: Any) -> Items:
         x = known(frozen(list(x)))
     if type(x) not in (Lazy, Items):
         refuse(f"a {type(x).__name__} has no formula beside a sequence of any length")
-    return x.taken() if type(x) is Lazy else x  # type: ignore[no-any-return]
+    return x.taken() if type(x) is Lazy else x
 
 
 @contextmanager

@@ -63,7 +63,7 @@ def meaning(x: Any) -> Pure | None:
 def _one(x: Any) -> Tensor:
     if not (is_number(x) or is_infinite(x)) or (x := tensor(x)).shape:
         refuse("this takes one number: use NumPy's function for an array")
-    return x  # type: ignore[no-any-return]
+    return x
 
 
 def _on_numbers(function: Function) -> Function:
@@ -96,8 +96,8 @@ def is_instance(x: Any, classes: Any) -> bool:
         return functions.is_instance(x, classes)
     if type(x) is Tensor and (is_twin(classes) or classes in (list, tuple, dict, str)):
         return False
-    is_sure = type(x) is Tensor and (x.shape or x.kind is not Kind.TRUTH)
-    if not (is_sure and classes in (np.ndarray, numbers.Real, numbers.Number)):
+    is_known = classes in (np.ndarray, numbers.Real, numbers.Number)
+    if not (type(x) is Tensor and (x.shape or x.kind is not Kind.TRUTH) and is_known):
         refuse("this asks for a symbol's type: compare its value instead")
     scene.active.get().note_cells(told=not x.shape)
     return bool(x.shape) == (classes is np.ndarray)
@@ -147,7 +147,7 @@ rows(
     list=sequences.listed,
     range=sequences.range_of,
     reversed=sequences.backwards,
-    abs=lambda x: abs(quantities(x) if type(x) is bool else x),
+    abs=lambda x: abs(quantities(x) if type(x) is bool else x),  # type: ignore[arg-type]
     pow=partial(operators.binary, "Pow"),
     float=_float,
     int=_int,
