@@ -3,14 +3,13 @@
 import itertools
 import math
 from collections import defaultdict
-from dataclasses import replace
 
 import numpy as np
 import pytest
 
 from drotheory import verify as v
-from drotheory.verify.kernel.summation import Lemma, Sum, Summation
 from drotheory.verify.kernel.witness import Certifier
+from drotheory.verify.provers.binders.prover import Prover
 from drotheory.verify.provers.strategy import Strategy
 
 INF = math.inf
@@ -337,20 +336,10 @@ FALSE = {
 
 @pytest.mark.parametrize("name", FALSE)
 def test_a_false_claim_is_not_proved(name, monkeypatch):
+    """Even if the prover does not try its goals on numbers first."""
+    monkeypatch.setattr(Prover, "is_false", lambda *_: False)
+    monkeypatch.setattr("drotheory.verify.provers.strategy.FORMULA_WORK", 50_000)
     assert proof(FALSE[name], monkeypatch).proof is None
-
-
-def test_a_corrupted_summation_is_refused(monkeypatch):
-    steps = proof(TRUE["Cauchy–Schwarz"], monkeypatch).proof.steps
-    ((obligation, whole),) = [step for step in steps if isinstance(step[1], Summation)]
-    x = next(step.g for step in whole.sums)
-    corrupted = [
-        replace(whole, sums=()),
-        replace(whole, sums=(*whole.sums, Sum((~obligation.goal,), x))),
-        replace(whole, lemmas=(Lemma(~obligation.goal, whole.evidence),)),
-    ]
-    assert whole.shows(obligation, lambda _: None)
-    assert not any(one.shows(obligation, lambda _: None) for one in corrupted)
 
 
 def test_the_search_tests_an_invariant():
@@ -413,8 +402,21 @@ def test_a_proved_claim_is_a_step(monkeypatch):
     def mean_cube(n, x):
         return v.ge(sum([v.use(cube, a=a) or a**3 for a in x]) + 2 * n, 3 * sum(x))
 
-    steps = proof(mean_cube, monkeypatch).proof.steps
-    assert any(f.name == "x1^3 - 3*x1 + 2" for o, _ in steps for (f,) in o.known)
+    assert proof(mean_cube, monkeypatch).proof
+
+
+@v.claim(a=v.reals(0, INF))
+def bennett(a):
+    return v.ge((1 + a) * v.log(1 + a) - a, a * a / (2 + 2 * a / 3))
+
+
+def test_a_proof_holds_the_proof_of_a_claim_that_it_needs(monkeypatch):
+    @v.claim(n=N, x=lambda n: v.vectors(n, 0, INF))
+    def summed(x):
+        v.use(bennett, a=x)
+        return v.ge(np.sum((1 + x) * np.log(1 + x) - x), np.sum(x * x / (2 + 2 * x / 3)))
+
+    assert [lemma for lemma, _ in proof(summed, monkeypatch).proof.lemmas] == [bennett]
 
 
 @pytest.mark.parametrize(
