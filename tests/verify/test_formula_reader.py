@@ -376,7 +376,10 @@ def test_every_row_is_in_a_test(monkeypatch):
     claims = [*map(below_t, WORDINGS), *map(related, RELATIONS)]
     for claim in (*claims, symmetric(v.symmetric), symmetric(v.psd)):
         statement_of(claim)
-    assert {name for name, row in table.MEANINGS.items() if row not in called} == set()
+    assert {name for name, row in table.MEANINGS.items() if row not in called} == {
+        f"drotheory.verify.{name}"  # which test_formula_laws.py takes
+        for name in ("laws", "functions", "law", "iid", "signs", "subsets", "E", "Pr", "forall")
+    }
     assert names == {*tensor.METHODS, *tensor.PROPERTIES}
 
 

@@ -8,7 +8,7 @@ from typing import Any
 
 import sympy as sp
 
-from drotheory.verify.export.formula import nodes
+from drotheory.verify.export.formula import laws, nodes
 from drotheory.verify.export.formula.domains import gathered
 from drotheory.verify.export.formula.loops import Loops
 from drotheory.verify.export.formula.printer import (
@@ -161,6 +161,9 @@ class Layout:
             own = [line for line in lines if line.source == name]
             terms = branch.variables.get(name, {}).values()
             is_boxed = bool(terms) and all(x in branch.shapes for x in terms)
+            if "atoms" in branch.variables.get(name, {}):
+                yield self._law(name, own)
+                continue
             if name not in branch.choices and (name in with_axioms or not is_boxed):
                 yield form("@ ∈ @", r"@ \in @", self.printer.name(name), verbatim(domain))
                 yield from self._parts(name, branch)
@@ -169,6 +172,12 @@ class Layout:
                 yield from (self.piece(part, Level.RELATION) for part in parts)
         others = (line for line in lines if line.source not in self.domains)
         yield from (self.piece(line.truth, Level.RELATION) for line in others)
+
+    def _law(self, name: str, lines: list[Line]) -> Piece:
+        boxes = (line.truth.args for line in lines if line.truth.op == "in")
+        over = next(box.args[0] for x, box in boxes if laws.with_atoms(x))
+        said = words("a law on finitely many points of")
+        return form("@ @ @", r"@\;@\;@", self.printer.name(name), said, self.piece(over))
 
     def _parts(self, name: str, branch: Branch) -> Iterator[Piece]:
         """Which attribute a symbol is, where its name does not say so."""

@@ -54,7 +54,10 @@ class Iterate(Node):
 
 
 class Range(sp.Basic):  # type: ignore[misc]
-    """The name of a range or a law, as in `terms`, and then its arguments."""
+    """The name of a range or a law, as in `terms`, and then its arguments.
+
+    A "law" has a name, a size, atoms and masses. Its points are its atoms, and not their indices.
+    """
 
     @property
     def kind(self) -> Any:
@@ -65,6 +68,8 @@ class Range(sp.Basic):  # type: ignore[misc]
         match self.kind, *self.args[1:]:
             case "weighted", sp.Number() as n, masses:
                 return [(i, _entry(masses, i)) for i in _whole(0, math.ceil(n))]
+            case "law", _, sp.Integer() as n, atoms, masses:
+                return [(_entry(atoms, i), _entry(masses, i)) for i in _whole(0, n)]
             case "iid" | "arrays", one, sp.Integer() as n if (draws := one.outcomes()) is not None:
                 return [
                     (Vector(*(x for x, _ in row)), sp.Mul(*(p for _, p in row)))

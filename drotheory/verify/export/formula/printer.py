@@ -94,8 +94,10 @@ _OPERATORS = {
     nodes.ArgMax: ("argmax", r"\arg\max"),
 }
 _UNATTAINED = {nodes.Most: ("sup", r"\sup"), nodes.Least: ("inf", r"\inf")}
-_FINITE = ("below", "weighted", "sign", "iid", "subsets")
+_FINITE = ("below", "weighted", "sign", "iid", "subsets", "law")
 _RAISED = {"2": "²", "3": "³", "4": "⁴"}
+_DRAWS = _RAISED | {"n": "ⁿ", "m": "ᵐ", "k": "ᵏ"}
+_LOWERED = {"0": "₀", "1": "₁", "2": "₂", "3": "₃", "4": "₄"}
 _ENDS = (sp.oo, -sp.oo)
 _ONE = Piece("1", "1")
 
@@ -103,6 +105,12 @@ _ONE = Piece("1", "1")
 def _is_negative(x: Any) -> bool:
     first = x.args[0] if x.is_Mul else x
     return bool(first.is_Rational and first < 0)
+
+
+def _is_all_of(i: Any, over: Any, row: Any, index: Any) -> bool:
+    """Whether row[index], for each i, is just the row."""
+    is_plain = isinstance(row, nodes.Vector) and over.kind == "below" and not row.has(i)
+    return is_plain and index == i and over.args[1] == len(row.args)
 
 
 def _negated(x: Any) -> Any:
@@ -220,6 +228,11 @@ class FormulaPrinter(Printer):  # type: ignore[misc]
     def _print_Application(self, x: Any) -> Piece:
         name = type(x).__name__
         if isinstance(x, AppliedUndef):
+            if found := re.fullmatch(r"norm_([0-9/]+|inf)", name):
+                text, latex = ("∞", r"\infty") if found[1] == "inf" else (found[1], found[1])
+                order = _LOWERED.get(text) or (f"_({text})" if "/" in text else f"_{text}")
+                norm = f"‖@‖{order}", rf"\Vert @\Vert_{{{latex}}}"
+                return form(*norm, self(x.args[0]), level=Level.ENTRY)
             head = self.name(name)
             if found := re.fullmatch(r"([a-z]{2,})_([0-9]+|inf)", name):
                 order = found[2].replace("inf", r"\infty")
@@ -287,6 +300,8 @@ class FormulaPrinter(Printer):  # type: ignore[misc]
     def _print_Binder(self, x: Any) -> Piece:
         i, over, body = x.args
         text, latex = (_OPERATORS if over.kind in _FINITE else _OPERATORS | _UNATTAINED)[type(x)]
+        if isinstance(x, nodes.ArgMax) and _is_negative(body):
+            text, latex, body = "argmin", r"\arg\min", _negated(body)
         parts = self.bound(i, over), self(body, Level.OPEN)
         return form(f"{text}_{{@}} @", f"{latex}_{{@}} @", *parts, level=Level.OPEN)
 
@@ -300,14 +315,20 @@ class FormulaPrinter(Printer):  # type: ignore[misc]
 
     def _law(self, law: Any) -> Piece:
         if law.kind == "iid":
-            n = self(law.args[2], Level.ENTRY)
-            return form("@^@", "{@}^{@}", self._law(law.args[1]), n)
+            one, n = self._law(law.args[1]), self(law.args[2], Level.ENTRY)
+            one = fenced(one) if law.args[1].kind == "iid" else one
+            raised = _DRAWS.get(n.text, f"^{n.text}")
+            return Piece(one.text + raised, f"{{{one.latex}}}^{{{self(law.args[2]).latex}}}")
+        if law.kind == "law":
+            return self.name(law.args[1].name)
         if law.kind == "weighted":
             return form("law(@, @)", r"\mathrm{law}(@, @)", *map(self, law.args[1:]))
         return form("U@", r"\mathrm{U}@", self(law) if law.kind != "subsets" else fenced(self(law)))
 
     def _print_Family(self, x: Any) -> Piece:
         i, over, body = x.args
+        if isinstance(body, nodes.Entry) and _is_all_of(i, over, *body.args):
+            return self(body.args[0])
         if over.kind != "below":
             return fenced(form("@ ↦ @", r"@ \mapsto @", self.bound(i, over), self(body)))
         parts = fenced(self(body)), self.bound(i, over)
@@ -341,6 +362,12 @@ class FormulaPrinter(Printer):  # type: ignore[misc]
                     over, sizes = over.args[1], [*sizes, self(over.args[2], Level.ENTRY)]
                 shape = joined("×", r" \times ", sizes)
                 return form("@^(@)" if sizes[1:] else "@^@", "@^{@}", self(over), shape)
+        return self._named_range(over)
+
+    def _named_range(self, over: Any) -> Piece:
+        match over.kind, *over.args[1:]:
+            case "law", name, *_:
+                return form("atoms(@)", r"\mathrm{atoms}(@)", self.name(name.name))
             case "points", points, _:
                 return self(points, Level.ENTRY)
             case "hull", points, _:

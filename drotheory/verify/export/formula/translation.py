@@ -3,11 +3,12 @@
 from collections import Counter
 from collections.abc import Collection, Iterator, Mapping
 from itertools import count
-from typing import Any
+from typing import Any, NamedTuple
 
 import sympy as sp
+from sympy.core.symbol import Str
 
-from drotheory.verify.export.formula import nodes
+from drotheory.verify.export.formula import laws, nodes
 from drotheory.verify.export.formula.loops import EQUAL
 from drotheory.verify.export.names import stem
 from drotheory.verify.kernel.formula import build
@@ -43,8 +44,19 @@ _LETTERS = {
 Scope = tuple[Any, ...]
 
 
+class Drawn(NamedTuple):
+    """In a scope: a symbol for the atoms that were drawn from a law, and not for their indices."""
+
+    symbol: Any
+    law: str
+
+
+class IndexIsRead(Exception):
+    """Its argument is the `Drawn` that cannot stand as a value."""
+
+
 def name_of(t: Term) -> str:
-    return str(t.data if t.op == "point" else t.data[0])
+    return str(t.data if t.op == "point" else laws.with_table(t) or t.data[0])
 
 
 class Translation:
@@ -102,7 +114,14 @@ class Translation:
         if t.op == "variable":  # one that `fresh` has named
             return _symbol(name_of(t), t)
         if t.op == "bound":
-            return scope[-1 - t.data[0]]
+            if isinstance(x := scope[-1 - t.data[0]], Drawn):
+                raise IndexIsRead(x)
+            return x
+        if t.op == "entry" and (law := laws.with_atoms(t.args[0])):
+            return self._drawn(t.args[1], law, scope)
+        is_table = t.op == "entry" and (f := laws.with_table(t.args[0]))
+        if is_table and (law := _sampled(t.args[1], scope)):
+            return sp.Function(f)(self._drawn(t.args[1], law, scope))
         if t.op == "mul":
             return self._product(t, scope)
         if t.op == "or" and t.args[0].op == "not":
@@ -125,9 +144,45 @@ class Translation:
         factors[0] = -factors[0] if sign < 0 else factors[0]
         return sp.Mul(*(y for y in factors if y != 1), evaluate=False)
 
+    def _drawn(self, index: Term, law: str, scope: Scope) -> Any:
+        """The atom of a law at an index, or its atoms at an array of them."""
+        op, args = index.op, index.args
+        if op == "bound" and isinstance(x := scope[-1 - index.data[0]], Drawn) and x.law == law:
+            return x.symbol
+        if op == "if":
+            sides = (self._drawn(x, law, scope) for x in args[1:])
+            return sp.Expr.__new__(nodes.If, self(args[0], scope), *sides)
+        if op == "array":
+            i = self._bound(_letters(args[0]), scope)
+            return nodes.Family(i, self(args[0], scope), self._drawn(args[1], law, (*scope, i)))
+        if op == "entry" and args[0].op != "array" and _sampled(index, scope):
+            return _entry(index, self._drawn(args[0], law, scope), self(args[1], scope))
+        atoms = self(laws.parts(law)["atoms"])
+        if index.sort == NUMBER:
+            return atoms[self(index, scope)]
+        return sp.Expr.__new__(nodes.Entry, atoms, self(index, scope))
+
+    def _bound(self, letters: str, scope: Scope) -> Any:
+        taken = [x.symbol if isinstance(x, Drawn) else x for x in scope]
+        return next(x for x in map(sp.Symbol, self._unused(letters)) if x not in taken)
+
+    def _by_value(self, over: Term, law: str, scope: Scope) -> Any:
+        if over.op == "iid":
+            one = self._by_value(over.args[0], law, scope)
+            return nodes.named_range("iid", one, self(over.args[1], scope))
+        return nodes.named_range("law", Str(law), *map(self, laws.parts(law).values()))
+
     def _binder(self, t: Term, scope: Scope) -> Any:
         over, body = t.args
-        x = next(y for y in map(sp.Symbol, self._unused(_letters(over))) if y not in scope)
+        if t.op in ("mean", "all") and (law := laws.drawn_from(over)):
+            drawn = Drawn(self._bound("S T U" if over.op == "iid" else "x y z", scope), law)
+            try:
+                inner = self(body, (*scope, drawn))
+                return _BINDERS[t.op](drawn.symbol, self._by_value(over, law, scope), inner)
+            except IndexIsRead as read:
+                if read.args[0] is not drawn:
+                    raise
+        x = self._bound(_letters(over), scope)
         inner = self(body, (*scope, x))
         n = over.args[0] if over.op == "below" else None
         if t.op in ("sum", "product") and n and (n in self._sizes or _is_count(n)):
@@ -137,6 +192,17 @@ class Translation:
             made.is_commutative = True
             return made
         return _BINDERS[t.op](x, self(over, scope), inner)
+
+
+def _sampled(t: Term, scope: Scope) -> str | None:
+    """The law of which a term holds draws that stand as values."""
+    if t.op == "bound":
+        return x.law if isinstance(x := scope[-1 - t.data[0]], Drawn) else None
+    if t.op == "array":
+        return _sampled(t.args[1], (*scope, None))
+    if t.op == "if":
+        return _sampled(t.args[1], scope) or _sampled(t.args[2], scope)
+    return _sampled(t.args[0], scope) if t.op == "entry" else None
 
 
 def _is_count(t: Term) -> bool:

@@ -108,9 +108,11 @@ class ByFormula:
 
     @property
     def cited(self) -> str:
-        """The textbook theorems that the proof takes as rules, those of its lemmas too."""
+        """What the proof rests on: finite laws, and textbook theorems, those of its lemmas too."""
         reasons = [RULES[name].reason for name in _rules(self._proof) if RULES[name].is_cited]
-        return "".join(f"; it takes as a rule that {reason}" for reason in reasons)
+        has_laws = any(t.op == "variable" and t.data[0].endswith(".atoms") for t in self._terms)
+        support = "; laws have finite support" * has_laws
+        return support + "".join(f"; it takes as a rule that {reason}" for reason in reasons)
 
 
 def _is_open(t: Term) -> bool:

@@ -43,8 +43,26 @@ def collected(t: Term) -> Term:
     return B.add(*(B.mul(c, x) for x, c in parts))
 
 
+def range_of(x: Term) -> Term | None:
+    """One that a term lies in, or else it is 0, as an entry outside its array is."""
+    if x.op in ("point", "argmax"):
+        return x.args[0]
+    whole = range_of(x.args[0]) if x.op == "entry" else None
+    if whole is None or whole.op not in ("iid", "subsets"):
+        return None
+    return whole.args[0] if whole.op == "iid" else B.below(whole.args[0])
+
+
+def count(x: Term) -> Term | None:
+    """The n of which a term is, by its shape, one of 0, …, n − 1."""
+    if x.op == "if":
+        return n if (n := count(x.args[1])) is count(x.args[2]) else None
+    over = range_of(x)
+    return over.args[0] if over and over.op in ("below", "weighted") else None
+
+
 def _is_index(x: Term) -> bool:
-    return x.op in ("point", "argmax") and x.args[0].op in ("below", "weighted")
+    return count(x) is not None
 
 
 def _is_whole(x: Term) -> bool:
@@ -72,9 +90,7 @@ def bounds(truth: Term) -> Iterator[Bound]:
 
 
 def _of_atom(x: Term) -> list[Bound]:
-    if not _is_index(x):
-        return []
-    return [Bound(form(x)), _below(x, x.args[0].args[0], True)]
+    return [] if (n := count(x)) is None else [Bound(form(x)), _below(x, n, True)]
 
 
 def _follows(goal: Bound, known: Sequence[Bound], depth: int) -> bool:

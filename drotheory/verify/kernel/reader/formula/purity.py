@@ -18,6 +18,7 @@ from drotheory.verify.kernel.reader.objects import Foreign, Known, is_twin, orig
 from drotheory.verify.kernel.reader.rewrite import HOOKS
 from drotheory.verify.kernel.reader.world import Module
 from drotheory.verify.language.claim import Claim
+from drotheory.verify.language.domains.base import Domain
 
 _ATOMS = (int, bool, float, str, range, type(None), type(...), Foreign, Module)
 _IDLE = ("__repr__", "__getnewargs__")
@@ -38,7 +39,7 @@ class Pure:
 def _parts(x: Any) -> Any:
     """What else must be on the list for `x` to be. None if it is not."""
     kind = type(x)
-    if kind in _ATOMS or kind is Pure or isinstance(x, Symbolic | Enum):
+    if kind in _ATOMS or kind is Pure or isinstance(x, Symbolic | Enum | Domain):
         return ()
     if kind in (tuple, list, frozenset, dict):
         return [*x, *x.values()] if kind is dict else x

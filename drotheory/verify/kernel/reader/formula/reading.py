@@ -93,6 +93,7 @@ def _along(now: Scene, state: State) -> bool:
 
 def _read(claim: Claim, world: FormulaWorld) -> None:
     values: dict[str, Any] = {}
+    scene.active.get().admit = world.admit
     for name, declared in claim.variables.items():
         domain = declared
         if isinstance(declared, Dependent):

@@ -131,6 +131,8 @@ def axiom(truth: Term) -> None:
 
 def unknown(variable: Any, attribute: str) -> Term:
     """The set that a variable holds. On numbers, that attribute of its value is the `Region`."""
+    if not variable.name:
+        refuse("v.forall over sets has no formula: make the set a variable of the claim")
     x = build.variable(variable.name, SET)
     scene.active.get().variables[variable.name] = {attribute: x}
     return x
@@ -138,9 +140,7 @@ def unknown(variable: Any, attribute: str) -> Term:
 
 def member(variable: Any, over: Term) -> Tensor:
     """A variable in the points or the hull of a set."""
-    x = variable.term(VECTOR)
-    variable.state(build.within(x, over))
-    return T.of_term(x, (axes.length(over.args[1]),), Kind.REAL)
+    return T.of_term(variable.inside(over), (axes.length(over.args[1]),), Kind.REAL)
 
 
 def along(array: Any, axis: Any, of_row: Callable[[Term, Term], Term]) -> Tensor:

@@ -12,6 +12,7 @@ from drotheory.verify.kernel.reader.formula import axes, scene
 from drotheory.verify.kernel.reader.formula import entrywise as E
 from drotheory.verify.kernel.reader.formula.constants import of_number
 from drotheory.verify.kernel.reader.formula.scene import Scene, refuse
+from drotheory.verify.kernel.reader.formula.statistics import tabulated
 from drotheory.verify.kernel.reader.formula.tensor import (
     Kind,
     Symbolic,
@@ -57,8 +58,17 @@ def state(role: Role, returned: Any) -> None:
         scene.record(Line(role, relation.truth, relation.place))
 
 
+def truth_of(returned: Any) -> Term:
+    """Of a relation, a list of them, or a truth."""
+    if type(returned) is bool or (type(returned) is Tensor and returned.kind is Kind.TRUTH):
+        return everywhere(tensor(returned))
+    return B.both(*(relation.truth for relation in _each(returned)))
+
+
 def assume(premise: Any) -> None:
-    if type(premise) is Tensor and not premise.shape:
+    if type(premise) is Relation:
+        scene.add(Role.PREMISE, premise.truth)
+    elif type(premise) is Tensor and not premise.shape:
         scene.add(Role.PREMISE, truths(premise).at())
     elif not premise:
         scene.add(Role.PREMISE, B.FALSE)
@@ -69,12 +79,12 @@ def use(claim: Any, /, **values: Any) -> None:
     relations.use(claim := original(claim), **values)
     now, run = scene.active.get(), current.get()
     for other in now.scenes_of(claim) or ():
-        before = run.unread
+        before = run.unread, now.skips, [*now.frames]
         with suppress(Unread):
             if all(_is_option(values[name], x) for name, x in other.choices.items()):
                 scene.add(Role.LEMMA, _with_fit_ranges(_instance(other, values)), claim)
                 now.functions.update(other.functions)
-        run.unread = before
+        run.unread, now.skips, now.frames[:] = before
 
 
 def _with_fit_ranges(truth: Term) -> Term:
@@ -109,6 +119,12 @@ def _instance(other: Scene, values: Mapping[str, Any]) -> Term:
     spread: dict[Term, Tensor] = {}
     for name, parts in other.variables.items():
         x = values[name]
+        if (table := parts.get("table")) is not None:
+            if any(y.shape for y in spread.values()):
+                refuse("beside a function, a number must be one number")
+            so_far = fixed | {k: y.at() for k, y in spread.items()}
+            fixed[table] = tabulated(x, other.samples[table], so_far, [*values.values()])
+            continue
         x = x if isinstance(x, Symbolic) and type(x) not in (Items, Tensor) else numbers(tensor(x))
         for attribute, variable in parts.items():
             if variable.data[2] and is_number(x) and tensor(x).kind is not Kind.WHOLE:
@@ -119,6 +135,7 @@ def _instance(other: Scene, values: Mapping[str, Any]) -> Term:
                 fixed[variable] = found
             else:
                 refuse("this value does not fit the variable")
+        fixed |= x.ranges(parts)
     said, shape = _said(other), axes.broadcast(*(x.shape for x in spread.values()))
     return axes.over(
         "all", shape, lambda *i: replaced(said, fixed | {k: x.spread(i) for k, x in spread.items()})

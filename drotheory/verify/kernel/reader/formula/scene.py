@@ -3,6 +3,7 @@
 import operator
 import sys
 from collections.abc import Callable, Hashable, Iterator
+from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass, field
 from types import FrameType
@@ -19,6 +20,7 @@ from drotheory.verify.language.claim import Claim
 from drotheory.verify.language.errors import Rejected
 
 MOST_PATHS = 64
+MAY_STOP = "a premise in a generator that may stop early has no formula: state it before"
 _TOO_MANY = (
     f"there are more than {MOST_PATHS} ways through these tests: "
     "write max, min, abs or np.where in place of `if`, and `for` in place of `while`"
@@ -92,10 +94,14 @@ class Scene:
     choices: dict[str, Any] = field(default_factory=dict)
     variables: dict[str, dict[str, Term]] = field(default_factory=dict)
     shapes: dict[Term, tuple[Term, ...]] = field(default_factory=dict)
+    #: For each variable of `v.functions`, the law of the samples that it takes.
+    samples: dict[Term, Any] = field(default_factory=dict)
     #: As `Statement.functions`.
     functions: dict[str, Callable[..., Any]] = field(default_factory=dict)
-    #: Whether what takes a generator's entries, such as `any`, may stop before the last.
-    may_stop: bool = False
+    #: What stands for an object of the user's.
+    admit: Callable[[Any], Any] = field(init=False)
+    #: Why a turn may state no premise, where the body may not take every turn, as with `any`.
+    skips: str = ""
     #: Whether the body may go on with an infinity where one of its DEFINED lines fails.
     has_infinities: bool = False
     #: An array with no axes is read as a number. Only `+=` and isinstance tell them apart.
@@ -133,6 +139,14 @@ active: ContextVar[Scene] = ContextVar("scene")
 
 def in_a_turn() -> bool:
     return len(active.get().frames) > 1
+
+
+@contextmanager
+def skipping(reason: str) -> Iterator[None]:
+    now = active.get()
+    before, now.skips = now.skips, reason
+    yield
+    now.skips = before
 
 
 def place() -> Place:
@@ -173,8 +187,8 @@ def record(line: Line) -> None:
     frame = scene.frames[-1]
     if line.role is not Role.GOAL and line.truth is B.TRUE:
         return
-    if line.role is Role.PREMISE and in_a_turn() and scene.may_stop:
-        refuse("a premise in a generator that may stop early has no formula: state it before")
+    if line.role is Role.PREMISE and scene.skips and (in_a_turn() or scene.skips != MAY_STOP):
+        refuse(scene.skips)
     if line.role in GIVEN and not in_a_turn() and is_evident(B.negated(line.truth)):
         raise Rejected
     said = (x for f in scene.frames for x in f.events if isinstance(x, Line))

@@ -2,7 +2,6 @@
 
 import builtins
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
 from functools import partial, reduce
 from typing import Any
 
@@ -80,14 +79,6 @@ def items(x: Any) -> Items:
     if type(x) not in (Lazy, Items):
         refuse(f"a {type(x).__name__} has no formula beside a sequence of any length")
     return x.taken() if type(x) is Lazy else x
-
-
-@contextmanager
-def _may_stop() -> Iterator[None]:
-    now = scene.active.get()
-    before, now.may_stop = now.may_stop, True
-    yield
-    now.may_stop = before
 
 
 def _joined_entries(test: Term, a: tuple[Term, Any], b: tuple[Term, Any]) -> tuple[Term, Any]:
@@ -176,7 +167,7 @@ def zipped(*columns: Any, strict: Any = False) -> Any:
         return zip(*columns, strict=strict)
 
     def make() -> Items:
-        with _may_stop():
+        with scene.skipping(scene.MAY_STOP):
             found = [items(column) for column in columns]
         axis = reduce(axes.common if strict else _shorter, (x.axis for x in found))
         return Items(axis, lambda i: tuple(x.item(i) for x in found))
@@ -244,7 +235,7 @@ def quantified(name: str, x: Any) -> Any:
     """`all` or `any`."""
     if not _is_whole_array(x):
         return getattr(builtins, name)(x)
-    with _may_stop():
+    with scene.skipping(scene.MAY_STOP):
         return (reductions.every if name == "all" else reductions.some)(_vector(x))
 
 

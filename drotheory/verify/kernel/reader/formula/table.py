@@ -12,17 +12,19 @@ import numpy as np
 from drotheory.verify.kernel.formula import build as B
 from drotheory.verify.kernel.formula.statement import Role
 from drotheory.verify.kernel.reader import functions
-from drotheory.verify.kernel.reader.formula import entrywise as E
 from drotheory.verify.kernel.reader.formula import (
+    draws,
     indexing,
     operators,
     products,
+    quantifiers,
     relations,
     scene,
     sequences,
     shaping,
     variables,
 )
+from drotheory.verify.kernel.reader.formula import entrywise as E
 from drotheory.verify.kernel.reader.formula import reductions as R
 from drotheory.verify.kernel.reader.formula.purity import Pure
 from drotheory.verify.kernel.reader.formula.scene import refuse
@@ -303,4 +305,16 @@ rows(
     f"{_LANGUAGE}.domains.discrete",
     integers=lambda lo, hi: variables.box((), lo, hi, is_whole=True),
     choices=variables.choices,
+)
+rows(
+    "drotheory.verify",
+    laws=variables.laws,
+    functions=variables.functions,
+    law=draws.law,
+    iid=draws.iid,
+    signs=draws.signs,
+    subsets=draws.subsets,
+    E=draws.expectation,
+    Pr=draws.probability,
+    forall=quantifiers.forall,
 )

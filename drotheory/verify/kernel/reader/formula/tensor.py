@@ -46,6 +46,10 @@ class Symbolic(Sealed):
         """What `v.use` puts for another claim's variable, as in `Branch.variables`."""
         return {}
 
+    def ranges(self, variables: Mapping[str, Term]) -> Mapping[Term, Term]:
+        """What it puts for ranges that are made of that variable's terms, and equal these."""
+        return {}
+
     def as_tensor(self) -> "Tensor":
         refuse(f"{self.what} is not a number or an array")
 

@@ -8,11 +8,19 @@ import numpy as np
 
 from drotheory.verify.kernel.formula import build as B
 from drotheory.verify.kernel.formula.statement import Role
-from drotheory.verify.kernel.formula.terms import NUMBER, Sort, Term, bind, term
+from drotheory.verify.kernel.formula.terms import NUMBER, Sort, Term, bind, element, term
+from drotheory.verify.kernel.reader.formula import (
+    draws,
+    products,
+    reductions,
+    regions,
+    scene,
+    shaping,
+)
 from drotheory.verify.kernel.reader.formula import entrywise as E
-from drotheory.verify.kernel.reader.formula import products, reductions, regions, scene, shaping
-from drotheory.verify.kernel.reader.formula.axes import require_entries, size
+from drotheory.verify.kernel.reader.formula.axes import Shape, require_entries, size
 from drotheory.verify.kernel.reader.formula.scene import refuse
+from drotheory.verify.kernel.reader.formula.statistics import Statistic
 from drotheory.verify.kernel.reader.formula.tensor import (
     Kind,
     Tensor,
@@ -43,6 +51,22 @@ class Variable:
     def state(self, truth: Term, role: Role = Role.DOMAIN) -> None:
         scene.add(role, truth, self.name)
 
+    def inside(self, over: Term) -> Term:
+        self.state(B.within(x := self.term(element(over)), over))
+        return x
+
+    def boxed(self, shape: Shape, lo: Any, hi: Any, attribute: str, is_whole: bool) -> Term:
+        x = self.term((NUMBER,) * len(shape), attribute, is_whole=is_whole)
+        scene.active.get().shapes[x] = tuple(map(size, shape))
+        for truth in self.between(x, shape, lo, hi):
+            self.state(truth)
+        return x
+
+    @staticmethod
+    def between(x: Term, shape: Shape, lo: Any, hi: Any) -> tuple[Term, Term]:
+        entries = of_term(x, shape, Kind.REAL)
+        return everywhere(E.compare(B.ge, entries, lo)), everywhere(E.compare(B.le, entries, hi))
+
     def numbers(
         self,
         shape: Sequence[Any],
@@ -54,11 +78,8 @@ class Variable:
         attribute: str = "",
     ) -> Tensor:
         axes = shaping.shape_of(tuple(shape))
-        unknown = self.term((NUMBER,) * len(axes), attribute, is_whole=is_whole)
-        scene.active.get().shapes[unknown] = tuple(map(size, axes))
+        unknown = self.boxed(axes, _end(lo), _end(hi), attribute, is_whole)
         x = of_term(unknown, axes, Kind.WHOLE if is_whole else Kind.REAL)
-        self.state(everywhere(E.compare(B.ge, x, _end(lo))))
-        self.state(everywhere(E.compare(B.le, x, _end(hi))))
         if total is not None:
             self.state(E.compare(B.eq, reductions.total(x), _end(total)).at())
         return x
@@ -76,6 +97,21 @@ class Variable:
                 holds = E.compare(relation, form, E.multiply(_end(end), square))
                 self.state(bind("all", x, holds.at()))
         return a
+
+    def law(self, lo: Any, hi: Any) -> draws.Listed:
+        count = self.numbers((), 1, math.inf, is_whole=True, attribute="size")
+        atoms = self.numbers((count,), lo, hi, attribute="atoms")
+        return draws.Listed(atoms, self.numbers((count,), 0, math.inf, 1, attribute="masses"))
+
+    def statistic(self, law: Any, lo: Any, hi: Any) -> Statistic:
+        if not isinstance(law, draws.Sample):
+            refuse("v.functions has a formula for the samples of v.iid and v.signs")
+        table, s = self.term((element(law.over),), "table"), B.point(law.over)
+        scene.active.get().samples[table] = law
+        x, lo, hi = B.entry(table, s), _end(lo), _end(hi)
+        for truth in self.between(x, (), lo, hi):
+            self.state(truth if truth is B.TRUE else bind("all", s, truth))
+        return Statistic(table, law)
 
     def one_of(self, options: Sequence[Any]) -> Any:
         now = scene.active.get()
@@ -117,6 +153,14 @@ def symmetric(n: Any, lo: Any, hi: Any) -> Declared:
 def psd(n: Any, lo: Any, hi: Any) -> Declared:
     require(lambda end: B.ge(end, 0), tensor(lo))
     return symmetric(n, lo, hi)
+
+
+def laws(lo: Any, hi: Any) -> Declared:
+    return Declared(lambda variable: variable.law(lo, hi))
+
+
+def functions(S: Any, lo: Any = -math.inf, hi: Any = math.inf) -> Declared:
+    return Declared(lambda variable: variable.statistic(S, lo, hi))
 
 
 def choices(*options: Any) -> Declared:
