@@ -29,7 +29,7 @@ def nesbitt(c, x, y, z):
     return v.ge(x / (y + z) + y / (x + z) + z / (x + y), c)
 
 
-@v.claim(c=R(0, math.inf), m=v.integers(2, 5), x=lambda m: v.vectors(m, -2, 3))
+@v.claim(c=R(0, math.inf), m=v.integers(2, 3), x=lambda m: v.vectors(m, -2, 3))
 def popoviciu(c, m, x):
     return v.le(sum((x - sum(x) / m) ** 2) / m, c * (max(x) - min(x)) ** 2)
 

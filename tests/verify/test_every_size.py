@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 
 from drotheory import verify as v
+from drotheory.verify import engine
 from drotheory.verify.kernel.witness import Certifier
 from drotheory.verify.provers.binders.prover import Prover
 from drotheory.verify.provers.strategy import Strategy
@@ -353,13 +354,15 @@ def test_a_size_may_start_far_from_1(least):
     assert v.check(sized(lambda x: v.le(x @ x, x.sum())), effort=0.01).verdict == "proved"
 
 
-def test_a_matrix_of_any_size_is_searched_within_its_limit():
+def test_a_matrix_of_any_size_is_searched_within_its_limit(monkeypatch):
+    monkeypatch.setattr(engine, "_attempt", lambda _: None)
     sized = v.claim(n=v.integers(1, math.inf), A=lambda n: v.psd(n, 0, 1))
     result = v.check(sized(lambda A: v.ge(np.trace(A), -1)), effort=0.02)
     assert result.verdict == "supported"
 
 
-def test_the_search_reaches_a_size_in_the_thousands():
+def test_the_search_reaches_a_size_in_the_thousands(monkeypatch):
+    monkeypatch.setattr(engine, "_attempt", lambda _: None)
     claim = v.claim(n=N, x=lambda n: v.vectors(n, 0, 1))(
         lambda x: v.le(np.sum(x / np.arange(1, len(x) + 1)), 7.7)
     )

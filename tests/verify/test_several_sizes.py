@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 
 from drotheory import verify as v
+from drotheory.verify import engine
 
 SIZE = v.integers(1, inf)
 
@@ -41,7 +42,9 @@ def test_support_names_the_sizes_that_were_tried():
         }
 
 
-def test_a_double_sum_is_run_where_it_can_be_decided():
+def test_a_double_sum_is_run_where_it_can_be_decided(monkeypatch):
+    monkeypatch.setattr(engine, "_attempt", lambda _: None)  # the search alone
+
     @v.claim(n=SIZE, x=lambda n: v.vectors(n, 0, 1), budget=3000)
     def pairs(n, x):
         return v.le(sum(a * b for a in x for b in x), 30 * n * np.max(x) ** 2)
