@@ -16,9 +16,14 @@ from drotheory.verify.language.claim import Claim, claim, derived
 from drotheory.verify.language.domains.box import matrices, reals, vectors
 from drotheory.verify.language.domains.classes import convex, smooth
 from drotheory.verify.language.domains.discrete import choices, integers
+from drotheory.verify.language.domains.laws import laws
 from drotheory.verify.language.domains.symmetric import psd, symmetric
+from drotheory.verify.language.domains.tables import functions
 from drotheory.verify.language.errors import ClaimError
+from drotheory.verify.language.expectations import E, Pr
+from drotheory.verify.language.forall import forall
 from drotheory.verify.language.functions import exp, log, sqrt
+from drotheory.verify.language.laws import iid, law, signs, subsets
 from drotheory.verify.language.loewner import loewner
 from drotheory.verify.language.relations import (
     assume,
@@ -42,7 +47,9 @@ __all__ = [
     "Case",
     "Claim",
     "ClaimError",
+    "E",
     "Formula",
+    "Pr",
     "Result",
     "Verdict",
     "assume",
@@ -55,11 +62,16 @@ __all__ = [
     "eq",
     "exp",
     "expectation",
+    "forall",
     "formula",
+    "functions",
     "ge",
     "gt",
+    "iid",
     "integers",
     "invariant",
+    "law",
+    "laws",
     "le",
     "loewner",
     "log",
@@ -69,9 +81,11 @@ __all__ = [
     "reals",
     "recertify",
     "recertify_proof",
+    "signs",
     "smooth",
     "sqrt",
     "step",
+    "subsets",
     "symmetric",
     "use",
     "vectors",

@@ -52,3 +52,7 @@ class TooLong(BaseException):
 
 class Spent(BaseException):
     """The evaluations or the time allowed for this step are used up."""
+
+
+class TooManyOutcomes(Undecided):
+    """An exact sum is past its limit, so the case is left out. The message says by how much."""

@@ -1,6 +1,7 @@
 """What a claim's body returns: comparisons, and statements that only sampling can decide."""
 
 import math
+import operator
 import reprlib
 from collections.abc import Callable, Iterator
 from contextvars import ContextVar
@@ -25,6 +26,10 @@ class Comparison:
     trivial: Any = None
     #: Where the sides are a difference and 0: the size of what was subtracted, for the margin.
     size: Any = None
+    #: In a forall: the points at which it is taken, outermost first.
+    at: tuple[Any, ...] = ()
+    #: Whether it stands for a forall that was only probed. It can fail, but vouches for nothing.
+    is_probe: bool = False
 
     def __post_init__(self) -> None:
         if isinstance(self.left, _NOT_NUMBERS) or isinstance(self.right, _NOT_NUMBERS):
@@ -60,6 +65,20 @@ class Comparison:
             "a relation is not a bool. For 'and', return a list of relations. "
             "For 'or', and in 'if' or v.assume, compare with <=, < or =="
         )
+
+
+_TESTS = {
+    "<=": operator.le, "<": operator.lt, ">=": operator.ge, ">": operator.gt, "==": operator.eq,
+}  # fmt: skip
+
+
+def holds(relation: Comparison) -> bool:
+    """Its truth, as an event. A subclass has its own."""
+    if type(relation) is not Comparison:
+        return bool(relation)
+    if is_sampled(relation):
+        raise TypeError("a sampled statement is not an event: make it its own claim")
+    return all(_TESTS[c.sign](c.left, c.right) for c in relation.entries())
 
 
 def _as_objects(side: Any) -> Any:

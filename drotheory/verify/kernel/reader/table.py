@@ -346,6 +346,7 @@ rows(f"{_LANGUAGE}.domains.symmetric", "symmetric psd")
 rows(f"{_LANGUAGE}.loewner", loewner=spectral.loewner)
 rows(f"{_LANGUAGE}.domains.classes", "convex smooth")
 rows(f"{_LANGUAGE}.domains.discrete", "integers")
+rows(f"{_LANGUAGE}.domains.laws", "laws")
 
 _AS_METHODS = (
     "sum prod cumsum cumprod trace max min argmax argmin argsort argpartition nonzero "

@@ -1,0 +1,167 @@
+"""Expectations and probabilities on floats, as sums over all outcomes."""
+
+import operator
+import reprlib
+from collections.abc import Callable
+from contextlib import suppress
+from contextvars import ContextVar
+from typing import Any, Protocol
+
+import numpy as np
+from numpy.typing import NDArray
+
+from drotheory.verify.language import outcomes
+from drotheory.verify.language.errors import TooManyOutcomes
+from drotheory.verify.language.laws import Law, check_is_law
+from drotheory.verify.language.order import seems_free_of_order
+from drotheory.verify.language.relations import Comparison, holds
+
+Function = Callable[[Any], Any]
+
+#: In a check, a sum this short takes every order, since a guess would cost as much.
+FEW = 32
+ORDER_MATTERS = ", and the order of the draws plays a part"
+
+
+class Watcher(Protocol):
+    """What a search sets in `watcher`, to see the sums of a run on floats."""
+
+    def summed(self, X: Law, count: int) -> None:
+        """A sum over `count` outcomes of X is about to start."""
+
+    def event(self, X: Law, weights: NDArray[Any], truths: NDArray[Any], gaps: Any) -> None:
+        """A probability has been summed. Each array has an entry for each outcome.
+
+        `gaps` is None, or how far the event is from changing: ≥ 0 where it holds, and else ≤ 0.
+        """
+
+    def sides(self, event: Function) -> Function:
+        """The event, or one that gives a relation or a `Graded` where that gives a bool."""
+
+
+class Graded:
+    """The truth of an event, and its gap."""
+
+    __slots__ = ("gap", "truth")
+
+    def __init__(self, truth: bool, gap: float) -> None:
+        self.truth, self.gap = truth, gap
+
+    def __bool__(self) -> bool:
+        return self.truth
+
+
+watcher: ContextVar[Watcher | None] = ContextVar("watcher", default=None)
+
+
+def check_is_function(f: Any, name: str) -> None:
+    if not callable(f):
+        raise TypeError(f"v.{name} takes a function of one outcome second, such as lambda x: …")
+
+
+def is_true(event: Any) -> bool:
+    """An event is a bool, a relation, or a list of them that must all hold."""
+    if type(event) in (bool, np.bool_, Graded):
+        return bool(event)
+    if isinstance(event, Comparison):
+        return holds(event)
+    if type(event) in (list, tuple):
+        return all(map(is_true, event))
+    if isinstance(event, np.ndarray) and event.dtype == bool:
+        if not event.ndim:
+            return bool(event)
+        raise TypeError("an event gave an array of bools: say which, with .all() or .any()")
+    raise TypeError(f"an event must give a bool or a relation, not {reprlib.repr(event)}")
+
+
+def check_is_value(value: Any) -> None:
+    if value is None or isinstance(value, Comparison | Law | str):
+        what = "None" if value is None else f"a {type(value).__name__.lower()}"
+        hint = ": for a relation's probability, use v.Pr" if isinstance(value, Comparison) else ""
+        raise TypeError(f"the function in v.E must give a number or an array, not {what}{hint}")
+
+
+def _summed(X: Law, f: Function) -> tuple[NDArray[Any], list[Any]]:
+    """The weights of the outcomes, and what f gives at each."""
+    orders, bags = X.count(), X.count(by_counts=True)
+    if bags == orders:
+        return _over(X, f, by_counts=False)
+    is_checking = outcomes.is_checking()
+    if orders <= FEW or not is_checking:
+        with suppress(TooManyOutcomes):  # for it or the sums inside, which counts may leave room
+            return _over(X, f, by_counts=False)
+    weights, values = _over(X, f, by_counts=True)
+    with outcomes.at_most(outcomes.room.get() / bags):
+        if seems_free_of_order(X, f, values, is_thorough=not is_checking):
+            return weights, values
+    outcomes.check_room(orders, X.width, ORDER_MATTERS)
+    return _over(X, f, by_counts=False)
+
+
+def _over(X: Law, f: Function, *, by_counts: bool) -> tuple[NDArray[Any], list[Any]]:
+    outcomes.check_room(count := X.count(by_counts), X.width)
+    if watching := watcher.get():
+        watching.summed(X, count)
+    token = outcomes.room.set(outcomes.room.get() / count)
+    try:
+        values = [f(x) for x in X.outcomes(by_counts)]
+    finally:
+        outcomes.room.reset(token)
+    return X.weights(by_counts), values
+
+
+def E(X: Law, f: Function | None = None) -> Any:
+    """The expectation of `f(x)`, or of x itself, for x drawn from the law `X`.
+
+    `f` may give an array, and may take expectations itself.
+    """
+    check_is_law(X, "E")
+    check_is_function(f := operator.pos if f is None else f, "E")
+
+    def value(x: Any) -> Any:
+        found = f(x)
+        return found.copy() if type(found) is np.ndarray else found  # f may write to it again
+
+    weights, values = _summed(X.support(), value)
+    for kind in {type(x): x for x in values}.values():
+        check_is_value(kind)
+    try:
+        table = np.array(values, dtype=float)
+    except ValueError:
+        raise ValueError("the function in v.E must give numbers, or arrays of one shape") from None
+    if table.ndim > 1:
+        return np.tensordot(weights, table, 1) / weights.sum()
+    return float((weights * table).sum() / weights.sum())
+
+
+def Pr(X: Law, event: Function) -> Any:
+    """The probability that `event(x)` holds, for x drawn from the law `X`.
+
+    The event gives a bool, a relation, or a list of relations that must all hold.
+    """
+    check_is_law(X, "Pr")
+    check_is_function(event, "Pr")
+    watching = watcher.get()
+    test = watching.sides(event) if watching else event
+    weights, found = _summed(X := X.support(), lambda x: _graded(test(x)))
+    truths = np.array(list(map(bool, found)))
+    if watching:
+        has_gaps = all(type(x) is Graded for x in found)
+        watching.event(X, weights, truths, np.array([x.gap for x in found]) if has_gaps else None)
+    return float((weights * truths).sum() / weights.sum())
+
+
+def _graded(event: Any) -> Any:
+    if type(event) in (np.bool_, bool, Graded):
+        return event
+    truth, parts = is_true(event), event if type(event) in (list, tuple) else [event]
+    if not parts or not all(isinstance(part, Comparison) for part in parts):
+        return truth
+    return Graded(truth, min(map(_gap, parts)))
+
+
+def _gap(relation: Comparison) -> float:
+    small, large = relation.ordered()
+    gap = large - small if isinstance(small, float) else np.subtract(large, small)
+    gap = -abs(gap) if relation.sign == "==" else gap
+    return float(gap if isinstance(gap, float) else np.min(gap, initial=np.inf))

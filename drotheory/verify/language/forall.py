@@ -1,0 +1,119 @@
+"""A relation at every point of a domain. Finite ones are walked, and the others are probed."""
+
+import math
+from collections.abc import Callable, Iterable
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from drotheory.verify.language import outcomes
+from drotheory.verify.language.domains.base import Domain
+from drotheory.verify.language.domains.discrete import Drawn
+from drotheory.verify.language.errors import Rejected
+from drotheory.verify.language.expectations import check_is_function, is_true
+from drotheory.verify.language.laws import Law
+from drotheory.verify.language.probing import PROBES, lowest
+from drotheory.verify.language.relations import Comparison, comparisons, holds, is_sampled
+
+#: On floats a premise may fail by this share of its sides, as a sum does where they are equal.
+ROUNDING = 1e-13
+
+
+class Every(Comparison):
+    """The instances of a forall. Its own sides are those of the first, and it is also a truth."""
+
+    __slots__ = ("instances",)
+
+    def __init__(self, instances: list[Comparison]) -> None:
+        first = instances[0] if instances else Comparison(0, "<=", 1)
+        super().__init__(first.left, first.sign, first.right)
+        self.instances = instances
+
+    def entries(self) -> list[Comparison]:
+        return self.instances
+
+    def __bool__(self) -> bool:  # type: ignore[override]
+        return all(holds(c) or (not c.is_strict and slack(c) > -ROUNDING) for c in self.instances)
+
+
+def check_is_domain(domain: Any) -> None:
+    if not isinstance(domain, Law | Domain) or isinstance(domain, Drawn):
+        raise TypeError(
+            f"v.forall takes a domain or a law first, not a {type(domain).__name__}: "
+            "use v.reals, v.integers, v.vectors, v.choices or the like"
+        )
+
+
+def walked(domain: Law | Domain) -> tuple[Iterable[Any], int] | None:
+    """Its points and their number, or None if they are too many to walk."""
+    if isinstance(domain, Law):
+        outcomes.check_room(domain.count(), domain.width)
+        return domain.outcomes(), domain.count()
+    members = domain.members()
+    if members is None or len(members[: outcomes.MOST_OUTCOMES + 1]) > outcomes.room.get():
+        return None
+    return members, len(members)
+
+
+def instances(f: Callable[[Any], Any], x: Any) -> list[Comparison]:
+    """What f says at x, as comparisons of numbers. A premise inside f leaves x out."""
+    try:
+        said = f(x.copy() if isinstance(x, np.ndarray) else x)
+    except Rejected:
+        return []
+    parts = said if type(said) in (list, tuple) else [said]
+    found = comparisons([part if isinstance(part, Comparison) else _of(part) for part in parts])
+    if any(map(is_sampled, found)):
+        raise TypeError("a sampled statement cannot be part of a forall: make it its own claim")
+    return [replace(c, at=(x, *c.at)) for c in found]
+
+
+def _of(truth: Any) -> Comparison:
+    if isinstance(truth, np.ndarray) and truth.dtype == bool:
+        truth = truth.all()
+    if not isinstance(truth, bool | np.bool_ | list | tuple):
+        raise TypeError(f"the function in v.forall must give a relation or a bool, not {truth!r}")
+    return Comparison(int(is_true(truth)), ">", 0)
+
+
+def slack(c: Comparison, number: Callable[[Any], float] = float) -> float:
+    """The gap as a share of the sides. It is negative where it fails, and NaN if floats overflow."""
+    small, large = map(number, c.ordered())
+    if small == large:
+        return math.nan if math.isinf(small) else -1e-300 if c.is_strict else 0.0
+    gap, size = large - small, max(abs(small), abs(large)) + number(c.size or 0)
+    share = math.copysign(1.0, gap) if math.isinf(gap) else gap / size
+    return -abs(share) if c.sign == "==" else share
+
+
+def _rank(c: Comparison) -> float:
+    """Equal sides, as at λ = 0, show a search no way down, so they come last."""
+    return -math.inf if math.isnan(share := slack(c)) else share or 2.5
+
+
+def forall(domain: Any, f: Callable[[Any], Any]) -> Comparison:
+    """`f(x)` holds for every x in a domain, or at every atom of a law.
+
+    `f` gives a relation, a list of them or a bool. The result is for `v.assume`, for `v.step`, or
+    to return. Inside `f`, `v.assume` leaves out that x alone.
+    """
+    check_is_domain(domain)
+    check_is_function(f, "forall")
+    if (points := walked(domain)) is not None:
+        with outcomes.at_most(outcomes.room.get() / max(points[1], 1)):
+            found = [c for x in points[0] for c in instances(f, x)]
+        return Every([min(found, key=_rank)] if found else [])
+
+    def measure(x: Any) -> tuple[float, Comparison] | None:
+        try:
+            found = [c for c in instances(f, x) if math.isfinite(c.left - c.right) or slack(c) < 0]
+        except (OverflowError, FloatingPointError):
+            return None
+        closest = min(found, key=_rank, default=None)
+        return None if closest is None else (_rank(closest), closest)
+
+    outcomes.check_room(PROBES, 1)
+    with outcomes.at_most(outcomes.room.get() / PROBES), np.errstate(all="ignore"):
+        worst = lowest(domain, measure)
+    return Every([replace(worst, is_probe=True)] if worst is not None else [])
