@@ -52,6 +52,10 @@ class Law(ABC):
         """The same law in floats, without its atoms of mass 0."""
         return self
 
+    def at(self, point: Any) -> Any:
+        """The outcome that a point of this law's range in a formula stands for."""
+        return point
+
 
 class Atoms(Law):
     """`given` has the masses, or is None for a uniform law."""
@@ -66,6 +70,13 @@ class Atoms(Law):
     @property
     def masses(self) -> NDArray[Any]:
         return self.weights() if self.given is None else self.given.copy()
+
+    @property
+    def size(self) -> int:
+        return len(self._atoms)
+
+    def at(self, point: Any) -> Any:
+        return self._atoms[point]
 
     def count(self, by_counts: bool = False) -> int:
         return len(self._atoms)
@@ -91,6 +102,11 @@ class Atoms(Law):
 
     def __repr__(self) -> str:
         return f"law({', '.join(map(repr, self._written['arguments']))})"
+
+
+class _Sign(Atoms):
+    def at(self, point: Any) -> Any:
+        return point
 
 
 class _OfArrays(Law):
@@ -135,6 +151,9 @@ class Draws(_OfArrays):
         if self.n <= _FEW_DRAWS:
             return np.asarray(ways * (masses**table).prod(axis=1))
         return np.asarray(np.exp(ways + table @ np.log(np.maximum(masses, 5e-324))))
+
+    def at(self, point: Any) -> Any:
+        return [self.of.at(x) for x in point]
 
     def support(self) -> "Draws":
         return self if (of := self.of.support()) is self.of else Draws(of, self.n)
@@ -261,7 +280,7 @@ def iid(X: Law, n: int) -> Law:
 
 def signs(n: int) -> Law:
     """The law of an array of `n` independent signs, each −1.0 or 1.0 with probability 1/2."""
-    return iid(Atoms(np.array([-1.0, 1.0]), None), n)
+    return iid(_Sign(np.array([-1.0, 1.0]), None), n)
 
 
 def subsets(m: int, k: int) -> Law:

@@ -21,8 +21,12 @@ MOST_ROWS = 1024
 class Table:
     """`values[j]` is its value at the outcome `S.atoms[j]`. Equal outcomes share the first."""
 
-    def __init__(self, rows: Mapping[tuple[Any, ...], int], values: NDArray[Any]) -> None:
-        self.rows, self.values = rows, values
+    def __init__(self, S: Law, rows: Mapping[tuple[Any, ...], int], values: NDArray[Any]) -> None:
+        self.S, self.rows, self.values = S, rows, values
+
+    def table(self, point: Any) -> Any:
+        """What a formula holds for it."""
+        return self(self.S.at(point))
 
     def __call__(self, outcome: Any) -> Any:
         row = self.rows.get(tuple(np.ravel(outcome).tolist()))
@@ -70,10 +74,10 @@ class Tables(Continuum):
         return self.fit(start + x * min(hi - start, self.S.width if rng.random() < 0.5 else 1))
 
     def fit(self, value: Any) -> Table:
-        return Table(self._rows, self._box.fit(self.coordinates(value)))
+        return Table(self.S, self._rows, self._box.fit(self.coordinates(value)))
 
     def rational(self, value: Any) -> Table:
-        return Table(self._rows, self._box.rational(self.coordinates(value)))
+        return Table(self.S, self._rows, self._box.rational(self.coordinates(value)))
 
     def __repr__(self) -> str:
         return f"functions({self.S!r}, {self.lo}, {self.hi})"
