@@ -58,8 +58,8 @@ READER = {
     ),
     "a range leaves out its upper end": (
         "reader/formula/variables.py",
-        "E.compare(B.le, x, _end(hi))",
-        "E.compare(B.lt, x, _end(hi))",
+        "E.compare(B.le, entries, hi)",
+        "E.compare(B.lt, entries, hi)",
     ),
     "the sign of 0 is 1": (
         "reader/formula/entrywise.py",
