@@ -9,13 +9,16 @@ import numpy as np
 from drotheory.verify.language.domains.base import Domain
 from drotheory.verify.language.domains.continuum import Continuum
 from drotheory.verify.language.domains.discrete import Integers
+from drotheory.verify.language.domains.laws import Laws
 from drotheory.verify.language.domains.space import Space, Values
-from drotheory.verify.language.errors import Rejected
+from drotheory.verify.language.errors import Rejected, Undecided
 
 #: How far a whole number is from its simplest value, and how far one of them is now and then.
 NEAR, FAR = (0, 0, 1, 1, 2, 2, 3, 4), (5, 6, 8, 11, 16, 32)
 #: Real numbers stay within this of their range's least size, so that floats lose few digits.
 SPAN = 3
+#: The most that a law has.
+ATOMS = (1, 2, 2, 2, 3, 3, 4)
 HALVINGS, REDRAWS = 16, 6
 
 
@@ -36,11 +39,13 @@ class Cases:
             if isinstance(domain, Integers):
                 steps = FAR if name == far else NEAR
                 return self._whole(domain, steps[rng.integers(len(steps))] if i else 0)
+            if isinstance(domain, Laws):
+                domain = domain.with_at_most(ATOMS[rng.integers(len(ATOMS))])
             if isinstance(domain, Continuum) and i % 7 != 6:
                 return self._reals(domain, is_neat=i % 3 == 1)
             return domain.sample(rng)
 
-        with suppress(Rejected):
+        with suppress(Rejected, Undecided):
             return self._space.build(choose)
         return None
 
@@ -55,10 +60,20 @@ class Cases:
         rng, (lo, hi) = self._rng, domain.reach()
         centre = min(max(0.0, lo), hi)
         lo, hi = max(lo, centre - SPAN), min(hi, centre + SPAN)
-        if not is_neat:
-            return domain.scaled(rng.uniform(lo, hi, domain.count))
         neat = [x for x in (lo, hi, centre, centre, -1, -0.5, 0.25, 0.5, 1, 1, 2) if lo <= x <= hi]
-        return domain.scaled(rng.choice(rng.choice(np.array(neat, float), 3), domain.count))
+        if is_neat:
+            x = rng.choice(rng.choice(np.array(neat, float), 3), domain.count)
+        else:
+            x = rng.uniform(lo, hi, domain.count)
+        if isinstance(domain, Laws):
+            x[domain.most :] = self._masses(domain.most, is_neat=is_neat)
+            # Premises often ask for a mean of 0, which no random law has.
+            x[: domain.most] -= (lo < 0 < hi and rng.random() < 0.3) * np.dot(*x.reshape(2, -1))
+        return domain.scaled(x)
+
+    def _masses(self, atoms: int, *, is_neat: bool) -> Any:
+        masses = self._rng.dirichlet(np.ones(atoms))
+        return self._rng.multinomial(8, masses) / 8 if is_neat else masses
 
     def at_an_edge(self, here: Values, is_inside: Callable[[Values], bool]) -> list[Values]:
         """Two close cases of the sizes of this one, of which just one meets the premises."""

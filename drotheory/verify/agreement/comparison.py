@@ -1,7 +1,7 @@
 """One case, as the untouched body and the formula each take it."""
 
 import math
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from contextlib import suppress
 from functools import partial
 from typing import Any, NamedTuple
@@ -9,13 +9,16 @@ from typing import Any, NamedTuple
 import numpy as np
 from flint import arb, ctx
 
+from drotheory.verify.agreement.costs import foreseen, has_samples, toll
 from drotheory.verify.agreement.rounding import BITS, Enclosed
+from drotheory.verify.kernel.formula.build import within
 from drotheory.verify.kernel.formula.evaluate import Floats, Model
 from drotheory.verify.kernel.formula.statement import Branch, Line, Role, Statement
-from drotheory.verify.kernel.formula.terms import Term
+from drotheory.verify.kernel.formula.terms import LAWS, Term, element, term
 from drotheory.verify.language.claim import Claim
 from drotheory.verify.language.domains.space import Values
 from drotheory.verify.language.errors import Rejected, TooLong, Undecided
+from drotheory.verify.language.forall import Every
 from drotheory.verify.language.notation import plain
 from drotheory.verify.language.relations import comparisons
 
@@ -54,19 +57,45 @@ class Beside:
         self._statement, self._lemmas, self._is_proved = statement, lemmas, is_proved
         self._is_exact_on_floats = is_exact_on_floats
         self._returned: list[Any] = []
+        #: The points at which the body took each `v.forall` that it returned. None if it has none.
+        self._probed: list[Any] | None = None
+        self._sampled = [*filter(has_samples, statement.branches)]
+        self._toll = max(map(toll, statement.branches), default=0)
+        self.most_steps = MOST_STEPS
         self._constants: dict[int, list[Entry]] = {}
         self._claim = statement.claim.varied(self._keep)
-        #: What the formula's evaluations have cost, and what last stopped one.
+        #: What the comparisons have cost, in a formula's steps, and what last stopped one.
         self.steps, self.stop = 0.0, ""
         #: How many clear differences were put down to the rounding in the body.
         self.excused = 0
 
     def _keep(self, returned: Any) -> Any:
         self._returned = comparisons(returned)
+        parts = returned if isinstance(returned, list | tuple) else [returned]
+        if any(isinstance(part, Every) for part in parts):
+            self._probed = [x for c in self._returned for x in c.at]
         return returned
+
+    def is_too_long(self, values: Values) -> bool:
+        """Samples are so many that most cases are, and starting on each would waste the time."""
+        with suppress(*STOPS):
+            return any(
+                foreseen([x.truth for x in branch.lines], self._model(branch, values))
+                > self.most_steps
+                for branch in self._sampled
+            )
+        return False
+
+    def _model(self, branch: Branch, values: Values, *, on_intervals: bool = False) -> Model:
+        terms = {t: _listed(x) for t, x in branch.terms(values)}
+        if on_intervals:
+            return Enclosed(terms, self._statement.functions, CLOSE, self.most_steps)
+        return Model(terms, self._statement.functions, Floats(), self.most_steps)
 
     def by_the_body(self, values: Values) -> list[Entry] | None:
         """What it returns, without a loop's invariants. None if the case breaks a premise."""
+        self._probed = None
+        self.steps += self._toll
         try:
             self._claim.evaluate(values)
         except Rejected:
@@ -100,21 +129,16 @@ class Beside:
     def _compare(
         self, values: Values, body: list[Entry] | None, models: list[Model], *, on_intervals: bool
     ) -> None:
-        functions, is_taken = self._statement.functions, False
+        is_taken = False
         try:
             for branch in self._statement.branches:
                 if not all(_is_option(values[k], x) for k, x in branch.choices.items()):
                     continue
-                terms = {t: _listed(x) for t, x in branch.terms(values)}
-                models.append(
-                    Enclosed(terms, functions, CLOSE, MOST_STEPS)
-                    if on_intervals
-                    else Model(terms, functions, Floats(), MOST_STEPS)
-                )
+                models.append(self._model(branch, values, on_intervals=on_intervals))
                 if (goals := self._goals(branch, models[-1])) is not None:
                     is_taken |= self._compare_goals(branch, goals, models[-1], body)
         finally:
-            self.steps += sum(MOST_STEPS - model.steps_left for model in models)
+            self.steps += sum(self.most_steps - model.steps_left for model in models)
         if body and not is_taken:
             raise Differs("the body takes the case, and the formula's premises leave it out")
 
@@ -147,14 +171,16 @@ class Beside:
     ) -> bool:
         """Whether the branch says anything of the case."""
         is_sure = model.is_exhaustive
-        entries = [entry for goal in goals for entry in _entries(goal, model)]
+        entries = [entry for goal in goals for entry in _entries(goal, model, self._probed or [])]
         if body is None and entries:
             if not is_sure:
                 raise Undecided
             raise Differs("the formula's premises take the case, and the body leaves it out")
         if not model.is_exhaustive and (body is None or is_sure):
             raise Undecided  # the body's `forall` was tried at other points
-        for entry in _unmatched(body or [], entries):
+        if self._probed is None:
+            _require_matched(entries, body or [])
+        for entry in _unmatched(body or [], entries, _are_alike):
             if not self._is_constant(entry, body or [], branch):
                 nearest = min(entries, key=partial(_distance, entry), default="nothing")
                 raise Differs(f"the body says {entry}, and the formula {nearest}")
@@ -178,29 +204,47 @@ def _is_option(value: Any, option: Any) -> bool:
     return value is option or (type(value) is type(option) and plain(value) == plain(option))
 
 
-def _entries(goal: Term, model: Model) -> Iterator[Entry]:
+def _entries(goal: Term, model: Model, probed: list[Any]) -> Iterator[Entry]:
     """The comparisons of numbers that a goal stands for, in this case."""
     if goal.op in _SIGNS:
         yield Entry(goal.op, *map(model, goal.args))
     elif goal.op == "all":
-        for x in model.points(goal.args[0]):
+        for x in _points(goal.args[0], model, probed):
             with model.within(x):
-                entries = list(_entries(goal.args[1], model))
+                entries = list(_entries(goal.args[1], model, probed))
             yield from entries
     elif goal.op == "and" or (goal.op == "or" and not any(map(model, goal.args[:-1]))):
         for part in goal.args[0 if goal.op == "and" else -1 :]:
-            yield from _entries(part, model)
+            yield from _entries(part, model, probed)
 
 
-def _unmatched(body: list[Entry], formula: list[Entry]) -> list[Entry]:
-    """The body's entries with no like in the formula, which states a repeated relation once."""
-    if len(body) == len(formula) and all(map(_are_alike, body, formula)):
+def _points(over: Term, model: Model, probed: list[Any]) -> Iterable[Any]:
+    """Of a range that the body could not walk, those that it took."""
+    if over.op in LAWS or not probed:
+        return model.points(over)
+
+    def is_inside(x: Any) -> bool:
+        with model.within(x):
+            return bool(model(within(term("bound", data=(0, element(over))), over)))
+
+    fitting = (x for x in probed if np.asarray(x).dtype.kind in "if")
+    return [_listed(x) for x in fitting if np.ndim(x) == len(element(over)) and is_inside(x)]
+
+
+def _require_matched(formula: list[Entry], body: list[Entry]) -> None:
+    """Not for a `v.forall`, of whose instances the body keeps only the worst."""
+    for theirs in _unmatched(formula, body, lambda a, b: _are_alike(b, a)):
+        nearest = min(body, key=partial(_distance, theirs), default="nothing")
+        raise Differs(f"the body says {nearest}, and the formula {theirs}")
+
+
+def _unmatched(
+    ours: list[Entry], theirs: list[Entry], are_alike: Callable[[Entry, Entry], bool]
+) -> list[Entry]:
+    """Those of ours with no like among theirs. A formula states a repeated relation once."""
+    if len(ours) == len(theirs) and all(map(are_alike, ours, theirs)):
         return []
-    for theirs in formula:
-        if not any(_are_alike(x, theirs) for x in body):
-            nearest = min(body, key=partial(_distance, theirs), default="nothing")
-            raise Differs(f"the body says {nearest}, and the formula {theirs}")
-    return [ours for ours in body if not any(_are_alike(ours, x) for x in formula)]
+    return [x for x in ours if not any(are_alike(x, y) for y in theirs)]
 
 
 def _distance(a: Entry, b: Entry) -> float:

@@ -20,6 +20,8 @@ FEWEST, MOST = 5, 100
 MOST_REJECTED, FIRST_EDGES, MOST_DRAWS = 30, 4, 600
 #: Once there are enough cases, the steps of the formula after which no more are compared.
 STEPS = 80_000
+#: How many times longer a case may be, if too few were short enough.
+LONGER = 16
 
 #: Cases that meet a claim's premises, for where few that are drawn do.
 Finder = Callable[[Claim], Iterable[Values]]
@@ -55,6 +57,9 @@ def _of_one(
     tally = Tally(Beside(statement, lemmas, partial(is_exact, claim), is_proved=is_proved))
     try:
         tally.draw(Cases(claim.space()), MOST if is_needed else MOST // 3)
+        if is_needed and tally.is_short and tally.has_skipped:
+            tally.beside.most_steps *= LONGER
+            tally.draw(Cases(claim.space()), FEWEST)
         for values in find(claim) if is_needed and tally.is_short else ():
             if tally.is_short:
                 tally.compare(values)
@@ -64,7 +69,8 @@ def _of_one(
             "drotheory may be misreading the body: write it in a plainer way"
         )
     if is_needed and tally.is_short:
-        cause = f" ({tally.beside.stop})" if tally.beside.stop else ""
+        stop = tally.beside.stop or "others have too many outcomes" * tally.has_skipped
+        cause = f" ({stop})" if stop else ""
         return (
             f"a formula was proved, but could be compared with the body on only {tally.taken} "
             f"cases that meet the premises{cause}"
@@ -81,6 +87,8 @@ class Tally:
         #: Whether the domain has no other cases, and each that meets the premises was agreed on.
         self._is_whole = False
         self._has_doubt = False
+        #: Whether a case was left out for having too many outcomes.
+        self.has_skipped = False
 
     @property
     def is_short(self) -> bool:
@@ -92,7 +100,8 @@ class Tally:
         for values in cases.drawn(MOST_DRAWS):
             if self.taken >= most or self.beside.steps > STEPS * (10 if self.is_short else 1):
                 return
-            self.compare(values)
+            if not self.compare(values):
+                continue
             size = sum(x.size for x in values.values() if isinstance(x, np.ndarray))
             if self._left_out and (edges < FIRST_EDGES or size > largest):
                 edges, largest = edges + 1, max(size, largest)
@@ -104,11 +113,18 @@ class Tally:
     def _is_inside(self, values: Values) -> bool:
         return self.beside.by_the_body(values) is not None
 
-    def compare(self, values: Values) -> None:
+    def compare(self, values: Values) -> bool:
+        """False if the case is too long to start on."""
+        if self.beside.is_too_long(values):
+            self.has_skipped = self._has_doubt = True
+            return False
         key = repr([x.tobytes() if isinstance(x, np.ndarray) else x for x in values.values()])
-        if key in self._seen:
-            return
-        self._seen.add(key)
+        if key not in self._seen:
+            self._seen.add(key)
+            self._count(values)
+        return True
+
+    def _count(self, values: Values) -> None:
         self.latest = values
         with suppress(*STOPS):
             body = self.beside.by_the_body(values)

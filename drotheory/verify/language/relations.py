@@ -195,6 +195,9 @@ def use(claim: Any, /, **values: Any) -> None:
 
     It counts only once it is proved itself, and only where the values are shown to meet its
     domain and premises. It never changes what this claim says.
+
+    For a variable of `v.laws`, give a law of numbers, or a pair `(S, f)` for the law of `f(s)`.
+    For one of `v.functions`, give a function.
     """
     if values.keys() != (names := getattr(claim, "variables", {"claim": None}).keys()):
         raise TypeError(f"v.use takes a claim and a value for each of: {', '.join(names)}")

@@ -2,6 +2,7 @@
 
 import itertools
 import math
+from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from fractions import Fraction
@@ -9,11 +10,14 @@ from typing import Any, Protocol
 
 import numpy as np
 
+from drotheory.verify.kernel.formula.order import is_free_of_order
 from drotheory.verify.kernel.formula.terms import NUMBER, Term, element
 from drotheory.verify.language.errors import TooLong
 
 #: Where a range has no end of points, a few stand for it.
 PROBES = (0, 1, -1, Fraction(1, 2), Fraction(-1, 3), 3, -4, Fraction(1, 10), 11, Fraction(-1, 50))
+#: A sample this short is taken in every order, which is the definition.
+FEW_DRAWS = 3
 
 
 class Region(Protocol):
@@ -196,7 +200,16 @@ class Model:
         return all(self._each(t))
 
     def _mean(self, t: Term, over: Term, body: Term) -> Any:
-        return sum(mass * self._body(t, x) for x, mass in self.outcomes(over))
+        is_counted = is_free_of_order(t) and self(over.args[1]) > FEW_DRAWS
+        outcomes = self._by_counts(over) if is_counted else self.outcomes(over)
+        return sum(mass * self._body(t, x) for x, mass in outcomes)
+
+    def _by_counts(self, law: Term) -> Iterator[tuple[Any, Any]]:
+        """One order of each sample, with the mass of all its orders."""
+        one, n = list(self.outcomes(law.args[0])), int(self(law.args[1]))
+        for drawn in itertools.combinations_with_replacement(range(len(one)), n):
+            orders = math.factorial(n) // math.prod(map(math.factorial, Counter(drawn).values()))
+            yield tuple(one[j][0] for j in drawn), orders * math.prod(one[j][1] for j in drawn)
 
     def _best(self, t: Term, side: int) -> tuple[Any, Any]:
         """The first point at which side × the body is greatest, and the body there."""

@@ -75,3 +75,5 @@ class Statement:
     branches: tuple[Branch, ...]
     #: What the name in an `apply` means. Proofs know of it only what the axioms say.
     functions: Mapping[str, Callable[..., Any]] = field(default_factory=dict)
+    #: Why a claim that was given to `v.use` gave no line.
+    unused: Mapping[Claim, str] = field(default_factory=dict)

@@ -94,6 +94,8 @@ class ByFormula:
         reason = _STOPS[line.role] if line else "the provers cannot take in its premises"
         if unproved := [claim.id for claim, proof in self._lemmas.items() if not proof]:
             reason += f"; {', '.join(unproved)}, which it uses, is not proved"
+        for claim, why in self._statement.unused.items() if self._statement else ():
+            reason += f"; {claim.id} could not be used ({why})"
         if work.left < 0:
             reason += "; `effort` multiplies their work"
         return f"{(line and line.place) or self._claim.place}: {reason}"

@@ -33,7 +33,10 @@ class Law(Symbolic):
         self.over, self.value = over, value
 
     def attribute(self, name: str) -> Any:
-        refuse(f".{name} of a sample's law has no formula: use v.E, v.Pr or v.forall")
+        refuse(
+            f".{name} of a sample's law has no formula: use v.E, v.Pr or v.forall, "
+            "and give v.use the pair (S, f) for the law of f(s)"
+        )
 
 
 class Listed(Law):

@@ -27,7 +27,10 @@ def statement_of(claim: Claim) -> Statement:
     """Raises NoFormula, with the line and the cause, where the body has no one formula."""
     scenes = _scenes(claim, {})
     branches = tuple(Branch(s.lines, s.choices, s.variables, s.shapes) for s in scenes)
-    return Statement(claim, branches, {k: f for s in scenes for k, f in s.functions.items()})
+    functions = {name: f for s in scenes for name, f in s.functions.items()}
+    return Statement(
+        claim, branches, functions, {k: x for s in scenes for k, x in s.unused.items()}
+    )
 
 
 def _scenes(claim: Claim, lemmas: dict[Claim, list[Scene] | None]) -> list[Scene]:

@@ -1,7 +1,6 @@
 """The language's relations, premises, steps and lemmas, as lines."""
 
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import suppress
 from typing import Any
 
 from drotheory.verify.kernel.formula import build as B
@@ -11,6 +10,7 @@ from drotheory.verify.kernel.numbers.run import Unread, current
 from drotheory.verify.kernel.reader.formula import axes, scene
 from drotheory.verify.kernel.reader.formula import entrywise as E
 from drotheory.verify.kernel.reader.formula.constants import of_number
+from drotheory.verify.kernel.reader.formula.images import Image
 from drotheory.verify.kernel.reader.formula.scene import Scene, refuse
 from drotheory.verify.kernel.reader.formula.statistics import tabulated
 from drotheory.verify.kernel.reader.formula.tensor import (
@@ -26,6 +26,8 @@ from drotheory.verify.kernel.reader.formula.tensor import (
 from drotheory.verify.kernel.reader.formula.values import Items, Relation
 from drotheory.verify.kernel.reader.objects import original
 from drotheory.verify.language import relations
+
+_OF_A_LAW = ": give a law of numbers, or the pair (S, f) for the law of f(s)"
 
 
 def relating(relation: Callable[[Term, Term], Term]) -> Callable[..., Relation]:
@@ -75,15 +77,19 @@ def assume(premise: Any) -> None:
 
 
 def use(claim: Any, /, **values: Any) -> None:
-    """Adds nothing where the other claim has no formula, or the values do not fit it."""
+    """Notes why, and adds nothing, where the other claim has no formula or a value does not fit."""
     relations.use(claim := original(claim), **values)
     now, run = scene.active.get(), current.get()
-    for other in now.scenes_of(claim) or ():
+    if (others := now.scenes_of(claim)) is None:
+        now.unused[claim] = "it has no formula"
+    for other in others or ():
         before = run.unread, now.skips, [*now.frames]
-        with suppress(Unread):
+        try:
             if all(_is_option(values[name], x) for name, x in other.choices.items()):
                 scene.add(Role.LEMMA, _with_fit_ranges(_instance(other, values)), claim)
                 now.functions.update(other.functions)
+        except Unread as stop:
+            now.unused[claim] = str(stop)
         run.unread, now.skips, now.frames[:] = before
 
 
@@ -101,12 +107,14 @@ def _is_option(value: Any, option: Any) -> bool:
     return type(value) is type(option) in (int, str, bool, float, type(None)) and value == option
 
 
-def _said(other: Scene) -> Term:
+def _said(other: Scene, images: Mapping[Any, Image]) -> Term:
     """What a branch of a true claim says, of any values."""
     whole = B.TRUE
     for line in reversed(other.lines):
         is_needed = other.has_infinities and line.role in (Role.DEFINED, Role.STEP)
-        if line.role in GIVEN or is_needed:
+        if line.role is Role.DOMAIN and line.source in images:
+            whole = B.implies(images[line.source].domain(line.truth), whole)
+        elif line.role in GIVEN or is_needed:
             whole = B.implies(line.truth, whole)
         elif line.role is Role.GOAL:
             whole = B.both(line.truth, whole)
@@ -117,8 +125,13 @@ def _instance(other: Scene, values: Mapping[str, Any]) -> Term:
     """Arrays that are given for numbers are taken entry by entry."""
     fixed: dict[Term, Term] = {}
     spread: dict[Term, Tensor] = {}
+    images: dict[str, Image] = {}
     for name, parts in other.variables.items():
         x = values[name]
+        if "atoms" in parts and type(x) is tuple and len(x) == 2:
+            images[name] = Image(x[0], x[1], parts)
+            fixed |= images[name].renamed
+            continue
         if (table := parts.get("table")) is not None:
             if any(y.shape for y in spread.values()):
                 refuse("beside a function, a number must be one number")
@@ -134,9 +147,14 @@ def _instance(other: Scene, values: Mapping[str, Any]) -> Term:
             elif (found := x.parts().get(attribute)) is not None and found.sort == variable.sort:
                 fixed[variable] = found
             else:
-                refuse("this value does not fit the variable")
+                refuse(f"the value of {name} does not fit it{_OF_A_LAW * ('atoms' in parts)}")
         fixed |= x.ranges(parts)
-    said, shape = _said(other), axes.broadcast(*(x.shape for x in spread.values()))
-    return axes.over(
-        "all", shape, lambda *i: replaced(said, fixed | {k: x.spread(i) for k, x in spread.items()})
-    )
+    said, shape = _said(other, images), axes.broadcast(*(x.shape for x in spread.values()))
+
+    def at(*i: axes.Index) -> Term:
+        found = replaced(said, fixed | {k: x.spread(i) for k, x in spread.items()})
+        for image in images.values():
+            found = image.put_in(found)
+        return found
+
+    return axes.over("all", shape, at)

@@ -98,6 +98,8 @@ class Scene:
     samples: dict[Term, Any] = field(default_factory=dict)
     #: As `Statement.functions`.
     functions: dict[str, Callable[..., Any]] = field(default_factory=dict)
+    #: As `Statement.unused`.
+    unused: dict[Claim, str] = field(default_factory=dict)
     #: What stands for an object of the user's.
     admit: Callable[[Any], Any] = field(init=False)
     #: Why a turn may state no premise, where the body may not take every turn, as with `any`.

@@ -12,7 +12,7 @@ from drotheory.verify.kernel.reader.formula.scene import refuse
 from drotheory.verify.kernel.reader.formula.tensor import Symbolic, Tensor, numbers, scalar
 
 _NO_SAMPLE = (
-    "a variable of v.functions has a formula at a sample of its own law, "
+    "a variable of v.functions has a formula at an outcome of its own law, "
     "in which np.where may change some draws"
 )
 
@@ -20,7 +20,7 @@ _NO_SAMPLE = (
 class Statistic(Symbolic):
     what = "a function of a sample"
 
-    def __init__(self, table: Term, law: Sample) -> None:
+    def __init__(self, table: Term, law: Law) -> None:
         self._table, self._law = table, law
 
     def __call__(self, sample: Any) -> Tensor:
@@ -31,9 +31,12 @@ class Statistic(Symbolic):
         law = self._law
         if not axes.are_same(sample.shape, law.value(B.point(law.over)).shape):
             refuse(_NO_SAMPLE)
-        i, *rest = (B.point(B.below(axes.size(axis))) for axis in sample.shape)
         if any(isinstance(axis, axes.Part) for axis in sample.shape):
             refuse(_NO_SAMPLE)
+        places = [B.point(B.below(axes.size(axis))) for axis in sample.shape]
+        if not isinstance(law, Sample):
+            return _index(law, sample.at(*places), places)
+        i, *rest = places
         index = _index(law.one, sample.at(i, *rest), rest)
         is_whole = index.op == "entry" and index.args[1] is i and index.args[0].op == "point"
         if is_whole and index.args[0].args[0] is law.over:
@@ -62,7 +65,10 @@ def tabulated(
     f: Callable[..., Any], law: Law, values: Mapping[Term, Term], given: Sequence[Any]
 ) -> Term:
     """A Python function, to be put for a variable of another claim whose samples have this law."""
-    law = _moved(law, values, [x for x in given if isinstance(x, Listed)])
+    return table_of(f, _moved(law, values, [x for x in given if isinstance(x, Listed)]))
+
+
+def table_of(f: Callable[..., Any], law: Law) -> Term:
     s = B.point(law.over)
     with scene.skipping("a function that is given to v.use may state no premise"):
         found = turns.at_arbitrary([s], lambda: numbers(seen(seen(f)(law.value(s)))))

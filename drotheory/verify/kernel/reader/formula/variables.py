@@ -104,8 +104,7 @@ class Variable:
         return draws.Listed(atoms, self.numbers((count,), 0, math.inf, 1, attribute="masses"))
 
     def statistic(self, law: Any, lo: Any, hi: Any) -> Statistic:
-        if not isinstance(law, draws.Sample):
-            refuse("v.functions has a formula for the samples of v.iid and v.signs")
+        law = draws.law_of(law)
         table, s = self.term((element(law.over),), "table"), B.point(law.over)
         scene.active.get().samples[table] = law
         x, lo, hi = B.entry(table, s), _end(lo), _end(hi)
