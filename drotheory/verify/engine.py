@@ -5,6 +5,7 @@ import time
 import warnings
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
+from functools import cache, partial
 from numbers import Integral
 from typing import Any
 
@@ -14,9 +15,11 @@ from drotheory.verify.agreement.proofs import objection
 from drotheory.verify.conclusion import ENOUGH_CASES, conclude, disputed, interrupted
 from drotheory.verify.deadline import run_until
 from drotheory.verify.kernel.obligation import Proof
+from drotheory.verify.kernel.reader.orders import free_of_order
 from drotheory.verify.kernel.reader.state import watching
 from drotheory.verify.kernel.recheck import recheck, vouched
 from drotheory.verify.kernel.witness import TOO_LONG
+from drotheory.verify.language import outcomes
 from drotheory.verify.language.claim import Claim
 from drotheory.verify.language.domains.discrete import Integers
 from drotheory.verify.language.domains.space import Values
@@ -118,7 +121,11 @@ def _objection(
             explore(other, [], {})
         return other.first
 
-    return objection(whole, proof, find, is_exact_on_floats)
+    token = outcomes.free_of_order.set(frozenset)  # the claims that it uses are run too
+    try:
+        return objection(whole, proof, find, is_exact_on_floats)
+    finally:
+        outcomes.free_of_order.reset(token)
 
 
 def _is_unread(search: Search) -> bool:
@@ -139,6 +146,7 @@ def check_arguments(claim: Any, seed: Any, seconds: float, effort: float) -> Non
 @contextmanager
 def blaming(claim: Claim, but: type[Exception] = ClaimError) -> Iterator[None]:
     """Overflow is routine in a search; an exception from a domain's function is the claim's."""
+    token = outcomes.free_of_order.set(cache(partial(free_of_order, claim)))
     try:
         quiet = warnings.catch_warnings(action="ignore", category=RuntimeWarning)  # SciPy's
         with np.errstate(all="ignore"), quiet, watching(claim.parts):
@@ -147,6 +155,8 @@ def blaming(claim: Claim, but: type[Exception] = ClaimError) -> Iterator[None]:
         raise
     except (Exception, SystemExit) as error:
         raise claim.error(error) from error
+    finally:
+        outcomes.free_of_order.reset(token)
 
 
 def _over_classes(search: Search, sizes: list[str], started: list[Trial]) -> Attempt | None:
@@ -369,12 +379,15 @@ def _recertified(claim: Claim, witness: Mapping[str, Any]) -> Case:
         if certificate.error:
             raise claim.error(certificate.error, values) from certificate.error
         dispute = dispute_at(judge.certifier.reader, space, certificate)
-        if certificate.case is None and certificate.outcome is Outcome.UNDECIDED:
+        is_open = certificate.outcome is Outcome.UNDECIDED and not certificate.left_open
+        if certificate.case is None and is_open:
             needs_samples = is_sampled(claim.evaluate(floats)[0])
     if needs_samples:
         raise ValueError(f"{claim.id} is decided by samples: check it with starts=[witness]")
     if dispute:
         raise ValueError(f"the witness of {claim.id} is in doubt: {dispute.reason}")
+    if certificate.left_open:
+        raise ValueError(f"the witness of {claim.id} is not decided: {certificate.left_open}")
     if certificate.case is None:
         raise ValueError(f"the witness does not meet the premises of {claim.id} for certain")
     for name, value in certificate.case.values.items():

@@ -28,6 +28,7 @@ def exhaust(certifier: Certifier, go_on: Callable[[Certificate], bool]) -> Proof
         certificate = certifier.decide(pick)
         held += certificate.outcome is Outcome.HOLDS
         is_proof &= certificate.outcome in (Outcome.HOLDS, Outcome.REJECTED)
+        is_proof &= not certificate.is_partial
         if not go_on(certificate):
             return None
         while place:

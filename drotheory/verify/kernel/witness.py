@@ -2,20 +2,29 @@
 
 import math
 import time
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import replace
 from fractions import Fraction
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 
 from drotheory.verify.kernel.numbers.real import Real, is_infinite, real
 from drotheory.verify.kernel.numbers.run import MOST_STEPS, Run, Unread
+from drotheory.verify.kernel.premises import Helpers, is_paid
 from drotheory.verify.kernel.reader.objects import UNKNOWN
 from drotheory.verify.kernel.reader.reading import Pick, Reader
 from drotheory.verify.language.claim import Claim
 from drotheory.verify.language.domains.space import Space, Values
-from drotheory.verify.language.errors import Rejected, TooLong, Undecided, Undefined, Unprovable
+from drotheory.verify.language.errors import (
+    Rejected,
+    TooLong,
+    TooManyOutcomes,
+    Undecided,
+    Undefined,
+    Unprovable,
+)
 from drotheory.verify.language.margin import Margin
 from drotheory.verify.language.relations import Comparison, is_sampled
 from drotheory.verify.language.results import Arithmetic, Case, Certificate, Outcome
@@ -25,10 +34,14 @@ MOST_PATHS = 48
 #: What a run may take once an earlier one has proved too long.
 FEW_STEPS = 30_000
 TOO_LONG = "the exact run is too long: let a loop count its turns, or give a tolerance"
+NOT_PROVED = "a v.forall that it takes for true was not proved there"
 
 
 class Certifier:
     """Decides cases of one claim. After `deadline` it gives up on a run."""
+
+    #: Makes the provers for a premise that is a forall.
+    make_helpers: Callable[[], Helpers] | None = None
 
     def __init__(self, claim: Claim, space: Space, deadline: float = math.inf) -> None:
         self.reader, self.deadline = Reader(claim, space), deadline
@@ -36,7 +49,13 @@ class Certifier:
 
     def fresh(self) -> "Certifier":
         """One that shares no reader with the search or with a prover."""
-        return Certifier(self.reader.claim, self._space, self.deadline)
+        other = Certifier(self.reader.claim, self._space, self.deadline)
+        other.make_helpers = self.make_helpers
+        return other
+
+    @cached_property
+    def _helpers(self) -> Helpers | None:
+        return self.make_helpers() if self.make_helpers else None
 
     def certify(self, values: Mapping[str, Any]) -> Certificate:
         """Decide the member of the domain that is nearest to `values`."""
@@ -46,7 +65,7 @@ class Certifier:
         for bits in PRECISIONS:
             found = self._on_every_path(pick, bits)
             is_open = found.outcome in (Outcome.TIE, Outcome.UNDECIDED)
-            if found.error or found.unread or self.is_late() or not is_open:
+            if found.error or found.unread or found.left_open or self.is_late() or not is_open:
                 break
         return found
 
@@ -61,9 +80,12 @@ class Certifier:
             if len(paths) == MOST_PATHS or (paths and self.is_late()):
                 return Certificate(Outcome.UNDECIDED)
             run = Run(branches, self.deadline, self._most_steps)
-            paths.append(self._on_one_path(pick, run, bits))
+            found = self._on_one_path(pick, run, bits)
+            if found.fails and not is_paid(self.reader, pick, run, bits, self._helpers):
+                return Certificate(Outcome.UNDECIDED, found.rationals, left_open=NOT_PROVED)
+            paths.append(replace(found, is_partial=run.is_partial))
             branches = run.next_branches()
-        return _agreed(paths)
+        return replace(_agreed(paths), is_partial=any(path.is_partial for path in paths))
 
     def _on_one_path(self, pick: Pick, run: Run, bits: int) -> Certificate:
         values: Values = {}
@@ -75,6 +97,8 @@ class Certifier:
                 decided = [_decide(values, comparison, run, bits) for comparison in entries]
         except Rejected:
             return Certificate(Outcome.REJECTED)
+        except TooManyOutcomes as stop:
+            return Certificate(Outcome.UNDECIDED, left_open=f"in an exact run {stop}")
         except (Undecided, Unprovable):
             return Certificate(Outcome.UNDECIDED)
         except Undefined as error:
@@ -139,8 +163,15 @@ def _decide(rationals: Values, comparison: Comparison, run: Run, bits: int) -> C
     if comparison.size is not None:
         low, high = (x + real(comparison.size).approximate() for x in (low, high))
     arithmetic = Arithmetic.INTERVAL if run.expressions else Arithmetic.EXACT
-    case = Case(rationals, _shown(left), comparison.sign, _shown(right), arithmetic)
+    at = tuple(map(_point, comparison.at)) or None
+    case = Case(rationals, _shown(left), comparison.sign, _shown(right), arithmetic, at=at)
     return Certificate(outcome, rationals, case, Margin.between(low, high, gap))
+
+
+def _point(x: Any) -> Any:
+    if isinstance(x, np.ndarray):
+        return np.frompyfunc(_point, 1, 1)(x)
+    return _shown(x) if isinstance(x, Real) else x
 
 
 def _shown(side: Any) -> Fraction | float:

@@ -12,15 +12,16 @@ from numpy.typing import NDArray
 
 from drotheory.verify.language import outcomes
 from drotheory.verify.language.errors import TooManyOutcomes
-from drotheory.verify.language.laws import Law, check_is_law
-from drotheory.verify.language.order import seems_free_of_order
+from drotheory.verify.language.laws import Atoms, Law, check_is_law
+from drotheory.verify.language.order import reads_places, seems_free_of_order
 from drotheory.verify.language.relations import Comparison, holds
 
 Function = Callable[[Any], Any]
 
-#: In a check, a sum this short takes every order, since a guess would cost as much.
+#: In a check, a sum this short takes every order, since finding a shorter way would cost as much.
 FEW = 32
-ORDER_MATTERS = ", and the order of the draws plays a part"
+ORDER_MATTERS = ", and the order of the draws may play a part"
+_FLOATS = frozenset({float, np.float64})
 
 
 class Watcher(Protocol):
@@ -81,33 +82,41 @@ def check_is_value(value: Any) -> None:
         raise TypeError(f"the function in v.E must give a number or an array, not {what}{hint}")
 
 
-def _summed(X: Law, f: Function) -> tuple[NDArray[Any], list[Any]]:
-    """The weights of the outcomes, and what f gives at each."""
-    orders, bags = X.count(), X.count(by_counts=True)
-    if bags == orders:
-        return _over(X, f, by_counts=False)
+def _summed(X: Law, f: Function) -> tuple[bool, list[Any]]:
+    """Whether the sum goes by counts, and what f gives at each of its outcomes."""
+    orders = X.count()
+    if type(X) is Atoms or (bags := X.count(by_counts=True)) == orders:
+        return False, _over(X, f, by_counts=False)
     is_checking = outcomes.is_checking()
+    if is_checking and orders > FEW and X.kind in outcomes.free_of_order.get()():
+        return True, _over(X, f, by_counts=True)
     if orders <= FEW or not is_checking:
         with suppress(TooManyOutcomes):  # for it or the sums inside, which counts may leave room
-            return _over(X, f, by_counts=False)
-    weights, values = _over(X, f, by_counts=True)
+            return False, _over(X, f, by_counts=False)
+    outcomes.check_room(bags, X.width)
     with outcomes.at_most(outcomes.room.get() / bags):
-        if seems_free_of_order(X, f, values, is_thorough=not is_checking):
-            return weights, values
+        may_be_free = not reads_places(X, f)
+    if may_be_free:
+        values = _over(X, f, by_counts=True)
+        with outcomes.at_most(outcomes.room.get() / bags):
+            if seems_free_of_order(X, f, values, is_thorough=not is_checking):
+                return True, values
     outcomes.check_room(orders, X.width, ORDER_MATTERS)
-    return _over(X, f, by_counts=False)
+    return False, _over(X, f, by_counts=False)
 
 
-def _over(X: Law, f: Function, *, by_counts: bool) -> tuple[NDArray[Any], list[Any]]:
+def _over(X: Law, f: Function | None, *, by_counts: bool) -> list[Any]:
     outcomes.check_room(count := X.count(by_counts), X.width)
     if watching := watcher.get():
         watching.summed(X, count)
+    if f is None:
+        return list(X.outcomes(by_counts))
     token = outcomes.room.set(outcomes.room.get() / count)
     try:
-        values = [f(x) for x in X.outcomes(by_counts)]
+        # f may write again to an array that it gave.
+        return [y.copy() if type(y) is np.ndarray else y for y in map(f, X.outcomes(by_counts))]
     finally:
         outcomes.room.reset(token)
-    return X.weights(by_counts), values
 
 
 def E(X: Law, f: Function | None = None) -> Any:
@@ -116,17 +125,18 @@ def E(X: Law, f: Function | None = None) -> Any:
     `f` may give an array, and may take expectations itself.
     """
     check_is_law(X, "E")
-    check_is_function(f := operator.pos if f is None else f, "E")
-
-    def value(x: Any) -> Any:
-        found = f(x)
-        return found.copy() if type(found) is np.ndarray else found  # f may write to it again
-
-    weights, values = _summed(X.support(), value)
+    X = X.support()
+    if f is None:
+        by_counts, values = False, _over(X, None, by_counts=False)
+    else:
+        check_is_function(f, "E")
+        by_counts, values = _summed(X, f)
+    if type(X) is Atoms and len(values) <= FEW and _FLOATS.issuperset(map(type, values)):
+        return float(sum(map(operator.mul, X.shares, values)) / sum(X.shares))
     for kind in {type(x): x for x in values}.values():
         check_is_value(kind)
     try:
-        table = np.array(values, dtype=float)
+        table, weights = np.array(values, dtype=float), X.weights(by_counts)
     except ValueError:
         raise ValueError("the function in v.E must give numbers, or arrays of one shape") from None
     if table.ndim > 1:
@@ -143,8 +153,8 @@ def Pr(X: Law, event: Function) -> Any:
     check_is_function(event, "Pr")
     watching = watcher.get()
     test = watching.sides(event) if watching else event
-    weights, found = _summed(X := X.support(), lambda x: _graded(test(x)))
-    truths = np.array(list(map(bool, found)))
+    by_counts, found = _summed(X := X.support(), lambda x: _graded(test(x)))
+    truths, weights = np.array(list(map(bool, found))), X.weights(by_counts)
     if watching:
         has_gaps = all(type(x) is Graded for x in found)
         watching.event(X, weights, truths, np.array([x.gap for x in found]) if has_gaps else None)

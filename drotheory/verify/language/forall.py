@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable, Iterable
+from contextvars import ContextVar
 from dataclasses import replace
 from typing import Any
 
@@ -18,6 +19,10 @@ from drotheory.verify.language.relations import Comparison, comparisons, holds, 
 
 #: On floats a premise may fail by this share of its sides, as a sum does where they are equal.
 ROUNDING = 1e-13
+#: The rank of equal sides, as at λ = 0. They show a search no way down, so they come last.
+TIE = 2.5
+#: Collects each forall that a run on floats took for true after probing it.
+trusted: ContextVar[list[Comparison]] = ContextVar("trusted")
 
 
 class Every(Comparison):
@@ -34,7 +39,10 @@ class Every(Comparison):
         return self.instances
 
     def __bool__(self) -> bool:  # type: ignore[override]
-        return all(holds(c) or (not c.is_strict and slack(c) > -ROUNDING) for c in self.instances)
+        seems = all(holds(c) or (not c.is_strict and slack(c) > -ROUNDING) for c in self.instances)
+        if seems and any(c.is_probe for c in self.instances):
+            trusted.get([]).append(self)
+        return seems
 
 
 def check_is_domain(domain: Any) -> None:
@@ -77,19 +85,18 @@ def _of(truth: Any) -> Comparison:
     return Comparison(int(is_true(truth)), ">", 0)
 
 
-def slack(c: Comparison, number: Callable[[Any], float] = float) -> float:
-    """The gap as a share of the sides. It is negative where it fails, and NaN if floats overflow."""
-    small, large = map(number, c.ordered())
+def slack(c: Comparison) -> float:
+    """The gap as a share of the sides: negative where it fails, and NaN if floats overflow."""
+    small, large = map(float, c.ordered())
     if small == large:
         return math.nan if math.isinf(small) else -1e-300 if c.is_strict else 0.0
-    gap, size = large - small, max(abs(small), abs(large)) + number(c.size or 0)
+    gap, size = large - small, max(abs(small), abs(large)) + float(c.size or 0)
     share = math.copysign(1.0, gap) if math.isinf(gap) else gap / size
     return -abs(share) if c.sign == "==" else share
 
 
 def _rank(c: Comparison) -> float:
-    """Equal sides, as at λ = 0, show a search no way down, so they come last."""
-    return -math.inf if math.isnan(share := slack(c)) else share or 2.5
+    return -math.inf if math.isnan(share := slack(c)) else share or TIE
 
 
 def forall(domain: Any, f: Callable[[Any], Any]) -> Comparison:
@@ -102,8 +109,7 @@ def forall(domain: Any, f: Callable[[Any], Any]) -> Comparison:
     check_is_function(f, "forall")
     if (points := walked(domain)) is not None:
         with outcomes.at_most(outcomes.room.get() / max(points[1], 1)):
-            found = [c for x in points[0] for c in instances(f, x)]
-        return Every([min(found, key=_rank)] if found else [])
+            return Every([c for x in points[0] for c in instances(f, x)])
 
     def measure(x: Any) -> tuple[float, Comparison] | None:
         try:
@@ -116,4 +122,4 @@ def forall(domain: Any, f: Callable[[Any], Any]) -> Comparison:
     outcomes.check_room(PROBES, 1)
     with outcomes.at_most(outcomes.room.get() / PROBES), np.errstate(all="ignore"):
         worst = lowest(domain, measure)
-    return Every([replace(worst, is_probe=True)] if worst is not None else [])
+    return Every([replace(Comparison(0, "<=", 1) if worst is None else worst, is_probe=True)])

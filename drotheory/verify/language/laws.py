@@ -18,6 +18,11 @@ ROUNDING = 1e-9
 #: A count beyond every limit. The true one may be too long to compute.
 COUNTLESS = 10**30
 Indices = NDArray[np.intp]
+#: How a law was made, outermost first, such as ("iid", "sign").
+Kind = tuple[str, ...]
+#: The samples by counts are kept as one table if it has no more entries.
+MOST_KEPT = 50_000
+MOST_COUNTS = 5_000_000
 
 
 class Law(ABC):
@@ -28,6 +33,7 @@ class Law(ABC):
 
     #: How many numbers make up one outcome.
     width: int
+    kind: Kind
 
     @property
     @abstractmethod
@@ -60,6 +66,8 @@ class Law(ABC):
 class Atoms(Law):
     """`given` has the masses, or is None for a uniform law."""
 
+    kind: Kind = ("atoms",)
+
     def __init__(self, atoms: NDArray[Any], given: NDArray[Any] | None) -> None:
         self._atoms, self.given, self.width = atoms, given, atoms.size // len(atoms)
 
@@ -88,11 +96,16 @@ class Atoms(Law):
         k = len(self._atoms)
         return np.full(k, 1 / k) if self.given is None else np.asarray(self.given, dtype=float)
 
+    @cached_property
+    def shares(self) -> list[float]:
+        """The weights, for a short sum, to which NumPy would add more time than it saves."""
+        return list(self.weights().tolist())
+
     def support(self) -> "Atoms":
         atoms = self._atoms.astype(float) if self._atoms.dtype == object else self._atoms
-        if self.given is None or self.given.all():
+        if all(self.shares):
             return self if atoms is self._atoms else Atoms(atoms, self.given)
-        return Atoms(atoms[self.given != 0], self.given[self.given != 0])
+        return Atoms(atoms[kept := self.weights() != 0], self.masses[kept])
 
     @property
     def _written(self) -> dict[str, Any]:
@@ -104,7 +117,9 @@ class Atoms(Law):
         return f"law({', '.join(map(repr, self._written['arguments']))})"
 
 
-class _Sign(Atoms):
+class Sign(Atoms):
+    kind = ("sign",)
+
     def at(self, point: Any) -> Any:
         return point
 
@@ -126,12 +141,15 @@ class _OfArrays(Law):
 class Draws(_OfArrays):
     def __init__(self, of: Law, n: int) -> None:
         self.of, self.n, self.width = of, n, n * of.width
+        self.kind = ("iid", *of.kind)
 
     def count(self, by_counts: bool = False) -> int:
         k, n = self.of.count(), self.n
         if by_counts:
-            return _ways(n + k - 1, n)
-        return COUNTLESS if n * math.log10(k) > 30 else int(k**n)
+            ways = _ways(n + k - 1, n)
+            # Each row of counts has an entry for every atom, so many atoms go by orders.
+            return ways if ways * k <= MOST_COUNTS else self.count()
+        return COUNTLESS if n > 100 and k > 1 else min(int(k**n), COUNTLESS)
 
     @cached_property
     def _each(self) -> NDArray[Any]:
@@ -139,9 +157,11 @@ class Draws(_OfArrays):
 
     def outcomes(self, by_counts: bool = False) -> Iterable[Any]:
         atoms = self._each
-        if by_counts:
-            return (atoms.repeat(row, axis=0) for row in counts(len(atoms), self.n))
-        return atoms[orders(len(atoms), self.n)]
+        if not by_counts:
+            return atoms[orders(len(atoms), self.n)]
+        if len(table := counts(len(atoms), self.n)) * self.n <= MOST_KEPT:
+            return atoms[_sorted_orders(len(atoms), self.n)]
+        return (atoms.repeat(row, axis=0) for row in table)
 
     def weights(self, by_counts: bool = False) -> NDArray[Any]:
         masses = self.of.weights()
@@ -163,6 +183,8 @@ class Draws(_OfArrays):
 
 
 class Subsets(_OfArrays):
+    kind = ("subsets",)
+
     def __init__(self, m: int, k: int) -> None:
         self.m, self.k, self.width = m, k, k
 
@@ -196,6 +218,12 @@ def counts(k: int, n: int) -> Indices:
     """A row for each way to share n draws among k atoms."""
     bars = _batches(n + k - 1, k - 1, True) if k > 1 else np.zeros((1, 0), dtype=np.intp)
     return np.diff(bars, prepend=-1, append=n + k - 1) - 1
+
+
+@lru_cache(maxsize=64)
+def _sorted_orders(k: int, n: int) -> Indices:
+    table = counts(k, n)
+    return np.tile(np.arange(k), len(table)).repeat(table.ravel()).reshape(len(table), n)
 
 
 @lru_cache(maxsize=64)
@@ -280,7 +308,7 @@ def iid(X: Law, n: int) -> Law:
 
 def signs(n: int) -> Law:
     """The law of an array of `n` independent signs, each −1.0 or 1.0 with probability 1/2."""
-    return iid(_Sign(np.array([-1.0, 1.0]), None), n)
+    return iid(Sign(np.array([-1.0, 1.0]), None), n)
 
 
 def subsets(m: int, k: int) -> Law:

@@ -1,4 +1,4 @@
-"""A guess on floats at whether a function ignores the order of its draws. No certificate uses it."""
+"""A guess on floats at whether a function ignores the order of its draws. It certifies nothing."""
 
 from collections.abc import Callable, Iterator
 from functools import lru_cache
@@ -11,6 +11,33 @@ from drotheory.verify.language.laws import Draws, Law, counts
 
 #: How many outcomes a check tries in other orders: spread out, and again where an event changes.
 TRIED = 4
+
+
+class _Watched(np.ndarray):  # type: ignore[type-arg, unused-ignore]
+    """A sample that notes each read of a draw by its place. What is made of it does not."""
+
+    places: list[Any] | None = None
+
+    def __getitem__(self, index: Any) -> Any:
+        first = index[0] if type(index) is tuple and index else index
+        is_part = type(first) is slice and first != slice(None)
+        if self.places is not None and (is_part or isinstance(first, int | np.integer)):
+            self.places.append(first)
+        return np.asarray(self)[index]
+
+    def __iter__(self) -> Iterator[Any]:
+        return iter(np.asarray(self))
+
+    def __array_wrap__(self, array: Any, *_: Any) -> Any:
+        return np.asarray(array)[()]
+
+
+def reads_places(X: Law, f: Callable[[Any], Any]) -> bool:
+    """Shuffles would miss an event that needs a rare pattern, such as ten draws that alternate."""
+    sample = next(_outcomes_at(X, [X.count(by_counts=True) // 2])).view(_Watched)
+    sample.places = places = []
+    f(sample)
+    return bool(places)
 
 
 def seems_free_of_order(

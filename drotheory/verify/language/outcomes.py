@@ -1,6 +1,6 @@
 """The limit on the outcomes of an exact sum, which nested sums share."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 
@@ -14,6 +14,10 @@ WIDE = 200
 
 #: The most outcomes that the next sum may have.
 room: ContextVar[float] = ContextVar("room", default=MOST_OUTCOMES)
+#: In a check: gives the kinds of law whose order of draws the claim's formula ignores.
+free_of_order: ContextVar[Callable[[], frozenset[tuple[str, ...]]]] = ContextVar(
+    "free_of_order", default=frozenset
+)
 
 
 class PastLimit(TooManyOutcomes, ValueError):
@@ -25,12 +29,8 @@ def is_checking() -> bool:
     return stated.get(None) is not None
 
 
-def has_room(count: int, width: int) -> bool:
-    return count * (1 + width // WIDE) <= room.get()
-
-
 def check_room(count: int, width: int, advice: str = "") -> None:
-    if not has_room(count, width):
+    if count * (1 + width // WIDE) > room.get():
         many = f"{count:,}" if count < 10**12 else "over 10^12"
         wide = f" of {width:,} numbers" if width >= WIDE else ""
         reason = f"{many} outcomes{wide} are past the limit of {int(room.get()):,} here{advice}"

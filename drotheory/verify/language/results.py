@@ -7,7 +7,7 @@ from fractions import Fraction
 from typing import TYPE_CHECKING, Any
 
 from drotheory.verify.language.margin import Margin
-from drotheory.verify.language.notation import assignments, failure, plain
+from drotheory.verify.language.notation import assignments, failure, plain, text
 
 if TYPE_CHECKING:
     from drotheory.verify.language.claim import Claim
@@ -43,6 +43,8 @@ class Case:
     #: For a sampled left side: its 95% confidence interval, and the number of samples.
     interval: tuple[float, float] | None = None
     samples: int | None = None
+    #: For a relation within `v.forall`: the points at which it is taken, outermost first.
+    at: tuple[Any, ...] | None = None
 
     def failure(self) -> str:
         """The two sides, with the sign that really holds between them at a witness."""
@@ -52,7 +54,8 @@ class Case:
         return {key: plain(x) for key, x in vars(self).items() if x is not None}
 
     def __str__(self) -> str:
-        return assignments(self.values)
+        points = f", and v.forall at {', then '.join(map(text, self.at))}" if self.at else ""
+        return (assignments(self.values) + points).removeprefix(", and ")
 
 
 class Outcome(Enum):
@@ -78,6 +81,10 @@ class Certificate:
     error: Exception | None = None
     #: The line at which the exact run stopped, why, and what to write instead.
     unread: str | None = None
+    #: What left it undecided, if more digits would not help.
+    left_open: str | None = None
+    #: Whether it may fail at a point that was not tried, so that it is no part of a proof.
+    is_partial: bool = False
 
     @property
     def fails(self) -> bool:

@@ -16,7 +16,7 @@ from drotheory.verify.kernel.reader.reading import Reader
 from drotheory.verify.kernel.reader.world import World
 from drotheory.verify.language.domains.interpolant import Interpolant
 from drotheory.verify.language.domains.space import Values
-from drotheory.verify.language.errors import Rejected, Undecided
+from drotheory.verify.language.errors import Rejected, Undecided, Unprovable
 from drotheory.verify.language.relations import Comparison
 
 #: Thirteen bits short of a float, which leaves room for another order of summation.
@@ -38,8 +38,10 @@ def blurred_run(reader: Reader, values: Values, most_steps: int) -> list[Compari
         with run.active(BITS):
             found = reader.read(lambda name, _: values[name], {}, make_world=_Blurred)
     except Rejected:
-        if not run.branches:
+        if not (run.branches or run.foralls):
             raise
+    if run.foralls:
+        raise Unprovable("floats may probe a forall at other points")
     if run.branches:
         raise Undecided
     return found

@@ -7,14 +7,16 @@ from typing import Any
 
 import numpy as np
 
-from drotheory.verify.kernel.witness import Certifier
+from drotheory.verify.kernel.witness import NOT_PROVED, Certifier
 from drotheory.verify.language.claim import Claim
 from drotheory.verify.language.domains.discrete import Choices
 from drotheory.verify.language.domains.space import Space, Values
 from drotheory.verify.language.errors import Rejected, Undecided
+from drotheory.verify.language.forall import trusted
 from drotheory.verify.language.margin import Margin
-from drotheory.verify.language.relations import is_sampled
+from drotheory.verify.language.relations import Comparison, is_sampled
 from drotheory.verify.language.results import Arithmetic, Case, Certificate, Outcome
+from drotheory.verify.provers.foralls import ForPremises
 from drotheory.verify.search.trial import Infinite, Trial, as_float, in_floats
 
 #: With no tolerance declared, floats refute a claim only by this share of its sides.
@@ -35,6 +37,7 @@ class Judge:
     def __init__(self, claim: Claim, space: Space) -> None:
         self.claim, self.space = claim, space
         self.certifier = Certifier(claim, space)
+        self.certifier.make_helpers = ForPremises
 
     def __call__(self, values: Mapping[str, Any]) -> Certificate:
         if (tolerance := self.claim.tolerance_at(values)) is not None:
@@ -58,11 +61,16 @@ class Judge:
             return infinite.trial
 
     def _in_floats(self, values: Mapping[str, Any], tolerance: float | None) -> Certificate:
+        token = trusted.set(probed := list[Comparison]())
         try:
             rationals = self.space.rational(values)
             trial = self._trial(rationals, tolerance)
         except (Rejected, Undecided):
             return Certificate(Outcome.REJECTED)
+        finally:
+            trusted.reset(token)
+        if trial.violated and probed:
+            return Certificate(Outcome.UNDECIDED, rationals, left_open=NOT_PROVED)
         if not trial.violated or tolerance is not None or self._is_clear(trial):
             return uncertified(trial, Outcome.FAILS if trial.violated else Outcome.HOLDS, rationals)
         gap, slack, _ = trial.margin

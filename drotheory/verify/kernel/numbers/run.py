@@ -49,6 +49,15 @@ class Run:
     has_objects: bool = False
     #: Whether it added or multiplied two truths. Python makes an int of that, and NumPy a bool.
     has_unsure_truths: bool = False
+    #: Gives the kinds of law whose order of draws plays no part in the claim.
+    free_of_order: Callable[[], frozenset[Any]] = frozenset
+    #: How many foralls over infinitely many points it has met, and those that it took for true.
+    foralls: int = 0
+    owed: set[int] = field(default_factory=set)
+    #: In the proof of one of those: gives what it says at any point, or None to probe it.
+    on_forall: Callable[[Any, Any], Any] | None = None
+    #: Whether it only probed a forall, or could only enclose the sum of a law's masses.
+    is_partial: bool = False
     unread: Unread | None = None
     steps: int = 0
     answers: dict[Hashable, bool] = field(default_factory=dict)

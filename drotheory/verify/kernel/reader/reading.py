@@ -2,8 +2,10 @@
 
 import traceback
 from collections.abc import Callable
+from functools import cached_property
 from typing import Any
 
+from drotheory.verify.kernel.numbers.run import current
 from drotheory.verify.kernel.reader.objects import OURS, is_read
 from drotheory.verify.kernel.reader.state import State
 from drotheory.verify.kernel.reader.world import World
@@ -12,6 +14,7 @@ from drotheory.verify.language.claim import Claim
 from drotheory.verify.language.domains.base import Domain, EmptyDomain
 from drotheory.verify.language.domains.space import Dependent, Space, Values
 from drotheory.verify.language.errors import Rejected
+from drotheory.verify.language.laws import Kind
 from drotheory.verify.language.relations import Comparison
 
 #: Gives a variable its value, from its name and its exact domain.
@@ -25,6 +28,12 @@ class Reader:
         self.claim, self._space = claim, space
         self._state = State(claim.parts)
 
+    @cached_property
+    def free_of_order(self) -> frozenset[Kind]:
+        from drotheory.verify.kernel.reader.orders import free_of_order  # which imports this
+
+        return free_of_order(self.claim)
+
     def read(
         self,
         pick: Pick,
@@ -35,6 +44,7 @@ class Reader:
     ) -> list[Comparison]:
         """Run the case that `pick` gives, within an active Run. `values` is filled on the way."""
         world = make_world(self._state)
+        current.get().free_of_order = lambda: self.free_of_order
         arguments: Values = {}
         for name, declared in self.claim.variables.items():
             domain = self._space.drawn.get(name, declared)

@@ -16,6 +16,7 @@ import numpy as np
 from drotheory.verify.kernel.numbers.real import constant, real
 from drotheory.verify.kernel.reader import (
     arrays,
+    chances,
     functions,
     hooks,
     laws,
@@ -347,6 +348,9 @@ rows(f"{_LANGUAGE}.loewner", loewner=spectral.loewner)
 rows(f"{_LANGUAGE}.domains.classes", "convex smooth")
 rows(f"{_LANGUAGE}.domains.discrete", "integers")
 rows(f"{_LANGUAGE}.domains.laws", "laws")
+rows(f"{_LANGUAGE}.domains.tables", functions=chances.functions)
+rows(f"{_LANGUAGE}.laws", **{f: getattr(chances, f) for f in ("law", "iid", "signs", "subsets")})
+rows(f"{_LANGUAGE}.expectations", E=chances.E, Pr=chances.Pr)
 
 _AS_METHODS = (
     "sum prod cumsum cumprod trace max min argmax argmin argsort argpartition nonzero "

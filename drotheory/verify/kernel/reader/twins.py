@@ -23,7 +23,7 @@ from typing import TYPE_CHECKING, Any, Generic
 
 import numpy as np
 
-from drotheory.verify.kernel.reader import functions, hooks, table
+from drotheory.verify.kernel.reader import chances, functions, hooks, table
 from drotheory.verify.kernel.reader.arithmetic import NARROW, as_objects, checked, is_narrow
 from drotheory.verify.kernel.reader.members import Member
 from drotheory.verify.kernel.reader.objects import Foreign, Known, Twin, is_twin
@@ -31,6 +31,7 @@ from drotheory.verify.kernel.reader.rewrite import is_hidden
 from drotheory.verify.kernel.reader.source import recompiled
 from drotheory.verify.language.claim import Claim
 from drotheory.verify.language.domains.interpolant import Interpolant
+from drotheory.verify.language.domains.tables import Table
 
 if TYPE_CHECKING:
     from drotheory.verify.kernel.reader.world import World
@@ -189,6 +190,7 @@ BY_KIND: list[tuple[tuple[type, ...], Any]] = [
     ((FunctionType,), of_function),
     ((np.ndarray,), of_array),
     ((Interpolant,), lambda _, f: Member(f)),
+    ((Table,), lambda _, f: chances.ExactTable(f)),
     ((tuple, frozenset), lambda w, x: type(x)(map(w.admit, x))),
     (
         (list, deque, set, dict, defaultdict, OrderedDict, Counter, MappingProxyType),

@@ -17,7 +17,15 @@ import numpy as np
 from drotheory.verify.kernel.numbers.expression import Expression
 from drotheory.verify.kernel.numbers.real import Real, real
 from drotheory.verify.kernel.numbers.run import Unread, current
-from drotheory.verify.kernel.reader import functions, hooks, laws, table, twins
+from drotheory.verify.kernel.reader import (
+    chances,
+    functions,
+    hooks,
+    laws,
+    quantifiers,
+    table,
+    twins,
+)
 from drotheory.verify.kernel.reader.arithmetic import NARROW, is_narrow
 from drotheory.verify.kernel.reader.objects import OURS, Foreign, Known, asked_by_us, is_twin
 from drotheory.verify.kernel.reader.rewrite import HOOKS, Rewrite, is_hidden
@@ -25,6 +33,8 @@ from drotheory.verify.kernel.reader.state import MOST_ENTRIES, State, is_large, 
 from drotheory.verify.language.domains.base import Domain
 from drotheory.verify.language.domains.discrete import choices
 from drotheory.verify.language.domains.ends import given
+from drotheory.verify.language.forall import forall
+from drotheory.verify.language.laws import Law
 
 _ATOMS = {int, bool, str, type(None), type(...), type(NotImplemented), range, Real, Expression}
 _NATIVE = ("builtins", "numpy")
@@ -72,6 +82,8 @@ class World:
     #: What rewritten code calls.
     hooks: Any = hooks
     rewrite: type[Rewrite] = Rewrite
+    #: What makes laws.
+    draws: Any = chances
     #: What `isinstance` is to this package's own numerics.
     our_isinstance: Any = staticmethod(functions.is_our_instance)
 
@@ -118,6 +130,8 @@ class World:
             return Module(self, x)
         if callable(x) and (meaning := self._row(x)) is not None:
             return x if meaning is table.SAME else Known(x, meaning)
+        if isinstance(x, Law):
+            return chances.remade(x, self.admit, self.draws)
         if law := laws.family_of(x):
             return law(*self.admit(x.args), **self.admit(x.kwds))
         if isinstance(x, MethodType) and isinstance(owner := self.admit(x.__self__), Known):
@@ -134,6 +148,8 @@ class World:
     def _row(self, x: Any) -> Any:
         if x is choices:
             return lambda *options: choices(*map(self.outside, options))
+        if x is forall:
+            return functools.partial(quantifiers.forall, self.admit)
         if x in (type, callable, repr) if isinstance(x, type | BuiltinMethodType) else False:
             return functools.partial(self._introspect, x)
         return table.meaning(x)

@@ -134,7 +134,7 @@ def iid(X: Any, n: Any) -> Sample:
 
 
 def signs(n: Any) -> Sample:
-    return iid(Law(B.SIGN, lambda x: scalar(x, Kind.WHOLE)), n)
+    return iid(Law(B.SIGN, lambda x: scalar(x, Kind.REAL)), n)
 
 
 def subsets(m: Any, k: Any) -> Law:

@@ -1,0 +1,107 @@
+"""`v.forall` in an exact run. A point refutes it; that it holds is a debt, for a proof to pay."""
+
+import math
+from collections.abc import Callable
+from dataclasses import replace
+from typing import Any
+
+from flint import arb
+
+from drotheory.verify.kernel.numbers.real import Real, is_infinite, real
+from drotheory.verify.kernel.numbers.run import Unread, current
+from drotheory.verify.kernel.reader.arithmetic import checked
+from drotheory.verify.kernel.reader.chances import Admit, ExactLaw
+from drotheory.verify.language import outcomes
+from drotheory.verify.language.domains.base import Domain
+from drotheory.verify.language.errors import TooManyOutcomes, Undecided, Unprovable
+from drotheory.verify.language.expectations import check_is_function
+from drotheory.verify.language.forall import TIE, Every, check_is_domain, instances, walked
+from drotheory.verify.language.probing import PROBES, lowest
+from drotheory.verify.language.relations import Comparison, holds
+
+
+class _Told(Every):
+    __slots__ = ("_truth",)
+
+    def __init__(self, found: list[Comparison], truth: Callable[[], bool]) -> None:
+        super().__init__(found)
+        self._truth = truth
+
+    def __bool__(self) -> bool:  # type: ignore[override]
+        return self._truth()
+
+
+def forall(admit: Admit, domain: Any, f: Any) -> Comparison:
+    is_law = type(domain) is ExactLaw
+    check_is_domain(domain := domain.law if is_law else domain)
+    check_is_function(f, "forall")
+
+    def at(x: Any) -> list[Comparison]:
+        value = checked(x) if is_law else admit(x)
+        return instances(lambda _: f(value), x)
+
+    if (points := walked(domain)) is None:
+        return _over_infinitely_many(domain, at)
+    with outcomes.at_most(outcomes.room.get() / max(points[1], 1)):
+        found = [c for x in points[0] for c in at(x if is_law else domain.exact(x))]
+    return _Told(found, lambda: all(map(holds, found)))
+
+
+def _no_truth() -> bool:
+    raise Unprovable("a v.forall over infinitely many points is proved only from a formula")
+
+
+def _over_infinitely_many(domain: Domain, at: Callable[[Any], list[Comparison]]) -> Every:
+    run = current.get()
+    run.foralls = number = run.foralls + 1
+    if run.on_forall and (found := run.on_forall(domain, at)) is not None:
+        return _Told(found, _no_truth)
+    if run.lift:
+        _no_truth()
+    run.is_partial = True
+    if (worst := _probed(domain, at)) is None:
+        found = [Comparison(0, "<=", 1, is_probe=True)]
+    else:
+        found = [replace(worst, is_probe=True)]
+
+    def truth() -> bool:
+        if _rank(found[0]) < 0:
+            return False
+        run.owed.add(number)
+        return True
+
+    return _Told(found, truth)
+
+
+def _probed(domain: Domain, at: Callable[[Any], list[Comparison]]) -> Comparison | None:
+    """Floats only propose the points. Each is made a member, and f is run on it exactly."""
+
+    def measure(x: Any) -> tuple[float, Comparison] | None:
+        try:
+            closest = min(at(domain.exact(domain.rational(x))), key=_rank, default=None)
+        except TooManyOutcomes:
+            raise
+        except Undecided:
+            return None
+        return None if closest is None else (_rank(closest), closest)
+
+    if (declaration := domain.declaration()) is None:
+        raise Unread("v.forall has no exact meaning over this domain: make it a variable")
+    make, arguments = declaration
+    in_floats = make(*(x.approximate() if type(x) is Real else x for x in arguments))
+    outcomes.check_room(PROBES, 1)
+    with outcomes.at_most(outcomes.room.get() / PROBES):
+        return lowest(in_floats, measure)
+
+
+def _rank(c: Comparison) -> float:
+    """The gap as a share of the sides. It is negative only where the relation fails for certain."""
+    small, large = c.ordered()
+    if is_infinite(small) or is_infinite(large):
+        return 2.0 if holds(c) else -2.0
+    small, large = real(small), real(large)
+    if not (sign := (gap := large - small).sign()):
+        return -1e-300 if sign == 0 and c.is_strict else TIE
+    size = abs(arb(small.value).mid()).max(abs(arb(large.value).mid()))
+    share = abs(float((arb(gap.value).mid() / size).mid())) if size > 0 else 1.0
+    return math.copysign(max(share, 1e-300), -1 if c.sign == "==" else sign)
