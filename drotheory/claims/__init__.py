@@ -1,4 +1,4 @@
-"""The papers' statements, as printed and as repaired.
+"""The papers' statements, as printed and as repaired, and the classics that a proof may cite.
 
 `CLAIMS` maps each id to a claim that `drotheory.verify.check` takes.
 """
@@ -8,6 +8,7 @@ from types import MappingProxyType
 from drotheory.claims import (
     appendix_a,
     appendix_c,
+    classics,
     corollary_1,
     every_loss,
     every_m,
@@ -24,6 +25,15 @@ from drotheory.claims import (
     theorem_3,
     theorem_4,
     theorem_5,
+)
+from drotheory.claims.classics import (
+    bernstein,
+    chebyshev,
+    hoeffding,
+    markov,
+    massart,
+    mcdiarmid,
+    symmetrisation,
 )
 from drotheory.claims.members import hull, points
 from drotheory.claims.sets import weight_sets
@@ -50,6 +60,7 @@ CLAIMS = MappingProxyType(
             m_estimate,
             robust_gd,
             risks,
+            classics,
             every_m,
             steps,
         )
@@ -100,8 +111,15 @@ __all__ = [
     "REDUCED_BY_HAND",
     "RESULTS",
     "RETIRED",
+    "bernstein",
+    "chebyshev",
+    "hoeffding",
     "hull",
+    "markov",
+    "massart",
+    "mcdiarmid",
     "points",
     "relatives",
+    "symmetrisation",
     "weight_sets",
 ]

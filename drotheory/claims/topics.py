@@ -24,6 +24,7 @@ HOLLAND = "Holland and Ikeda, Better generalization with less data using robust 
 LEVY = (
     "Levy, Carmon, Duchi and Sidford, Large-Scale Methods for Distributionally Robust Optimization"
 )
+TEXTBOOK = "Standard results of probability"
 
 
 @dataclass(frozen=True)
@@ -250,6 +251,25 @@ TOPICS = {
         notation=expanded(
             r"""The losses lie in $[0, 1]$. $R$ is the risk of their law, and $\bar{R}_n$ is the
             mean risk of a batch of $n$ independent draws."""
+        ),
+    ),
+    "classics": Topic(
+        "Concentration and symmetrisation",
+        TEXTBOOK,
+        stems=[
+            "markov",
+            "chebyshev",
+            "hoeffding",
+            "bernstein",
+            "mcdiarmid",
+            "massart",
+            "symmetrisation",
+        ],
+        figures=[],
+        notation=expanded(
+            r"""The law of $x$ has finite support, and its variance is $\sigma^2$. $S$ is a sample
+            of $n$ independent draws $x_i$, whose mean is $\bar{x}$. The $\epsilon_i$ are
+            independent fair signs."""
         ),
     ),
 }

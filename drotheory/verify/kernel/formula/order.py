@@ -9,7 +9,7 @@ _SYMMETRIC = ("sum", "product", "max", "min", "mean", "all")
 
 @lru_cache(maxsize=256)
 def is_free_of_order(mean: Term) -> bool:
-    """Whether each draw is read at a place that runs over all places, and is read for that alone."""
+    """Whether each draw is read by an index that runs over all places, and reads nothing else."""
     law, body = mean.args
     if law.op != "iid" or law.loose:
         return False

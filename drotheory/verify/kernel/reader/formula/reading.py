@@ -28,9 +28,8 @@ def statement_of(claim: Claim) -> Statement:
     scenes = _scenes(claim, {})
     branches = tuple(Branch(s.lines, s.choices, s.variables, s.shapes) for s in scenes)
     functions = {name: f for s in scenes for name, f in s.functions.items()}
-    return Statement(
-        claim, branches, functions, {k: x for s in scenes for k, x in s.unused.items()}
-    )
+    unused = {lemma: why for s in scenes for lemma, why in s.unused.items()}
+    return Statement(claim, branches, functions, unused)
 
 
 def _scenes(claim: Claim, lemmas: dict[Claim, list[Scene] | None]) -> list[Scene]:

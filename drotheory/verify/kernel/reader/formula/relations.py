@@ -1,6 +1,7 @@
 """The language's relations, premises, steps and lemmas, as lines."""
 
 from collections.abc import Callable, Iterator, Mapping
+from functools import reduce
 from typing import Any
 
 from drotheory.verify.kernel.formula import build as B
@@ -18,7 +19,6 @@ from drotheory.verify.kernel.reader.formula.tensor import (
     Symbolic,
     Tensor,
     everywhere,
-    is_number,
     numbers,
     tensor,
     truths,
@@ -139,22 +139,24 @@ def _instance(other: Scene, values: Mapping[str, Any]) -> Term:
             fixed[table] = tabulated(x, other.samples[table], so_far, [*values.values()])
             continue
         x = x if isinstance(x, Symbolic) and type(x) not in (Items, Tensor) else numbers(tensor(x))
-        for attribute, variable in parts.items():
-            if variable.data[2] and is_number(x) and tensor(x).kind is not Kind.WHOLE:
-                refuse("a whole variable takes only a whole value")
-            if variable.sort == NUMBER and type(x) is Tensor and not attribute:
-                spread[variable] = x
-            elif (found := x.parts().get(attribute)) is not None and found.sort == variable.sort:
-                fixed[variable] = found
-            else:
-                refuse(f"the value of {name} does not fit it{_OF_A_LAW * ('atoms' in parts)}")
-        fixed |= x.ranges(parts)
+        own = parts.get("") if type(x) is Tensor else None
+        if own and own.data[2] and x.kind is not Kind.WHOLE:
+            refuse(f"{name} takes only a whole value")
+        if own and own.sort == NUMBER:
+            spread[own] = x
+        else:
+            fixed |= _fitted(name, x, parts)
     said, shape = _said(other, images), axes.broadcast(*(x.shape for x in spread.values()))
 
     def at(*i: axes.Index) -> Term:
         found = replaced(said, fixed | {k: x.spread(i) for k, x in spread.items()})
-        for image in images.values():
-            found = image.put_in(found)
-        return found
+        return reduce(lambda t, image: image.put_in(t), images.values(), found)
 
     return axes.over("all", shape, at)
+
+
+def _fitted(name: str, x: Symbolic, parts: Mapping[str, Term]) -> dict[Term, Term]:
+    given = x.parts()
+    if any(k not in given or given[k].sort != variable.sort for k, variable in parts.items()):
+        refuse(f"the value of {name} does not fit it{_OF_A_LAW * ('atoms' in parts)}")
+    return {variable: given[k] for k, variable in parts.items()} | {**x.ranges(parts)}

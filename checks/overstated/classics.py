@@ -1,0 +1,13 @@
+from fractions import Fraction
+
+from overstated import LESS, scaled
+
+OVERSTATED = [
+    ("markov", LESS),
+    ("chebyshev", LESS),
+    ("hoeffding", LESS),  # the three tail bounds are tight as t tends to 0
+    ("bernstein", LESS),
+    ("mcdiarmid", LESS),
+    ("massart", scaled(Fraction(4, 5))),  # tight only for many long rows
+    ("symmetrisation", scaled(Fraction(3, 5))),  # tight only for many atoms
+]
