@@ -14,14 +14,20 @@ from drotheory.verify.export.latex import MARK
 from drotheory.verify.export.rehearsal import rehearse
 from drotheory.verify.export.stand_ins import PENDING, call
 from drotheory.verify.export.transcript import Transcript
+from drotheory.verify.kernel.reader.orders import free_of_order
 from drotheory.verify.language.claim import Changed, Claim
 from drotheory.verify.language.domains.discrete import Drawn
 from drotheory.verify.language.domains.interpolant import Interpolant
 from drotheory.verify.language.domains.space import Dependent
+from drotheory.verify.language.domains.tables import Table
 from drotheory.verify.language.errors import ExportError
+from drotheory.verify.language.laws import Kind
 from drotheory.verify.language.results import Arithmetic, Case
 
 WIDTH = 100
+_SAMPLES: dict[Kind, str] = {
+    ("iid", "atoms"): "iid", ("iid", "sign"): "signs", ("subsets",): "subsets",
+}  # fmt: skip
 
 
 def witness_script(claim: Claim, case: Case) -> str:
@@ -41,7 +47,7 @@ def _check_exportable(claim: Claim, case: Case) -> None:
     if case.arithmetic is Arithmetic.NUMERICAL:
         why = "it has a tolerance" if claim.tolerance else "it has no exact meaning"
         raise ExportError(f"{why}, so it runs on floats and has no exact sides")
-    if any(isinstance(x, Interpolant) for x in case.values.values()):
+    if any(isinstance(x, Interpolant | Table) for x in case.values.values()):
         raise ExportError("its witness holds a function. Re-check it with v.recertify")
     if isinstance(claim.body.function, Changed):
         raise ExportError("`varied` changed its relation. Write the changed claim as a function")
@@ -52,6 +58,10 @@ def _rehearsed(claim: Claim, case: Case, *, plain: bool) -> str:
     transcript = Transcript(claim.place.file, reserved, plain=plain)
     main, unchecked = _main(claim, case, transcript)
     own = [*transcript.statements, main]
+    for kind in free_of_order(claim) & _SAMPLES.keys():
+        name = PENDING + _SAMPLES[kind]
+        for statement in own:
+            _rename(statement, {name: f"{name}_by_counts"})
     parts = _linked(own)
     imports = [s for s in (*parts, *own) if _is_import(s)]
     sections = [

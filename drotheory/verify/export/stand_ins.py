@@ -8,8 +8,9 @@ from typing import Any
 
 import numpy as np
 
-from drotheory.verify.language import functions, loewner, relations
+from drotheory.verify.language import expectations, functions, laws, loewner, relations
 from drotheory.verify.language.domains import box, discrete, symmetric
+from drotheory.verify.language.domains import laws as every_law
 
 _ROUNDING = "sqrt log log2 log10 log1p exp expm1 sin cos tan sinh cosh tanh hypot pi e"
 _SAME_NAMES = (
@@ -22,6 +23,9 @@ _SAME_NAMES = (
     (np.linalg, "norm eigvalsh det inv"),
     (symmetric, "symmetric psd"),
     (loewner, "loewner"),
+    (every_law, "laws"),
+    (laws, "law iid signs subsets"),
+    (expectations, "E Pr"),
 )
 # By identity, since a user's values need be neither hashable nor comparable.
 _STAND_INS = {

@@ -4,6 +4,7 @@ This file is read as text, and must not import drotheory. Its docstrings go into
 comments and annotations do not.
 """
 
+import itertools
 import math
 import operator
 from collections import namedtuple
@@ -17,6 +18,13 @@ import numpy as np
 from mpmath import iv  # type: ignore[import-untyped, unused-ignore]
 
 Relation = namedtuple("Relation", "left sign right")
+SIGNS = {
+    "<=": operator.le,
+    "<": operator.lt,
+    ">=": operator.ge,
+    ">": operator.gt,
+    "==": operator.eq,
+}
 
 
 def exact(x: Any) -> Any:
@@ -85,14 +93,13 @@ def shown(x: Any) -> str:
 
 def report(claimed: Any) -> None:
     """Print both sides of each comparison, and exit with 1 unless one of them is broken."""
-    signs = {"<=": operator.le, "<": operator.lt, ">=": operator.ge, ">": operator.gt}
     outcomes = []
     for relation in [claimed] if isinstance(claimed, Relation) else claimed:
         for left, right in entries(relation.left, relation.right):
             if any(isinstance(x, float) and abs(x) != math.inf for x in (left, right)):
                 raise SystemExit("Not checked: a side is a float, so it may have been rounded.")
             try:
-                holds = signs.get(relation.sign, operator.eq)(left, right)
+                holds = SIGNS[relation.sign](left, right)
                 outcomes.append("holds" if holds else "BROKEN")
             except ArithmeticError:
                 outcomes.append("too close to tell")
@@ -100,6 +107,77 @@ def report(claimed: Any) -> None:
     if "BROKEN" not in outcomes:
         raise SystemExit("Not a witness: the claim is not shown to fail here.")
     print("The witness meets the premises and breaks the claim.")
+
+
+Law = namedtuple("Law", "atoms masses")
+
+
+def laws(lo: Any, hi: Any) -> Any:
+    return lambda X: all(map(reals(lo, hi), X.atoms))
+
+
+def law(atoms: Any, masses: Any = None) -> Any:
+    masses = [Fraction(1, len(atoms))] * len(atoms) if masses is None else list(masses)
+    assume(len(masses) == len(atoms) and min(masses) >= 0 and sum(masses) == 1, "a law's masses")
+    return Law(np.array(atoms), np.array(masses, dtype=object))
+
+
+def listed(outcomes: Any) -> Any:
+    outcomes = list(itertools.islice(outcomes, 200_001))
+    if len(outcomes) > 200_000:
+        raise NotImplementedError("a script sums over at most 200,000 outcomes")
+    return list(map(list, outcomes))
+
+
+def iid(X: Any, n: int) -> Any:
+    draws = listed(itertools.product(np.flatnonzero(X.masses), repeat=n))
+    return Law(X.atoms[draws], X.masses[draws].prod(axis=1))
+
+
+def iid_by_counts(X: Any, n: int) -> Any:
+    """A long sample is taken in one order, for all. The claim must not depend on that order."""
+    kept = np.flatnonzero(X.masses).tolist()
+    if len(kept) ** n <= 1000:
+        return iid(X, n)
+    draws = listed(itertools.combinations_with_replacement(kept, n))
+    masses = [
+        math.factorial(n)
+        * math.prod(exact(X.masses[j]) ** s.count(j) / math.factorial(s.count(j)) for j in kept)
+        for s in draws
+    ]
+    return Law(X.atoms[draws], np.array(masses, dtype=object))
+
+
+def signs(n: int) -> Any:
+    return iid(law([Fraction(-1), Fraction(1)]), n)
+
+
+def signs_by_counts(n: int) -> Any:
+    return iid_by_counts(law([Fraction(-1), Fraction(1)]), n)
+
+
+def subsets(m: int, k: int) -> Any:
+    return law(listed(itertools.permutations(range(m), k)))
+
+
+def subsets_by_counts(m: int, k: int) -> Any:
+    """Each batch is taken in one order. The claim must not depend on that order."""
+    return law(listed(itertools.combinations(range(m), k)))
+
+
+def E(X: Any, f: Any = operator.pos) -> Any:
+    atoms = X.atoms.tolist() if X.atoms.ndim == 1 else X.atoms.copy()
+    return sum(exact(mass) * f(x) for x, mass in zip(atoms, X.masses, strict=True) if mass)
+
+
+def happens(event: Any) -> bool:
+    if isinstance(event, Relation):
+        return all(SIGNS[event.sign](a, b) for a, b in entries(event.left, event.right))
+    return all(map(happens, event)) if isinstance(event, list | tuple) else bool(event)
+
+
+def Pr(X: Any, event: Any) -> Any:
+    return E(X, lambda x: int(happens(event(x))))
 
 
 def interval(x: Any) -> Any:

@@ -20,6 +20,7 @@ from drotheory.verify.language import blame
 from drotheory.verify.language.claim import Claim
 from drotheory.verify.language.domains.ends import given
 from drotheory.verify.language.errors import ExportError
+from drotheory.verify.language.laws import Law
 
 
 def _is_portable(module: str | None) -> bool:
@@ -128,6 +129,9 @@ class Transcript:
         return self._compound(x)
 
     def _compound(self, x: Any) -> ast.expr:
+        if isinstance(x, Law):
+            make, arguments = x.declaration()
+            return ast.Call(self.literal(make), list(map(self.literal, arguments)), [])
         if type(x) in (list, tuple):
             return (ast.List if type(x) is list else ast.Tuple)(list(map(self.literal, x)))
         if type(x) in (dict, MappingProxyType):

@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from drotheory.verify.language.domains.base import Declaration
 from drotheory.verify.language.outcomes import check_room
 
 #: On floats, masses may miss a sum of 1 by this much.
@@ -53,6 +54,15 @@ class Law(ABC):
     @abstractmethod
     def weights(self, by_counts: bool = False) -> NDArray[Any]:
         """In floats, the probability of each outcome."""
+
+    @abstractmethod
+    def declaration(self) -> Declaration:
+        """The call that makes it."""
+
+    def __repr__(self) -> str:
+        make, arguments = self.declaration()
+        shown = (x.tolist() if isinstance(x, np.ndarray) else x for x in arguments)
+        return f"{make.__name__}({', '.join(map(repr, shown))})"
 
     def support(self) -> "Law":
         """The same law in floats, without its atoms of mass 0."""
@@ -110,11 +120,10 @@ class Atoms(Law):
     @property
     def _written(self) -> dict[str, Any]:
         """How a witness prints and stores it."""
-        given = [] if self.given is None else [self.given.tolist()]
-        return {"call": "law", "arguments": [self._atoms.tolist(), *given]}
+        return {"call": "law", "arguments": [x.tolist() for x in self.declaration()[1]]}
 
-    def __repr__(self) -> str:
-        return f"law({', '.join(map(repr, self._written['arguments']))})"
+    def declaration(self) -> Declaration:
+        return law, (self.atoms,) if self.given is None else (self.atoms, self.masses)
 
 
 class Sign(Atoms):
@@ -178,8 +187,8 @@ class Draws(_OfArrays):
     def support(self) -> "Draws":
         return self if (of := self.of.support()) is self.of else Draws(of, self.n)
 
-    def __repr__(self) -> str:
-        return f"iid({self.of!r}, {self.n})"
+    def declaration(self) -> Declaration:
+        return (signs, (self.n,)) if type(self.of) is Sign else (iid, (self.of, self.n))
 
 
 class Subsets(_OfArrays):
@@ -199,8 +208,8 @@ class Subsets(_OfArrays):
     def weights(self, by_counts: bool = False) -> NDArray[Any]:
         return np.full(count := self.count(by_counts), 1 / count)
 
-    def __repr__(self) -> str:
-        return f"subsets({self.m}, {self.k})"
+    def declaration(self) -> Declaration:
+        return subsets, (self.m, self.k)
 
 
 def _ways(n: int, k: int) -> int:

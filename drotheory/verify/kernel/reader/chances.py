@@ -55,16 +55,6 @@ def unsealed(X: Any, name: str) -> Law:
     return law  # type: ignore[return-value]
 
 
-def remade(X: Law, admit: Admit, meanings: Any) -> Any:
-    """A law from outside the body, by the functions that make one inside it."""
-    if isinstance(X, Atoms):
-        return meanings.law(admit(X.atoms), None if X.given is None else admit(X.masses))
-    if not isinstance(X, Draws):
-        return meanings.subsets(X.m, X.k)  # type: ignore[attr-defined]
-    is_signs = type(X.of) is Sign
-    return meanings.signs(X.n) if is_signs else meanings.iid(remade(X.of, admit, meanings), X.n)
-
-
 def _numbers(given: Any) -> Any:
     x = array(given)
     x = checked(x.astype(int)) if x.dtype == bool else x.copy()

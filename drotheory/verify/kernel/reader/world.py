@@ -18,7 +18,6 @@ from drotheory.verify.kernel.numbers.expression import Expression
 from drotheory.verify.kernel.numbers.real import Real, real
 from drotheory.verify.kernel.numbers.run import Unread, current
 from drotheory.verify.kernel.reader import (
-    chances,
     functions,
     hooks,
     laws,
@@ -82,8 +81,6 @@ class World:
     #: What rewritten code calls.
     hooks: Any = hooks
     rewrite: type[Rewrite] = Rewrite
-    #: What makes laws.
-    draws: Any = chances
     #: What `isinstance` is to this package's own numerics.
     our_isinstance: Any = staticmethod(functions.is_our_instance)
 
@@ -130,8 +127,9 @@ class World:
             return Module(self, x)
         if callable(x) and (meaning := self._row(x)) is not None:
             return x if meaning is table.SAME else Known(x, meaning)
-        if isinstance(x, Law):
-            return chances.remade(x, self.admit, self.draws)
+        if isinstance(x, Law):  # it is made again, as the body would make it
+            make, arguments = self.admit(x.declaration())
+            return make(*arguments)
         if law := laws.family_of(x):
             return law(*self.admit(x.args), **self.admit(x.kwds))
         if isinstance(x, MethodType) and isinstance(owner := self.admit(x.__self__), Known):

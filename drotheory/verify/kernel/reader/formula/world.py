@@ -8,7 +8,7 @@ import numpy as np
 
 from drotheory.verify.kernel.reader import laws
 from drotheory.verify.kernel.reader import table as exact
-from drotheory.verify.kernel.reader.formula import constants, draws, hooks, regions, table
+from drotheory.verify.kernel.reader.formula import constants, hooks, regions, table
 from drotheory.verify.kernel.reader.formula.purity import Pure
 from drotheory.verify.kernel.reader.formula.rewrite import RewriteForFormulas
 from drotheory.verify.kernel.reader.formula.scene import refuse
@@ -26,7 +26,7 @@ _ADVICE = "write it with sums, maxima, products and np.where, or give the sizes 
 
 
 class FormulaWorld(World):
-    hooks, draws = hooks, draws
+    hooks = hooks
     rewrite = RewriteForFormulas
     our_isinstance = Known(isinstance, table.MEANINGS["builtins.isinstance"])
 
