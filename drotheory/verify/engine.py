@@ -384,10 +384,8 @@ def _recertified(claim: Claim, witness: Mapping[str, Any]) -> Case:
             needs_samples = is_sampled(claim.evaluate(floats)[0])
     if needs_samples:
         raise ValueError(f"{claim.id} is decided by samples: check it with starts=[witness]")
-    if dispute:
-        raise ValueError(f"the witness of {claim.id} is in doubt: {dispute.reason}")
-    if certificate.left_open:
-        raise ValueError(f"the witness of {claim.id} is not decided: {certificate.left_open}")
+    if doubt := dispute.reason if dispute else certificate.left_open:
+        raise ValueError(f"the witness of {claim.id} is in doubt: {doubt}")
     if certificate.case is None:
         raise ValueError(f"the witness does not meet the premises of {claim.id} for certain")
     for name, value in certificate.case.values.items():

@@ -1,0 +1,300 @@
+"""Laws, their sums and `v.forall`: on floats, in exact runs, and in witnesses."""
+
+import itertools
+import json
+import math
+import subprocess
+import sys
+from fractions import Fraction
+from math import inf
+
+import numpy as np
+import pytest
+from scipy import stats
+
+from drotheory import verify as v
+from drotheory.verify.kernel.exhaustion import exhaust
+from drotheory.verify.kernel.reader.orders import free_of_order
+from drotheory.verify.kernel.witness import Certifier
+from drotheory.verify.language.results import Outcome
+
+REAL, SIZE = v.reals(-inf, inf), v.integers(1, inf)
+ATOMS, MASSES = [-1, 0, 3], [Fraction(1, 2), Fraction(1, 3), Fraction(1, 6)]
+THREE = v.law(ATOMS, MASSES)
+COIN = v.law([0, 1], [0.7, 0.3])
+
+
+def written(atoms, masses):
+    return {"call": "law", "arguments": [[*map(str_of, atoms)], [*map(str_of, masses)]]}
+
+
+def str_of(x):
+    x = Fraction(x)
+    return int(x) if x == int(x) else str(x)
+
+
+def exactly(claim, **values):
+    return Certifier(claim, claim.space()).certify(values)
+
+
+def of_samples(f, draw=lambda n: v.iid(THREE, n)):
+    return v.claim(n=SIZE)(lambda n: v.le(v.E(draw(n), f), 0))
+
+
+FREE_OF_ORDER = [
+    lambda s: s.sum() ** 2,
+    lambda s: s.max() - s.min(),
+    lambda s: (s > 0).sum() >= 2,
+    lambda s: (np.subtract.outer(s, s) ** 2).sum(),
+    lambda s: sum(x * x for x in s),
+    lambda s: v.E(v.law(s), lambda x: x**3),
+]
+IN_ORDER = [
+    lambda s: s[0] * s[1] ** 2,
+    lambda s: np.cumsum(s).max(),
+    lambda s: s @ np.arange(len(s)),
+    lambda s: np.diff(s).max(),
+    lambda s: np.argmax(s),
+    lambda s: s[1:].sum(),
+    lambda s: sum(s[i] * s[j] ** 2 for i in range(len(s)) for j in range(len(s)) if i < j),
+]
+
+
+@pytest.mark.parametrize("f", FREE_OF_ORDER + IN_ORDER)
+def test_a_sum_over_samples_is_that_over_every_order(f):
+    def term(draws):
+        sample = np.array([ATOMS[j] for j in draws])
+        return math.prod(MASSES[j] for j in draws) * Fraction(float(f(sample))).limit_denominator(9)
+
+    truth, claim = sum(map(term, itertools.product(range(3), repeat=4))), of_samples(f)
+    assert exactly(claim, n=4).case.left == truth
+    assert claim.evaluate({"n": 4})[0].left == pytest.approx(truth)
+    assert v.E(v.iid(THREE, 4), f) == pytest.approx(truth)
+    assert not (f in IN_ORDER and free_of_order(claim))
+
+
+@pytest.mark.parametrize("f", [lambda b: b.sum() ** 2, lambda b: b[0] * b[1] ** 2])
+def test_a_sum_over_batches_is_that_over_every_order(f):
+    batches = [*map(np.array, itertools.permutations(range(5), 3))]
+    truth = Fraction(int(sum(map(f, batches))), len(batches))
+    assert exactly(of_samples(f, lambda n: v.subsets(5, n)), n=3).case.left == truth
+    assert v.E(v.subsets(5, 3), f) == pytest.approx(truth)
+
+
+def test_sums_nest_and_give_arrays():
+    @v.claim(n=SIZE)
+    def nested(n):
+        def best(s):
+            return v.E(v.signs(n), lambda sigma: np.maximum(sigma * s, 0))
+
+        return v.eq(v.E(v.iid(THREE, n), best).sum(), n * v.E(THREE, abs) / 2)
+
+    assert exactly(nested, n=3).case.left == Fraction(3, 2)
+    assert nested(3).left == pytest.approx(1.5)
+
+
+@v.claim(n=SIZE, k=SIZE)
+def binomial_tail(n, k):
+    return v.le(v.Pr(v.iid(COIN, n), lambda s: s.sum() >= k), 0)
+
+
+def test_two_atoms_reach_a_thousand_draws():
+    tail = stats.binom.sf(329, 1000, 0.3)
+    assert binomial_tail(1000, 330).left == pytest.approx(tail, rel=1e-9)
+    case = v.recertify(binomial_tail, {"n": 1000, "k": 330})
+    assert float(case.left) == pytest.approx(tail, rel=1e-12)
+
+
+def test_three_atoms_reach_a_hundred_draws():
+    found = v.Pr(v.iid(THREE, 100), lambda s: (s == 3).sum() <= 12)
+    assert found == pytest.approx(stats.binom.cdf(12, 100, 1 / 6), rel=1e-9)
+
+
+def test_a_certificate_never_guesses_that_order_plays_no_part():
+    """No shuffle of a sorted sample is likely to meet this pattern."""
+    pattern = np.arange(40) % 2
+
+    @v.claim(n=v.integers(40, 40))
+    def never(n):
+        return v.gt(v.Pr(v.iid(COIN, n), lambda s: (s == pattern).all()), 0)
+
+    with pytest.raises(ValueError, match="no formula shows that their order plays no part"):
+        v.recertify(never, {"n": 40})
+
+
+@pytest.mark.parametrize(
+    "too_long",
+    [
+        lambda: v.Pr(v.iid(COIN, 60), lambda s: all(s[i] != s[i + 1] for i in range(20))),
+        lambda: v.E(v.iid(THREE, 5000), np.mean),
+        lambda: v.E(v.iid(COIN, 10**12), np.mean),
+        lambda: v.E(v.subsets(100, 50), np.sum),
+        lambda: v.E(v.signs(15), lambda a: v.E(v.signs(15), lambda b: a[0] * b[1])),
+        lambda: v.signs(100).atoms,
+        lambda: v.law(range(10**10)),
+    ],
+)
+def test_a_sum_past_the_limit_is_refused(too_long):
+    with pytest.raises(ValueError, match="past the limit"):
+        too_long()
+
+
+@pytest.mark.parametrize(
+    ("call", "said"),
+    [
+        (lambda: v.law([]), "at least one atom"),
+        (lambda: v.law([0, 1], [0.5, 0.6]), "sum to 1"),
+        (lambda: v.law([0, 1], [-0.5, 1.5]), "0 or more"),
+        (lambda: v.law([0, 1], [1]), "one mass for each"),
+        (lambda: v.law([0, math.nan]), "finite"),
+        (lambda: v.law([[0], [1, 2]]), "rows of one length"),
+        (lambda: v.iid([0, 1], 3), "takes a law first"),
+        (lambda: v.iid(COIN, 2.5), "whole number"),
+        (lambda: v.subsets(2, 3), "cannot draw 3"),
+        (lambda: v.E(COIN, 3), "takes a function"),
+        (lambda: v.E(COIN, lambda x: v.le(x, 0)), "use v.Pr"),
+        (lambda: v.Pr(COIN, lambda x: x), "bool or a relation"),
+        (lambda: v.Pr(v.signs(2), lambda s: s > 0), r"\.all\(\) or \.any\(\)"),
+        (lambda: v.forall([1, 2], abs), "a domain or a law"),
+    ],
+)
+def test_a_wrong_call_says_how_to_mend_it(call, said):
+    with pytest.raises((TypeError, ValueError), match=said):
+        call()
+
+
+def test_an_atom_of_no_mass_is_not_visited():
+    @v.claim(p=v.reals(0, 1))
+    def inverse(p):
+        return v.le(v.E(v.law([0, 2], [p, 1 - p]), lambda x: 1 / x), 0)
+
+    assert inverse(0.0).left == exactly(inverse, p=0).case.left == 0.5
+
+
+@v.claim(X=v.laws(0, 1), n=SIZE, t=v.reals(0, 1), budget=3000)
+def too_sharp(X, n, t):
+    return v.le(v.Pr(v.iid(X, n), lambda s: s.mean() - v.E(X) >= t), v.exp(-8 * n * t**2))
+
+
+def test_a_witness_is_a_law_that_is_stored_and_exported(tmp_path):
+    result = v.check(too_sharp)
+    X, n, t = result.witness.values()
+    samples = itertools.product(zip(X.atoms, X.masses, strict=True), repeat=n)
+    tail = sum(
+        math.prod(p for _, p in s)
+        for s in samples
+        if sum(x for x, _ in s) / n - X.atoms @ X.masses >= t
+    )
+    assert result.certified
+    assert result.simplest.left == tail > math.exp(-8 * n * t**2)
+    assert v.recertify(too_sharp, json.loads(json.dumps(result.to_dict()))["witness"]).left == tail
+    assert "X = law((" in str(result)
+    assert "law" in result.to_latex()
+    (tmp_path / "witness.py").write_text(result.to_script())
+    subprocess.run([sys.executable, tmp_path / "witness.py"], check=True, capture_output=True)
+
+
+def test_a_script_sums_a_long_sample_over_counts():
+    result = v.check(binomial_tail.varied(n=v.integers(50, 50), k=v.integers(20, 20)))
+    assert float(result.simplest.left) == pytest.approx(stats.binom.sf(19, 50, 0.3))
+    assert "iid_by_counts" in result.to_script()
+
+
+@pytest.mark.parametrize("X", [written([0, 2], ["1/2"] * 2), written([0, 1], ["1/2", "2/3"])])
+def test_a_stored_law_must_be_in_its_domain(X):
+    with pytest.raises(ValueError, match=r"not in laws|not shown"):
+        v.recertify(too_sharp, {"X": X, "n": 1, "t": "1/3"})
+
+
+def given(domain, premise):
+    """Its goal is false, so a case is a witness just where the premise holds."""
+
+    @v.claim(X=v.laws(-inf, inf), c=v.reals(0, inf))
+    def absurd(X, c):
+        v.assume(v.forall(domain, lambda s: premise(X, c, s)))
+        return v.le(1, 0)
+
+    return absurd
+
+
+def sub_gaussian(X, c, s):
+    return v.le(v.E(X, lambda x: v.exp(s * x)), v.exp(c * s**2 / 2))
+
+
+@pytest.mark.parametrize("p", [Fraction(1, 10), Fraction(2, 5), Fraction(1, 10**6)])
+def test_a_premise_counts_only_from_the_best_variance_proxy_on(p):
+    """Kearns and Saul's constant. Just below it, the points that fail are too few to be probed."""
+    best = Fraction((1 - 2 * p) / (2 * math.log((1 - p) / p)))
+    claim, X = given(REAL, sub_gaussian), written([-p, 1 - p], [1 - p, p])
+    assert exactly(claim, X=X, c=best * Fraction(1001, 1000)).fails
+    assert exactly(claim, X=X, c=best * Fraction(9, 10)).outcome is Outcome.REJECTED
+    assert not exactly(claim, X=X, c=best * (1 - Fraction(1, 10**12))).fails
+
+
+@pytest.mark.parametrize(
+    ("domain", "premise", "holds", "fails"),
+    [
+        (REAL, sub_gaussian, 1, 1 - Fraction(1, 10**20)),
+        (v.reals(3, inf), sub_gaussian, "3/5", "1/2"),
+        (
+            v.reals(-1, 1),
+            lambda X, c, s: v.le(v.E(X, lambda x: v.exp(s * x)), 1 + c * s**2),
+            1,
+            "1/2",
+        ),
+        (v.reals(0, inf), lambda X, c, s: v.le(s * v.Pr(X, lambda x: x >= s), c), "1/2", "49/100"),
+        (REAL, lambda X, c, s: v.ge((s - 12345) ** 2 + c, 1e-9), 1, 0),
+        (v.vectors(2, -inf, inf), lambda X, c, s: v.le(s[0] * s[1], c * (s @ s)), "1/2", "2/5"),
+        (v.integers(1, 4), lambda X, c, k: v.le(v.E(X, lambda x: (2 * x) ** k), c), 16, 15),
+    ],
+)
+def test_a_premise_is_proved_at_the_witness(domain, premise, holds, fails):
+    claim, X = given(domain, premise), written([-1, 1], ["1/2", "1/2"])
+    assert v.recertify(claim, {"X": X, "c": holds}).left == 1
+    with pytest.raises(ValueError, match=r"premises|not proved there"):
+        v.recertify(claim, {"X": X, "c": fails})
+
+
+def test_a_returned_forall_is_refuted_by_a_point():
+    @v.claim(X=v.laws(-1, 1), budget=500)
+    def lemma(X):
+        return v.forall(REAL, lambda s: sub_gaussian(X, 1, s))
+
+    result = v.check(lemma)
+    (s,), X = result.simplest.at, result.witness["X"]
+    assert result.certified
+    assert sum(p * math.exp(s * x) for x, p in zip(X.atoms, X.masses, strict=True)) > math.exp(
+        s * s / 2
+    )
+    assert f"v.forall at {s}" in str(result)
+
+
+@pytest.mark.parametrize(
+    "say", [lambda every: every, lambda every: v.le(0, 1) if every else v.le(1, 0)]
+)
+def test_probes_that_find_nothing_prove_nothing(say):
+    @v.claim(k=v.integers(1, 2))
+    def needle(k):
+        return say(v.forall(REAL, lambda s: s != 12345 * k + Fraction(1, 7)))
+
+    assert exhaust(Certifier(needle, needle.space()), lambda _: True) is None
+    assert v.check(needle).verdict != "proved"
+
+
+def test_a_finite_forall_is_decided_case_by_case():
+    @v.claim(n=v.integers(1, 3))
+    def bounded(n):
+        return v.forall(v.iid(THREE, n), lambda s: v.le(s.sum(), 3 * n))
+
+    assert v.check(bounded).verdict == "proved"
+    assert v.check(bounded.varied(lambda every: v.le(int(bool(every)), 0))).verdict == "refuted"
+
+
+def test_a_function_of_a_sample_can_be_a_witness():
+    @v.claim(X=v.laws(0, 1), f=lambda X: v.functions(v.iid(X, 2), 0, 1), budget=2000)
+    def variance(X, f):
+        return v.le(v.E(v.iid(X, 2), lambda s: f(s) ** 2) - v.E(v.iid(X, 2), f) ** 2, 0.1)
+
+    result = v.check(variance)
+    assert result.certified
+    assert v.recertify(variance, result.to_dict()["witness"]).left == result.simplest.left
