@@ -35,7 +35,7 @@ class _Watched(np.ndarray):  # type: ignore[type-arg, unused-ignore]
 def reads_places(X: Law, f: Callable[[Any], Any]) -> bool:
     """Shuffles would miss an event that needs a rare pattern, such as ten draws that alternate."""
     sample = next(_outcomes_at(X, [X.count(by_counts=True) // 2])).view(_Watched)
-    sample.places = places = []
+    sample.places = places = list[Any]()
     f(sample)
     return bool(places)
 
