@@ -16,7 +16,10 @@ Measure = Callable[[Any], tuple[float, T] | None]
 
 #: About how many points one probe takes.
 PROBES = 80
-_SCALES = (1e-6, 1e-4, 1e-3, 0.01, 0.03, 0.1, 0.25, 0.5, 1, 2, 4, 8, 16, 40, 100, 1e3, 1e4, 1e6)
+_SCALES = (
+    *(1e-15, 1e-12, 1e-9, 1e-6, 1e-4, 1e-3, 0.01, 0.03, 0.1, 0.25, 0.5),
+    *(1, 2, 4, 8, 16, 40, 100, 1e3, 1e4, 1e6),
+)
 _HALVINGS = 7
 
 
