@@ -64,6 +64,7 @@ nav:
   - Reference:
       - Claims:
           - docs/claims.md
+          - docs/laws.md
           - docs/matrices-and-laws.md
           - docs/function-classes.md
           - docs/own-claims.md

@@ -137,6 +137,8 @@ def _unrefuted(search: Search, proof: Attempt | None) -> Finding:
         evidence = "a case fails in floats, and intervals could not decide it"
         if suspect.unread:
             evidence = f"a case fails in floats, but not clear of their rounding; {suspect.unread}"
+        elif suspect.left_open:
+            evidence = f"a case fails in floats, but {suspect.left_open}"
         elif suspect.error:
             evidence = f"a case fails in floats, and exact numbers raise {suspect.error!r}"
         return Verdict.INCONCLUSIVE, evidence, {"suspect": suspect.case}

@@ -118,7 +118,7 @@ def test_a_certificate_never_guesses_that_order_plays_no_part():
     def never(n):
         return v.gt(v.Pr(v.iid(COIN, n), lambda s: (s == pattern).all()), 0)
 
-    with pytest.raises(ValueError, match="no formula shows that their order plays no part"):
+    with pytest.raises(ValueError, match="no formula shows that the order of the draws plays no part"):
         v.recertify(never, {"n": 40})
 
 

@@ -256,7 +256,9 @@ class Search:
         elif trial.margin.slack < -GROSS or trial.comparison.is_strict:
             found = uncertified(trial, Outcome.UNDECIDED)
             if self.suspect is None or found.margin.gap < self.suspect.margin.gap:
-                self.suspect = replace(found, error=certificate.error, unread=certificate.unread)
+                self.suspect = replace(
+                    certificate, outcome=found.outcome, case=found.case, margin=found.margin
+                )
 
     def certify(self, values: Values) -> Certificate:
         certificate = self._judge(values)

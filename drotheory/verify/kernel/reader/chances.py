@@ -138,7 +138,7 @@ def _mean(X: Law, f: Callable[[Any], Any]) -> Any:
     X, run = _support(X), current.get()
     is_shorter = X.count() > max(X.count(by_counts=True), FEW)
     by_counts = is_shorter and X.kind in run.free_of_order()
-    advice = ", and no formula shows that their order plays no part" * (is_shorter > by_counts)
+    advice = ", and no formula shows that the order of the draws plays no part" * (is_shorter > by_counts)
     outcomes.check_room(count := X.count(by_counts), X.width, advice)
     if by_counts and run.most_steps >= MOST_STEPS:
         run.most_steps += STEPS_PER_DRAW * count * X.width

@@ -8,7 +8,7 @@ from typing import Any
 from flint import arb
 
 from drotheory.verify.kernel.numbers.real import Real, is_infinite, real
-from drotheory.verify.kernel.numbers.run import Unread, current
+from drotheory.verify.kernel.numbers.run import current
 from drotheory.verify.kernel.reader.arithmetic import checked
 from drotheory.verify.kernel.reader.chances import Admit, ExactLaw
 from drotheory.verify.language import outcomes
@@ -85,9 +85,7 @@ def _probed(domain: Domain, at: Callable[[Any], list[Comparison]]) -> Comparison
             return None
         return None if closest is None else (_rank(closest), closest)
 
-    if (declaration := domain.declaration()) is None:
-        raise Unread("v.forall has no exact meaning over this domain: make it a variable")
-    make, arguments = declaration
+    make, arguments = domain.declaration() or (lambda: domain, ())
     in_floats = make(*(x.approximate() if type(x) is Real else x for x in arguments))
     outcomes.check_room(PROBES, 1)
     with outcomes.at_most(outcomes.room.get() / PROBES):
