@@ -39,7 +39,7 @@ class Lines:
             if line.role not in (Role.DOMAIN, Role.LEMMA):
                 state = self._with_bases(state, line.truth)
             if line.role in SHOWN:
-                self.open = line
+                self.open, state = line, self._with_series(state, line.truth)
                 if not (theorem := self._shown(state, line)):
                     return None
                 found.append(theorem)
@@ -113,6 +113,16 @@ class Lines:
                 state = state.knowing(found)
         return state
 
+    def _with_series(self, state: State, truth: Term) -> State:
+        """A bound on a geometric sum is too weak for induction, but its closed form is not."""
+        self._prover.is_thorough = False
+        for guess in dict.fromkeys(_series(truth)):
+            for n in _sizes(guess)[:1]:
+                with self._work.at_most(ASIDE_WORK), suppress(Unprovable):
+                    if found := self._prover.over_a_size(state, guess, n, 0):
+                        state = state.knowing(found)
+        return state
+
     def _with_bases(self, state: State, truth: Term) -> State:
         """That a sum of squares is not negative is lost once it is multiplied out."""
         for guesses in dict.fromkeys(_bases(truth)):
@@ -138,6 +148,18 @@ def _bases(t: Term) -> Iterator[tuple[Term, ...]]:
             factors = t.args[0].args if t.args[0].op == "mul" else ()
             for base in (*filter(has_binder, factors), t.args[0]):
                 yield (B.lt(0, base), B.le(0, base))[: 1 + is_root]
+
+
+def _series(truth: Term) -> Iterator[Term]:
+    """(1 − q) Σ qⁱ = 1 − qⁿ, for each qⁱ under a sum."""
+    for total in (t for t in subterms(truth) if t.op == "sum" and not t.loose):
+        over, body = total.args
+        if over.op != "below" or any(t.op == "entry" and t.loose for t in subterms(body)):
+            continue
+        for q, e in (t.args for t in subterms(body) if t.op == "power"):
+            if e.loose and not q.loose:
+                series = B.binder("sum", over, partial(B.power, q))
+                yield B.eq(B.mul(B.sub(1, q), series), B.sub(1, B.power(q, over.args[0])))
 
 
 def _is_natural(t: Term) -> bool:
