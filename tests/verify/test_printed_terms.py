@@ -128,10 +128,8 @@ TEXTS = {
     "(Σ_{i<n} x[i])·a": B.mul(over("sum", at(x)), a),
     "(1/n) Σ_{i<n} x[i]": B.div(over("sum", at(x)), n),
     "sup_{p∈P} p[0]": over("max", lambda p: B.entry(p, 0), term("points", P, n)),
-    "𝔼_{i∼law(n, w)}[x[i]]": over("mean", at(x), term("weighted", n, w)),
-    "Pr_{sigma∼U{±1}ⁿ}[sigma[0] > a]": over(
-        "mean", lambda s: B.indicator(B.gt(B.entry(s, 0), a)), SIGNS
-    ),
+    "𝔼_{i∼Cat(w)}[x[i]]": over("mean", at(x), term("weighted", n, w)),
+    "Pr_{σ∼{±1}ⁿ}[σ[0] > a]": over("mean", lambda s: B.indicator(B.gt(B.entry(s, 0), a)), SIGNS),
     "(t after t ← t·x[i] for each i<n in turn, from a)": loop(
         a, lambda t: lambda u: B.mul(u, at(x)(t))
     ),

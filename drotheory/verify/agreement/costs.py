@@ -9,7 +9,7 @@ from drotheory.verify.kernel.formula.terms import BINDERS, Term, subterms
 
 #: More than any limit. The true count may be too long to compute.
 COUNTLESS = 1e30
-FORALL = 600
+FORALL = 1200
 
 
 def has_samples(branch: Branch) -> bool:

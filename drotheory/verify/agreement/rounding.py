@@ -81,7 +81,7 @@ class Enclosed(Model):
         if over.op in ("points", "hull"):
             return super()._holds(over, _each(_float, x))
         if over.op != "reals":
-            return super()._holds(over, x if isinstance(x, tuple) else self._whole_if_so(x))
+            return super()._holds(over, x if np.iterable(x) else self._whole_if_so(x))
         ends = zip(over.args, (1, -1), strict=True)
         return all(
             t.op == "infinity" or side * self.numbers.sign(self(t), x) >= 0 for t, side in ends

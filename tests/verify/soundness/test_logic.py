@@ -12,9 +12,11 @@ from types import SimpleNamespace
 import pytest
 from terms import IS_LAW, SIZES, A, M, N, Terms, W, X, Y, every
 
+from drotheory.verify.export.formula.tidying import tidied
 from drotheory.verify.kernel.formula import build as B
 from drotheory.verify.kernel.formula.evaluate import Floats, Model
-from drotheory.verify.kernel.formula.terms import SET, bind, term
+from drotheory.verify.kernel.formula.order import is_free_of_order
+from drotheory.verify.kernel.formula.terms import SET, bind, element, subterms, term
 from drotheory.verify.kernel.logic import polynomials as P
 from drotheory.verify.kernel.logic import rules
 from drotheory.verify.kernel.logic.lowering import Lowering
@@ -189,10 +191,23 @@ def _concentration(terms):
     return premise, mean, c, B.number(terms.pick((A, Fraction(1, 4), -1)))
 
 
+def _at_a_point(op):
+    """Of indices or of a law: the point is a maximiser over that range or another, or an index."""
+
+    def make(terms):
+        over = terms.pick((terms.indices(), terms.law()))
+        whole = _for_all(terms, over) if op == "all" else terms.binder(op, 1, over=over)
+        options = (terms.binder("argmax", 1, over=x) for x in (over, terms.law(), terms.law()))
+        fitting = [x for x in (terms.index(()), *options) if x.sort == element(over)]
+        return whole, terms.pick(fitting)
+
+    return make
+
+
 ANY = ("le", "lt", "eq")
 ARGUMENTS = {
-    "instance": lambda terms: (_for_all(terms, terms.indices()), terms.index(())),
-    "counterexample": lambda terms: [terms.binder("all", 1)],
+    "instance": _at_a_point("all"),
+    "counterexample": lambda terms: [terms.binder("all", 1, over=terms.pick((None, terms.law())))],
     "product": _comparisons(2, *ANY),
     "added": _comparisons(2, *ANY),
     "substituted": _substituted,
@@ -206,7 +221,7 @@ ARGUMENTS = {
     "multiplied": _multiplied,
     "discriminant": _discriminant,
     "attained": lambda terms: [terms.binder(terms.pick(("max", "max", "min")), 1)],
-    "bounded": lambda terms: (terms.binder(terms.pick(("max", "max", "min")), 1), terms.index(())),
+    "bounded": lambda terms: _at_a_point(terms.pick(("max", "max", "min")))(terms),
     "induction": lambda terms: [_for_all(terms, terms.indices())],
     "distinct": _distinct,
     "vanishing": lambda terms: [terms.binder("mean", 1)],
@@ -217,6 +232,7 @@ ARGUMENTS = {
 
 @pytest.mark.parametrize("name", rules.RULES)
 def test_a_rule_gives_a_truth_where_its_premises_hold(name):
+    assert name in ARGUMENTS, "give each new rule a maker of random arguments"
     rule, applied = rules.RULES[name], 0
     for seed in seeds(60):
         facts = (*SIZES, *IS_LAW, B.le(M, N)) if name == "distinct" else None
@@ -229,6 +245,27 @@ def test_a_rule_gives_a_truth_where_its_premises_hold(name):
                     applied += 1
                     assert model(case)(found), (seed, arguments, case)
     assert applied >= 10
+
+
+def test_weights_that_may_be_no_law_get_no_rule_of_laws():
+    nf, weights = setting(0, tuple(SIZES))[1], term("weighted", N, W)
+    for law in (weights, term("iid", weights, M)):
+        mean = B.binder("mean", law, lambda _: A)
+        with pytest.raises(Unprovable):
+            rules.monotone(nf, B.binder("all", law, lambda _: B.le(0, A)))
+        with pytest.raises(Unprovable):
+            rules.vanishing(nf, mean)
+    with pytest.raises(Unprovable):
+        rules.concentration(nf, rules.differences(mean, X), mean, X, A)
+
+
+def test_a_batch_is_not_of_independent_draws():
+    nf, law = setting(0, (*SIZES, B.le(M, N)))[1], term("subsets", N, M)
+    mean = B.binder("mean", law, lambda s: B.binder("mean", law, lambda t: B.entry(s, 0)))
+    with pytest.raises(Unprovable):
+        rules.concentration(nf, B.TRUE, mean, X, A)
+    with pytest.raises(Unprovable):
+        rules.symmetrised(nf, mean)
 
 
 def test_equals_for_equals_does_not_make_two_points_one():
@@ -272,6 +309,65 @@ def test_over_a_set_the_rules_hold_of_what_is_affine_and_take_nothing_else(kind,
         assert at(nf.value(most)) == pytest.approx(max(a * x for x in (1, -2, 0.5)) + 3)
         assert at(rules.attained(nf, most))
         assert at(rules.bounded(nf, most, Y))
+
+
+@pytest.mark.parametrize("kind", ["sample", "signs", "batch"])
+def test_a_moment_comes_down_to_single_draws_and_keeps_its_value(kind):
+    ones = {"sample": term("weighted", N, W), "signs": B.SIGN}
+    law = term("iid", ones[kind], M) if kind in ones else term("subsets", N, M)
+    reduced = 0
+    for seed in seeds(16):
+        terms, nf, cases = setting(seed, (*SIZES, *IS_LAW, B.le(2, M), B.le(M, N)))
+        s = B.point(law)
+
+        def draw(i, s=s, terms=terms):
+            x = B.entry(s, i)
+            return B.mul(x, B.entry(X, i)) if kind == "signs" else B.entry(terms.pick((X, Y)), x)
+
+        parts = [B.binder("sum", B.below(M), draw) for _ in range(2)] + [draw(0), draw(1)]
+        body = B.mul(*terms.random.choices(parts, k=1 + seed % 3))
+        most = B.binder("max", B.below(M), draw)
+        t = bind("mean", s, (body, B.exp(B.div(parts[0], 4)), body, most)[seed % 4])
+        normal = nf.value(t)
+        reduced += all(x.op != law.op for x in subterms(normal))
+        for case in cases:
+            assert model(case)(normal) == pytest.approx(model(case)(t), abs=1e-9), (seed, t, case)
+    assert reduced >= 8
+
+
+def test_a_sum_by_counts_is_the_sum_over_all_orders():
+    seen = Counter()
+    for seed in seeds(150):
+        terms, _, cases = setting(seed, (*SIZES, *IS_LAW, B.le(N, 2)))
+        s = B.point(law := term("iid", terms.pick((B.SIGN, term("weighted", N, W))), M))
+
+        def of_draw(i, s=s, terms=terms):
+            return terms.number(1, terms.pick(((B.entry(s, i),), (B.entry(s, i),), (s, i))))
+
+        ops, lengths = ("sum", "max", "product"), (M, M, M, B.sub(M, 1))
+        parts = [B.binder(terms.pick(ops), B.below(terms.pick(lengths)), of_draw) for _ in "ab"]
+        t = bind("mean", s, terms.pick((B.mul, B.sub))(*parts))
+        seen[is_free_of_order(t)] += 1
+        with suppress(*STOPS):
+            case = cases[0] | {M: 4}
+            plain = sum(p * model(case | {s: x})(t.at(s)) for x, p in model(case).outcomes(law))
+            assert model(case)(t) == pytest.approx(plain, abs=1e-9), (seed, t, case)
+    assert min(seen[True], seen[False]) > 30
+
+
+def test_a_step_that_is_tidied_for_print_keeps_its_truth():
+    changed = 0
+    for seed in seeds(150):
+        terms, cases = Terms(seed), setting(seed % 10)[2]
+        a, b, c = terms.number(2), terms.number(1), terms.binder("sum", 2)
+        gap = terms.pick((B.sub(a, b), c, B.add(a, b, B.mul(-2, a)), B.div(B.div(a, b), b)))
+        t = B.le(0, gap)
+        changed += tidied(t) is not t
+        with suppress(*STOPS):
+            for case in cases:
+                if abs(model(case)(gap)) > 1e-6:
+                    assert model(case)(tidied(t)) == model(case)(t), (seed, t, case)
+    assert changed > 40
 
 
 def _holds(clause, point):

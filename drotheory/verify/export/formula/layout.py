@@ -164,7 +164,9 @@ class Layout:
             if "atoms" in branch.variables.get(name, {}):
                 yield self._law(name, own)
                 continue
-            if name not in branch.choices and (name in with_axioms or not is_boxed):
+            if "table" in branch.variables.get(name, {}):
+                yield form("@ @", r"@\;@", self.printer.name(name), words("any function"))
+            elif name not in branch.choices and (name in with_axioms or not is_boxed):
                 yield form("@ ∈ @", r"@ \in @", self.printer.name(name), verbatim(domain))
                 yield from self._parts(name, branch)
             for line in own:

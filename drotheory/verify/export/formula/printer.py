@@ -107,6 +107,11 @@ def _is_negative(x: Any) -> bool:
     return bool(first.is_Rational and first < 0)
 
 
+def _is_product(x: Any) -> bool:
+    """With no sign or quotient in it."""
+    return x.is_Mul and all(y.is_Symbol or y.is_Add or (y.is_Integer and y > 0) for y in x.args)
+
+
 def _is_all_of(i: Any, over: Any, row: Any, index: Any) -> bool:
     """Whether row[index], for each i, is just the row."""
     is_plain = isinstance(row, nodes.Vector) and over.kind == "below" and not row.has(i)
@@ -190,7 +195,8 @@ class FormulaPrinter(Printer):  # type: ignore[misc]
                 above += [self(sp.Integer(y.p))] * (y.p != 1)
                 below += [self(sp.Integer(y.q))] * (y.q != 1)
             elif y.is_Pow and y.exp.is_Rational and y.exp < 0:
-                below.append(self(y.base) if y.exp == -1 else self._power(y.base, -y.exp))
+                plain = map(self, y.base.args if _is_product(y.base) else [y.base])
+                below += plain if y.exp == -1 else [self._power(y.base, -y.exp)]
             else:
                 above.append(self(y))
         if not below:
@@ -307,6 +313,8 @@ class FormulaPrinter(Printer):  # type: ignore[misc]
 
     def _print_Mean(self, x: Any) -> Piece:
         i, law, body = x.args
+        if body == i and law.kind == "law":
+            return form("𝔼[@]", r"\mathbf{E}[@]", self._law(law), level=Level.POWER)
         is_event = isinstance(body, nodes.If) and body.args[1:] == (1, 0)
         text, latex = ("Pr", r"\Pr") if is_event else ("𝔼", r"\mathbf{E}")
         inside = fenced(self(body.args[0] if is_event else body), "[", "]")
@@ -322,8 +330,10 @@ class FormulaPrinter(Printer):  # type: ignore[misc]
         if law.kind == "law":
             return self.name(law.args[1].name)
         if law.kind == "weighted":
-            return form("law(@, @)", r"\mathrm{law}(@, @)", *map(self, law.args[1:]))
-        return form("U@", r"\mathrm{U}@", self(law) if law.kind != "subsets" else fenced(self(law)))
+            masses = self(law.args[2])
+            is_listed = isinstance(law.args[2], nodes.Vector)
+            return form("Cat@", r"\mathrm{Cat}@", masses if is_listed else fenced(masses))
+        return form("U@", r"\mathrm{U}@", self(law)) if law.kind == "below" else self(law)
 
     def _print_Family(self, x: Any) -> Piece:
         i, over, body = x.args
@@ -331,7 +341,8 @@ class FormulaPrinter(Printer):  # type: ignore[misc]
             return self(body.args[0])
         if over.kind != "below":
             return fenced(form("@ ↦ @", r"@ \mapsto @", self.bound(i, over), self(body)))
-        parts = fenced(self(body)), self.bound(i, over)
+        is_fenced = isinstance(body, nodes.If) and body.args[1:] != (1, 0)
+        parts = self(body) if is_fenced else fenced(self(body)), self.bound(i, over)
         return form("@_{@}", "@_{@}", *parts, level=Level.POWER)
 
     def _print_ForAll(self, x: Any) -> Piece:
@@ -389,6 +400,11 @@ class FormulaPrinter(Printer):  # type: ignore[misc]
     def _print_Not(self, x: Any) -> Piece:
         if x.args[0].is_Relational:
             return self(x.args[0].negated)
+        if isinstance(x.args[0], nodes.ForAll):
+            i, over, body = x.args[0].args
+            opposite = body.args[0] if isinstance(body, sp.Not) else sp.Not(body, evaluate=False)
+            parts = self.bound(i, over), self(opposite)
+            return form("∃ @: @", r"\exists\, @:\; @", *parts, level=Level.QUANTIFIED)
         return form("not @", r"\mbox{not}\;@", self(x.args[0], Level.ATOM), level=Level.RELATION)
 
     def _print_And(self, x: Any) -> Piece:

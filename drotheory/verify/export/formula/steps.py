@@ -3,27 +3,29 @@
 A theorem that only restates, adds or scales others is no step: what cites it cites them.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
-from functools import cache
 from typing import Any
 
 from drotheory.verify.export.formula.layout import points, repeated, translation
 from drotheory.verify.export.formula.loops import Loops
 from drotheory.verify.export.formula.printer import FormulaPrinter
+from drotheory.verify.export.formula.tidying import tidied
 from drotheory.verify.export.names import typed
 from drotheory.verify.kernel.formula import build
 from drotheory.verify.kernel.formula.statement import SHOWN, Branch, Role, Statement
-from drotheory.verify.kernel.formula.terms import Term, bind, term
+from drotheory.verify.kernel.formula.terms import Term, bind, subterms, term
 from drotheory.verify.kernel.logic.derivation import Derivation, parts
 from drotheory.verify.kernel.logic.normal import Normaliser
 from drotheory.verify.kernel.logic.rules import RULES, Rule
 from drotheory.verify.kernel.logic.theory import Theorem
 from drotheory.verify.kernel.smt import Unsat
-from drotheory.verify.language.errors import ExportError
+from drotheory.verify.language.errors import ExportError, TooLong, Unprovable
 
 MOST_STEPS, LONGEST = 80, 12_000
 _BOOKKEEPING = ("added", "multiple", "instance", "substituted")
+_OF_DRAWS = {"iid": "linearity and independence", "subsets": "linearity and a batch's symmetry"}
 _GIVEN = {Role.DOMAIN: "the domains", Role.AXIOM: "the domains", Role.PREMISE: "the premises"}
 
 #: The number of a step, the words for what is given, or a rule that is named and not written out.
@@ -56,6 +58,17 @@ def _reason(theorem: Theorem) -> str | None:
         return None
     is_scaled = name == "product" and any(map(_is_constant, _premises(theorem)))
     return None if is_scaled else RULES[name].reason
+
+
+def _moments(theorem: Theorem, truths: Iterable[Term]) -> list[str]:
+    """Why expectations over samples in these came down to single draws, as normal forms have it."""
+    nf, reasons = Normaliser(lambda _: None, theorem.context.nf.known), dict[str, None]()
+    for t in subterms(*truths):
+        if t.op == "mean" and not t.loose and (kind := t.args[0].op) in _OF_DRAWS:
+            with suppress(Unprovable, TooLong):
+                if all(x.op != kind for x in subterms(nf.value(t))):
+                    reasons[_OF_DRAWS[kind]] = None
+    return [*reasons]
 
 
 class Chain:
@@ -129,53 +142,22 @@ class Chain:
         if (key := (theorem.truth, *conditions)) not in self._numbers:
             self._numbers[key] = self._first + len(self.steps)
             reasons = [x.reason for x in cited if isinstance(x, Rule)] + [reason or ""]
-            words = "; ".join(filter(None, reasons)) or "algebra"
             sources = [x for x in cited if not isinstance(x, Rule)]
+            earlier = (self.steps[x - self._first].truth for x in sources if isinstance(x, int))
+            moments = _moments(theorem, [*earlier, *[theorem.truth] * (not any(reasons))])
+            words = "; ".join([*filter(None, reasons if any(reasons) else ["algebra"]), *moments])
             self.steps.append(Step(theorem.truth, conditions, words, sources))
         return self._numbers[key]
 
 
 def _closed(step: Step) -> Term:
     """With its conditions, and for all of its points."""
-    whole = build.implies(build.both(*map(_tidied, step.conditions)), _tidied(step.truth))
+    whole = tidied(step.truth)
+    if step.conditions:  # `implies` would turn a condition that is a negation into an `or`
+        whole = term("or", term("not", build.both(*map(tidied, step.conditions))), whole)
     for x in reversed(points([whole])):
         whole = bind("all", x, whole)
     return whole
-
-
-def _tidied(whole: Term) -> Term:
-    """Rules leave 0 ≤ b − a for a ≤ b, −(a − b) for b − a, and a sum of zeros."""
-
-    @cache
-    def tidy(t: Term) -> Term:
-        if t.op in ("point", "variable") or not t.args:
-            return t
-        xs = [*map(tidy, t.args)]
-        if t.op in ("sum", "mean") and xs[1] is build.ZERO:
-            return build.ZERO
-        if t.op == "mul":
-            return _product(build.mul(*xs))
-        return build.add(*xs) if t.op == "add" else _balanced(term(t.op, *xs, data=t.data))
-
-    return tidy(whole)
-
-
-def _product(t: Term) -> Term:
-    is_negated = t.op == "mul" and t.args == (build.number(-1), t.args[1])
-    return build.add(*map(build.neg, t.args[1].args)) if is_negated and t.args[1].op == "add" else t
-
-
-def _balanced(t: Term) -> Term:
-    if t.op not in ("le", "lt", "eq") or t.args[0] is not build.ZERO or t.args[1].op != "add":
-        return t
-    left = [x for x in t.args[1].args if _is_negative(x)]
-    right = [x for x in t.args[1].args if not _is_negative(x)]
-    return term(t.op, build.add(*map(build.neg, left)), build.add(*right))
-
-
-def _is_negative(t: Term) -> bool:
-    first = t.args[0] if t.op == "mul" else t
-    return first.op == "number" and first.data < 0
 
 
 def steps_latex(statement: Statement, derivation: Derivation) -> list[str]:

@@ -36,8 +36,9 @@ _RESPELT = {"ceil": "ceiling", "lgamma": "loggamma", "fabs": "Abs"}
 _LETTERS = {
     **dict.fromkeys(("below", "weighted", "integers"), "i j k l r h"),
     **dict.fromkeys(("points", "hull"), "p q w"),
-    **dict.fromkeys(("iid", "arrays"), "s z w"),
-    "sign": "sigma tau epsilon",
+    "arrays": "s z w",
+    "iid": "S T U",
+    "sign": "σ τ ε",
     "subsets": "B C D",
 }
 
@@ -82,7 +83,11 @@ class Translation:
     def _unused(self, letters: str) -> Iterator[str]:
         stems = {stem(name) for name in self.names} | self.names
         for primes in count():
-            yield from (y for x in letters.split() if (y := x + "'" * primes) not in stems)
+            yield from (
+                y
+                for x in letters.split()
+                if stem(y := x + "'" * primes) not in stems and y not in stems
+            )
 
     def fresh(self, letters: str) -> str:
         """The first of these that nothing is named yet, with primes if need be."""

@@ -112,7 +112,7 @@ class ByFormula:
     def cited(self) -> str:
         """What the proof rests on: finite laws, and textbook theorems, those of its lemmas too."""
         reasons = [RULES[name].reason for name in _rules(self._proof) if RULES[name].is_cited]
-        has_laws = any(t.op == "variable" and t.data[0].endswith(".atoms") for t in self._terms)
+        has_laws = any(t.op == "weighted" and t.args[0].op != "number" for t in self._terms)
         support = "; laws have finite support" * has_laws
         return support + "".join(f"; it takes as a rule that {reason}" for reason in reasons)
 

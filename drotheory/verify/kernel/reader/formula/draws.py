@@ -20,10 +20,9 @@ from drotheory.verify.kernel.reader.formula.tensor import (
     plain,
     scalar,
     tensor,
-    truths,
     whole_term,
 )
-from drotheory.verify.kernel.reader.formula.values import Relation, known
+from drotheory.verify.kernel.reader.formula.values import known, truth_of
 
 
 class Law(Symbolic):
@@ -157,8 +156,8 @@ def expectation(X: Any, f: Any = None) -> Tensor:
 
 def probability(X: Any, event: Any) -> Tensor:
     def happens(x: Tensor) -> Tensor:
-        found = seen(seen(event)(x))
-        found = scalar(found.truth, Kind.TRUTH) if type(found) is Relation else found
-        return numbers(truths(found))
+        if type(found := seen(seen(event)(x))) is Tensor and found.shape:
+            refuse("an event gave an array: say which, with .all() or .any()")
+        return numbers(scalar(truth_of(found), Kind.TRUTH))
 
     return _mean(X, happens)

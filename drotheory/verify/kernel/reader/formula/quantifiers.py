@@ -6,12 +6,12 @@ from typing import Any, NoReturn
 from drotheory.verify.kernel.formula import build as B
 from drotheory.verify.kernel.formula.statement import Role
 from drotheory.verify.kernel.formula.terms import Term, term
-from drotheory.verify.kernel.reader.formula import axes, relations, scene, turns
+from drotheory.verify.kernel.reader.formula import axes, scene, turns
 from drotheory.verify.kernel.reader.formula.draws import Law
 from drotheory.verify.kernel.reader.formula.purity import seen
 from drotheory.verify.kernel.reader.formula.scene import refuse
 from drotheory.verify.kernel.reader.formula.tensor import Kind, is_infinite, numbers, scalar
-from drotheory.verify.kernel.reader.formula.values import Relation
+from drotheory.verify.kernel.reader.formula.values import Relation, truth_of
 from drotheory.verify.kernel.reader.formula.variables import Variable
 from drotheory.verify.language.domains.base import Domain
 
@@ -69,7 +69,7 @@ def _end(x: Any, side: int, is_whole: bool) -> Term:
 
 def forall(domain: Any, f: Any) -> Relation:
     def holds(x: Any) -> Term:
-        return relations.truth_of(seen(seen(f)(x)))
+        return truth_of(seen(seen(f)(x)))
 
     place, bound = scene.place(), Bound(scene.active.get().admit)
     if isinstance(domain, Law):

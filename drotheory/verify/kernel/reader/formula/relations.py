@@ -60,13 +60,6 @@ def state(role: Role, returned: Any) -> None:
         scene.record(Line(role, relation.truth, relation.place))
 
 
-def truth_of(returned: Any) -> Term:
-    """Of a relation, a list of them, or a truth."""
-    if type(returned) is bool or (type(returned) is Tensor and returned.kind is Kind.TRUTH):
-        return everywhere(tensor(returned))
-    return B.both(*(relation.truth for relation in _each(returned)))
-
-
 def assume(premise: Any) -> None:
     if type(premise) is Relation:
         scene.add(Role.PREMISE, premise.truth)
@@ -138,12 +131,9 @@ def _instance(other: Scene, values: Mapping[str, Any]) -> Term:
             so_far = fixed | {k: y.at() for k, y in spread.items()}
             fixed[table] = tabulated(x, other.samples[table], so_far, [*values.values()])
             continue
-        x = x if isinstance(x, Symbolic) and type(x) not in (Items, Tensor) else numbers(tensor(x))
-        own = parts.get("") if type(x) is Tensor else None
-        if own and own.data[2] and x.kind is not Kind.WHOLE:
-            refuse(f"{name} takes only a whole value")
-        if own and own.sort == NUMBER:
-            spread[own] = x
+        x = _given(name, x, parts)
+        if type(x) is Tensor and "" in parts and parts[""].sort == NUMBER:
+            spread[parts[""]] = x
         else:
             fixed |= _fitted(name, x, parts)
     said, shape = _said(other, images), axes.broadcast(*(x.shape for x in spread.values()))
@@ -153,6 +143,14 @@ def _instance(other: Scene, values: Mapping[str, Any]) -> Term:
         return reduce(lambda t, image: image.put_in(t), images.values(), found)
 
     return axes.over("all", shape, at)
+
+
+def _given(name: str, x: Any, parts: Mapping[str, Term]) -> Symbolic:
+    if isinstance(x, Symbolic) and type(x) not in (Items, Tensor):
+        return x
+    if (found := numbers(x)).kind is not Kind.WHOLE and "" in parts and parts[""].data[2]:
+        refuse(f"{name} takes only a whole value")
+    return found
 
 
 def _fitted(name: str, x: Symbolic, parts: Mapping[str, Term]) -> dict[Term, Term]:

@@ -14,6 +14,7 @@ from drotheory.verify.kernel.reader.formula.tensor import (
     Kind,
     Symbolic,
     Tensor,
+    everywhere,
     is_number,
     scalar,
     tensor,
@@ -59,6 +60,22 @@ class Items(Symbolic):
         if not isinstance(self.axis, int):
             refuse(ONE_BY_ONE)
         return (self.item(B.number(i)) for i in range(self.axis))
+
+
+def truth_of(said: Any) -> Term:
+    """Of a relation, a truth, or a list of them that must all hold."""
+    if type(said) is Relation:
+        return said.truth
+    if type(said) is Items and not isinstance(said.axis, int):
+        if axes.is_empty(said.axis):
+            return B.TRUE
+        index, points, keeps = axes.arbitrary(said.axis)
+        return axes.closed("all", points, B.implies(keeps, truth_of(said.item(index))))
+    if type(said) in (list, tuple, Items):
+        return B.both(*map(truth_of, said))
+    if not is_number(known(said)) or tensor(said).kind is not Kind.TRUTH:
+        refuse("this must give a relation, a truth or a list of them")
+    return everywhere(tensor(said))
 
 
 def _has_entries(axis: Axis) -> bool:
