@@ -10,10 +10,15 @@ from math import inf
 
 import numpy as np
 import pytest
+from flint import arb, fmpq, fmpq_poly
 from scipy import stats
 
 from drotheory import verify as v
 from drotheory.verify.kernel.exhaustion import exhaust
+from drotheory.verify.kernel.exponentials import Exponentials
+from drotheory.verify.kernel.numbers.expression import ONE, Expression
+from drotheory.verify.kernel.numbers.facts import NEGATIVE, NONNEGATIVE, NONPOSITIVE, RING, Fact
+from drotheory.verify.kernel.obligation import Obligation
 from drotheory.verify.kernel.reader.orders import free_of_order
 from drotheory.verify.kernel.witness import Certifier
 from drotheory.verify.language.results import Outcome
@@ -118,7 +123,9 @@ def test_a_certificate_never_guesses_that_order_plays_no_part():
     def never(n):
         return v.gt(v.Pr(v.iid(COIN, n), lambda s: (s == pattern).all()), 0)
 
-    with pytest.raises(ValueError, match="no formula shows that the order of the draws plays no part"):
+    with pytest.raises(
+        ValueError, match="no formula shows that the order of the draws plays no part"
+    ):
         v.recertify(never, {"n": 40})
 
 
@@ -171,7 +178,7 @@ def test_an_atom_of_no_mass_is_not_visited():
     assert inverse(0.0).left == exactly(inverse, p=0).case.left == 0.5
 
 
-@v.claim(X=v.laws(0, 1), n=SIZE, t=v.reals(0, 1), budget=3000)
+@v.claim(X=v.laws(0, 1), n=SIZE, t=v.reals(0, 1), budget=600)
 def too_sharp(X, n, t):
     return v.le(v.Pr(v.iid(X, n), lambda s: s.mean() - v.E(X) >= t), v.exp(-8 * n * t**2))
 
@@ -255,8 +262,39 @@ def test_a_premise_is_proved_at_the_witness(domain, premise, holds, fails):
         v.recertify(claim, {"X": X, "c": fails})
 
 
+def exponentials(rng):
+    """Terms p(s) exp(q(s)) that often cancel at 0, and a range."""
+    terms = [
+        (fmpq_poly(rng.integers(-3, 4, 1 + (rng.random() < 0.2)).tolist()),
+         fmpq_poly([0, *rng.integers(-2, 3, rng.integers(1, 3)).tolist()]))
+        for _ in range(rng.integers(1, 5))
+    ]  # fmt: skip
+    terms.append((fmpq_poly([int(rng.integers(2)) - sum(p(0) for p, _ in terms)]), fmpq_poly()))
+    lo, hi = sorted(rng.choice([-inf, -2, -1, 0, 1, 3, inf], 2, replace=False).tolist())
+    return terms, lo, hi
+
+
+def test_a_sum_of_exponentials_that_is_shown_positive_is(cases=400):
+    rng, s, shown = np.random.default_rng(0), RING.gen(0), 0
+    for _ in range(cases):
+        terms, lo, hi = exponentials(rng)
+        p, q = ([sum((c * s**k for k, c in enumerate(f.coeffs())), 0 * s) for f in fs]
+                for fs in zip(*terms, strict=True))  # fmt: skip
+        failure = rng.choice([NEGATIVE, NONPOSITIVE])
+        goal = Fact.of(sum(f * RING.gen(j + 1) for j, f in enumerate(p)), failure)
+        ends = [side * (s - int(x)) for x, side in ((lo, 1), (hi, -1)) if math.isfinite(x)]
+        known = tuple((Fact.of(end, NONNEGATIVE),) for end in ends)
+        named = {j + 1: ("exp", Expression(f, ONE, None)) for j, f in enumerate(q)}
+        if Exponentials().shows(Obligation(known, goal, {}, named), lambda _: None):
+            shown += 1
+            for x in [fmpq(k, 16) for k in range(-80, 81)] + [fmpq(k) for k in (-500, 500)]:
+                value = sum(f(x) * arb(g(x)).exp() for f, g in terms)
+                assert not (lo <= float(x) <= hi and (value < 0 or (0 in failure and value == 0)))
+    assert shown > cases / 20
+
+
 def test_a_returned_forall_is_refuted_by_a_point():
-    @v.claim(X=v.laws(-1, 1), budget=500)
+    @v.claim(X=v.laws(-1, 1), budget=60)
     def lemma(X):
         return v.forall(REAL, lambda s: sub_gaussian(X, 1, s))
 
@@ -291,7 +329,7 @@ def test_a_finite_forall_is_decided_case_by_case():
 
 
 def test_a_function_of_a_sample_can_be_a_witness():
-    @v.claim(X=v.laws(0, 1), f=lambda X: v.functions(v.iid(X, 2), 0, 1), budget=2000)
+    @v.claim(X=v.laws(0, 1), f=lambda X: v.functions(v.iid(X, 2), 0, 1), budget=150)
     def variance(X, f):
         return v.le(v.E(v.iid(X, 2), lambda s: f(s) ** 2) - v.E(v.iid(X, 2), f) ** 2, 0.1)
 
