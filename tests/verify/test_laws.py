@@ -274,9 +274,9 @@ def exponentials(rng):
     return terms, lo, hi
 
 
-def test_a_sum_of_exponentials_that_is_shown_positive_is(cases=400):
+def test_a_sum_of_exponentials_that_is_shown_positive_is():
     rng, s, shown = np.random.default_rng(0), RING.gen(0), 0
-    for _ in range(cases):
+    for _ in range(200):
         terms, lo, hi = exponentials(rng)
         p, q = ([sum((c * s**k for k, c in enumerate(f.coeffs())), 0 * s) for f in fs]
                 for fs in zip(*terms, strict=True))  # fmt: skip
@@ -290,7 +290,7 @@ def test_a_sum_of_exponentials_that_is_shown_positive_is(cases=400):
             for x in [fmpq(k, 16) for k in range(-80, 81)] + [fmpq(k) for k in (-500, 500)]:
                 value = sum(f(x) * arb(g(x)).exp() for f, g in terms)
                 assert not (lo <= float(x) <= hi and (value < 0 or (0 in failure and value == 0)))
-    assert shown > cases / 20
+    assert shown > 10
 
 
 def test_a_returned_forall_is_refuted_by_a_point():

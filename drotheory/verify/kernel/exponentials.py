@@ -101,9 +101,10 @@ def _is_positive(terms: Terms, lo: Any, hi: Any, may_touch: bool, spend: Any) ->
             return True
         spend(ORDER * len(terms))
         a, b = pieces.pop()
-        if not _least(taylor[zeros * (a == 0) :], a, b) > 0:
-            if _value(terms, arb(middle := (a + b) / 2)) < 0:
-                return False
+        series, middle = taylor[zeros * (a == 0) :], (a + b) / 2
+        if not _value(series[0], arb(a)) > 0 or _value(terms, arb(b)) < 0:
+            return False
+        if not _least(series, a, b) > 0:
             pieces += [(middle, b), (a, middle)]
     return False
 
