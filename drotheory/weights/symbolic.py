@@ -110,7 +110,8 @@ class Set:
             return float(getattr(region.P, name)(order))
 
         size = self._regions.apply(f"{name}_{order}", meaning, self._term)
-        self._regions.axiom(self._B.le(0, size))
+        # Weights that sum to 1 are not all 0.
+        self._regions.axiom((self._B.lt if name == "norm" else self._B.le)(0, size))
         return size
 
     def _within(self, p: Term, centre: Any, order: Any, size: Term) -> list[Term]:

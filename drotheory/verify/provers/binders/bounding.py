@@ -15,7 +15,7 @@ from drotheory.verify.provers.binders.library import Library
 from drotheory.verify.provers.binders.state import BOUND, Goal, Hint, State, places
 from drotheory.verify.provers.binders.unwrapping import slope_signs
 
-MOST_POINTS, MOST_TRIES = 8, 6
+MOST_POINTS, MOST_WITNESSES = 8, 3
 LINK_WORK = 5_000
 
 
@@ -64,7 +64,7 @@ def at_other_points(goal: Goal) -> Theorem | None:
 
 def _points(goal: Goal, over: Term) -> Iterator[Term]:
     state, nf, gap = goal.state, goal.state.nf, P.to_term(goal.poly)
-    near = list(places(gap, *(f.truth for f in state.facts[::-1] if f.truth.points)))
+    near = list(places(gap, *(f.truth for f in state.facts[::-1])))
     if over.op not in ("points", "hull"):
         yield from (
             x for x in [*near, B.ZERO] if x.sort == B.point(over).sort and nf.contains(over, x)
@@ -103,6 +103,23 @@ def _bounded(state: State, most: Term, x: Term) -> Theorem | None:
     truth, member = B.le(most.at(x), most), bound.truth.args[0].args[0]
     found = state.memo.get("members", {}).get(x) or state.means.show(state, member, 1)
     return found and state.plainly(truth, bound, found)
+
+
+def by_witnesses(goal: Goal) -> Theorem | None:
+    """A premise that some maximum is large gives a point at which its body is: a net's centre."""
+    state, nf, by = goal.state, goal.state.nf, goal.state.context.by
+    known, inner = {nf.truth(x.truth) for x in state.facts}, state
+    facts = Library(state, P.to_term(goal.poly)).at_the_places() if goal.depth else []
+    for hint in (x for x in facts if isinstance(x, Hint) and x.op != "eq"):
+        for a in (a for a in P.atoms(hint.poly) if a.op == "max" and a not in goal.atoms):
+            if nf.is_proper(a) and slope_signs(nf, hint.poly, a) == {1}:
+                same = by("substituted", by("attained", a), hint.truth.args[1])
+                there = nf.truth(term(hint.op, B.ZERO, same.truth.args[0]))
+                if there not in known and len(inner.facts) < len(state.facts) + MOST_WITNESSES:
+                    turned = state.plainly(term("eq", *same.truth.args[::-1]), same)
+                    inner = inner.knowing(state.plainly(there, by("added", hint.theorem, turned)))
+                break
+    return None if inner is state else state.means.show(inner, goal.truth, goal.depth)
 
 
 def by_premises(goal: Goal) -> Theorem | None:

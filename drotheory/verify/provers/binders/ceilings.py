@@ -1,12 +1,10 @@
-"""Guesses at how large a term can be, and at how far one draw can move it. A proof comes later."""
+"""Guesses at how large a term can be. A proof comes later."""
 
 from collections.abc import Iterator
 
 from drotheory.verify.kernel.formula import build as B
-from drotheory.verify.kernel.formula.terms import Term, bind, replaced, subterms, term
+from drotheory.verify.kernel.formula.terms import Term, term
 from drotheory.verify.kernel.logic import polynomials as P
-from drotheory.verify.kernel.logic import ranges
-from drotheory.verify.kernel.logic.rules import swapped
 from drotheory.verify.provers.binders.library import Library
 from drotheory.verify.provers.binders.state import State
 
@@ -14,40 +12,7 @@ Points = frozenset[Term]
 Ends = tuple[Term, Term]
 
 
-def largest_change(state: State, s: Term, f: Term) -> Term | None:
-    """An array: by how much a new draw at each place of the sample can move f."""
-    law, n = s.args[0].args
-    i = state.point(B.below(n), f, letter="c")
-    x = state.point(ranges.support(law), f, i, letter="c")
-    moved = swapped(lambda j: B.eq(j, i), s, lambda _: x)
-    found = _change(state, f, {s: moved}, frozenset([s, x]))
-    return found and bind("array", i, state.nf.value(found))
-
-
-def _change(state: State, f: Term, move: dict[Term, Term], free: Points) -> Term | None:
-    if f.points.isdisjoint(move):
-        return B.ZERO
-    is_bent = any(
-        t.op in ("max", "min", "abs", "larger") and not t.points.isdisjoint(move)
-        for t in subterms(f)
-    )
-    parts: list[Term | None] = []
-    if is_bent and f.op in ("max", "min", "mean"):
-        y = state.point(f.args[0], f, *free, *move.values(), letter="c")
-        return _change(state, f.at(y), move, free | {y})
-    if is_bent and f.op in ("abs", "add"):
-        parts = [_change(state, g, move, free) for g in f.args]
-        return B.add(*filter(None, parts)) if all(parts) else None
-    if is_bent and f.op == "mul" and sum(not g.points.isdisjoint(move) for g in f.args) == 1:
-        parts = [
-            _size(state, g, free) if g.points.isdisjoint(move) else _change(state, g, move, free)
-            for g in f.args
-        ]
-        return B.mul(*filter(None, parts)) if all(parts) else None
-    return _size(state, B.sub(replaced(f, move), f), free)
-
-
-def _size(state: State, t: Term, free: Points) -> Term | None:
+def ceiling(state: State, t: Term, free: Points) -> Term | None:
     """A bound on |t| that holds none of the free points."""
     nf, p = state.nf, state.nf.poly(t)
     if not p or t.points.isdisjoint(free):

@@ -1,23 +1,30 @@
 """Bounds on the probability of an event: Markov's and its kin, Chernoff's, and the union bound."""
 
+import itertools
 from collections.abc import Iterator
+from functools import partial, reduce
 from typing import NamedTuple, Protocol
 
 from drotheory.verify.kernel.formula import build as B
-from drotheory.verify.kernel.formula.terms import Term, bind, replaced, term
+from drotheory.verify.kernel.formula.terms import Term, bind, replaced, subterms, term
 from drotheory.verify.kernel.logic import polynomials as P
 from drotheory.verify.kernel.logic.theory import Theorem
 from drotheory.verify.provers.binders.bounding import with_bound
 from drotheory.verify.provers.binders.definitions import SIDE_WORK, one_term
 from drotheory.verify.provers.binders.generating import (
+    DEPTH,
     Expected,
     SubGaussian,
     chained,
     expectations,
     sub_gaussian,
 )
-from drotheory.verify.provers.binders.state import Goal, Hint, State
+from drotheory.verify.provers.binders.pointwise import over_one_range
+from drotheory.verify.provers.binders.premises import premises
+from drotheory.verify.provers.binders.state import Goal, Hint, State, has_binder
 from drotheory.verify.provers.binders.unwrapping import by_cases, slope_signs
+
+MOST_JOINED = 3
 
 
 class Event(NamedTuple):
@@ -57,13 +64,47 @@ class Cases(Protocol):
 
 
 def by_tail_bounds(goal: Goal) -> Theorem | None:
+    is_exponential = any(t.op in ("exp", "log") for t in subterms(goal.gap))
     for a, event in _events(goal):
-        for hint in _bounds(event):
+        for hint in _bounds(event, is_exponential):
             if found := with_bound(goal, a, hint, 0):
                 return found
         if goal.depth and (corner := _corner(event)):
             return by_cases(goal.state, goal.truth, corner, goal.depth - 1)
     return None
+
+
+def by_known_events(goal: Goal) -> Theorem | None:
+    """The union bound, over events that a premise, a step or a lemma shows to be rare."""
+    state = goal.state
+    for a, event in _events(goal):
+        known = [x for x in _rare_events(state) if x.x.args[0] is event.x.args[0]]
+        tests = [replaced(x.test, {x.x: event.x}) for x in known if x.test is not event.test]
+        for n in range(1, min(len(tests), MOST_JOINED) + 1):
+            for some in itertools.combinations(reversed(tests), n):
+                if state.means.is_false(state, B.implies(event.test, B.either(*some))):
+                    continue
+                hint = _by_its_parts(event, *some)
+                if found := with_bound(goal, a, hint, 0):
+                    return found
+    return None
+
+
+def by_each_event(goal: Goal) -> Theorem | None:
+    """A sum of probabilities, from a bound on each."""
+    state, nf = goal.state, goal.state.nf
+    for view in (view for a in goal.atoms for view in nf.views(a) if view.args[0].op == "below"):
+        h = state.point(view.args[0], goal.gap)
+        each = Goal(state, view.at(h), "le", 0)
+        if any(event.x.args[0].op != "below" for _, event in _events(each)):
+            return over_one_range(goal, view.args[0])
+    return None
+
+
+def _rare_events(state: State) -> Iterator[Event]:
+    for p in premises(state):
+        if isinstance(p.fact, Hint) and not p.free:
+            yield from (event for _, event in _events(Goal(state, p.fact.truth.args[1], "le", 0)))
 
 
 def _events(goal: Goal) -> Iterator[tuple[Term, Event]]:
@@ -81,11 +122,13 @@ def _events(goal: Goal) -> Iterator[tuple[Term, Event]]:
                 )
 
 
-def _bounds(event: Event) -> Iterator[Hint]:
-    if event.test.op in ("le", "lt"):
-        yield from _by_moments(event)
-        yield from _by_chernoff(event)
-    yield from _by_union(event)
+def _bounds(event: Event, is_exponential: bool) -> Iterator[Hint]:
+    """A goal with no exponential has no use for Chernoff's bound, and one with some seldom less."""
+    if event.test.op not in ("le", "lt"):
+        return _by_union(event)
+    is_centred = not has_binder(event.state.nf.value(event.mean(event.test.args[1])))
+    ways = [_by_chernoff, _by_union][:: 1 if is_centred else -1] + [_by_moments]
+    return (x for way in (ways if is_exponential else [_by_moments, _by_union]) for x in way(event))
 
 
 def _is_positive(state: State, x: Term) -> Theorem | None:
@@ -166,7 +209,8 @@ def _by_chernoff(event: Event) -> Iterator[Hint]:
             continue
         whole = nf.poly(B.neg(bound.centre))
         plain = {m: c for m, c in whole.items() if not any(a.op in ("sum", "mean") for a, _ in m)}
-        for gap in dict.fromkeys(map(P.to_term, (whole, plain))):
+        rooted = {m: c for m, c in plain.items() if any(e.denominator > 1 for _, e in m)}
+        for gap in dict.fromkeys(map(P.to_term, (rooted or whole, whole, plain))):
             signs = B.both(B.le(0, gap), B.le(gap, P.to_term(whole)))
             if known := state.means.show(state, signs, 2):
                 yield _chernoff(
@@ -202,7 +246,7 @@ def _chernoff(event: Event, bound: SubGaussian, gap: Term) -> Hint:
 def _by_union(event: Event) -> Iterator[Hint]:
     state, test = event.state, event.test
     if test.op == "or":
-        yield _by_its_parts(event, B.add(*map(B.indicator, test.args)))
+        yield _by_its_parts(event, *test.args)
     if test.op == "not" and (every := test.args[0]).op == "all" and every.args[0].op == "below":
         h = state.point(every.args[0], test, letter="h")
         worst = state.context.by("counterexample", every)
@@ -212,7 +256,7 @@ def _by_union(event: Event) -> Iterator[Hint]:
         if event.x in a.points and slope_signs(state.nf, state.nf.poly(test.args[1]), a) == {1}:
             if a.op == "abs":
                 sides = (replaced(test, {a: B.mul(side, a.args[0])}) for side in (1, -1))
-                yield _by_its_parts(event, B.add(*map(B.indicator, sides)))
+                yield _by_its_parts(event, *sides)
             if a.op == "max" and a.args[0].op == "below":
                 h, by = state.point(a.args[0], test, letter="h"), state.context.by
                 same = by("substituted", by("attained", a), test.args[1])
@@ -221,9 +265,23 @@ def _by_union(event: Event) -> Iterator[Hint]:
                 )
 
 
-def _by_its_parts(event: Event, count: Term) -> Hint:
+def _by_its_parts(event: Event, *parts: Term) -> Hint:
+    """Within the event, one of the parts holds."""
+    count = B.add(*map(B.indicator, parts))
+
     def why(state: State, is_within: bool) -> Theorem | None:
-        return state.means.show(state, term("le", B.number(int(is_within)), count), 1)
+        if not is_within:
+            signs = [state.means.show(state, B.le(0, B.indicator(x)), 0) for x in parts]
+            return reduce(partial(state.context.by, "added"), signs) if all(signs) else None
+        if not (one := state.means.show(state, B.either(*parts), DEPTH)):
+            return None
+        cases = []
+        for x in parts:
+            inner = state.supposing(x)
+            if not (found := inner.means.show(inner, B.le(1, count), 0)):
+                return None
+            cases.append(state.context.discharge(found, x))
+        return state.plainly(B.le(1, count), one, *cases)
 
     return event.below(count, why)
 

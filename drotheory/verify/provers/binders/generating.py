@@ -11,12 +11,11 @@ from drotheory.verify.kernel.formula.terms import Term, bind, replaced, subterms
 from drotheory.verify.kernel.logic import polynomials as P
 from drotheory.verify.kernel.logic import ranges
 from drotheory.verify.kernel.logic.ranges import REALS
-from drotheory.verify.kernel.logic.rules import differences
 from drotheory.verify.kernel.logic.theory import Theorem
 from drotheory.verify.language.errors import Unprovable
 from drotheory.verify.provers.binders.bounding import linked, with_bound
-from drotheory.verify.provers.binders.ceilings import largest_change
 from drotheory.verify.provers.binders.definitions import one_term
+from drotheory.verify.provers.binders.differences import bounded_differences
 from drotheory.verify.provers.binders.ground import exponent
 from drotheory.verify.provers.binders.library import Library
 from drotheory.verify.provers.binders.premises import Pattern, premises
@@ -108,14 +107,14 @@ def _by_differences(state: State, of: Expected) -> SubGaussian | None:
     if x.args[0].op in ("below", "weighted", "sign"):  # one draw is a sample of one
         s = state.point(term("iid", x.args[0], B.ONE), f, letter="s")
         x, f = s, replaced(f, {x: B.entry(s, 0)})
-    if x.args[0].op != "iid" or (c := largest_change(state, x, f)) is None:
+    if x.args[0].op != "iid":
         return None
+    c, premise = bounded_differences(state, x, f)
     mean = bind("mean", x, f)
     spread = B.binder("sum", c.args[0], lambda i: B.power(B.entry(c, i), 2))
 
     def at(inner: State, rate: Term) -> Theorem | None:
-        premise = state.means.show(state, differences(mean, c), DEPTH)
-        return premise and inner.context.by("concentration", premise, mean, c, rate)
+        return inner.context.by("concentration", premise(), mean, c, rate)
 
     return SubGaussian(nf.value(mean), nf.value(B.div(spread, 4)), at)
 
@@ -207,7 +206,7 @@ def by_generating_functions(goal: Goal) -> Theorem | None:
     for t in subterms(goal.gap) if goal.depth else ():
         if t.op == "mean" and not t.loose and t.args[1].op == "exp" and nf.is_proper(t):
             x = state.point(nf.value(t.args[0]), t, letter="s")
-            if bound := _by_differences(state, Expected(x, t.at(x).args[0])):
+            for bound in sub_gaussian(state, Expected(x, t.at(x).args[0])):
                 most = bound.value(B.ONE)
                 hint = Hint(state, nf.poly(B.sub(most, t)), "le", partial(bound.at, state, B.ONE))
                 if easier := goal.show(replaced(goal.gap, {t: most}), 1):
@@ -218,7 +217,8 @@ def by_generating_functions(goal: Goal) -> Theorem | None:
 def by_maximal_inequality(goal: Goal) -> Theorem | None:
     """Massart's way with the expectation of a maximum."""
     state, nf = goal.state, goal.state.nf
-    for a in goal.atoms if goal.depth else ():
+    has_log = any(a.op == "log" for a in goal.atoms)
+    for a in goal.atoms if goal.depth and has_log else ():
         for x, inside in expectations(state, a) if slope_signs(nf, goal.poly, a) == {-1} else ():
             most = P.product_term(inside)
             if most.op == "max" and most.args[0].op == "below":
@@ -310,17 +310,3 @@ def _massart(
 
 def _turned(state: State, equation: Theorem) -> Theorem:
     return state.plainly(term("le", *equation.truth.args), equation)
-
-
-def by_symmetry(goal: Goal) -> Theorem | None:
-    """Two samples of one law swap draws at random, and so bring in signs."""
-    state = goal.state
-    for t in subterms(goal.gap) if goal.depth else ():
-        is_pair = t.op == "mean" and t.args[1].op == "mean" and t.args[0] is t.args[1].args[0]
-        if is_pair and not t.loose and t.args[0].op == "iid" and t.args[0].args[0] is not B.SIGN:
-            equal = state.context.by("symmetrised", t)
-            turned = state.plainly(term("eq", *equal.truth.args[::-1]), equal)
-            same = state.context.by("substituted", turned, goal.gap)
-            if found := goal.show(same.truth.args[0], goal.depth):
-                return goal.by(state.context.by("added", found, same))
-    return None

@@ -64,7 +64,9 @@ class Lines:
         # A sum over what its index itself makes, such as Σ 1/t, most often needs induction.
         is_counted = any(map(_counts, subterms(truth)))
         prover.is_thorough = False
-        yield min(FIRST_WORK / max(self._work.left, 1), 0.4), partial(prover.show, state, truth, 0)
+        if not any(t.op == "iid" for t in subterms(truth)):
+            share = min(FIRST_WORK / max(self._work.left, 1), 0.4)
+            yield share, partial(prover.show, state, truth, 0)
         self._trials.tighten(truth)
         for prover.is_thorough in (False, True):
             ways = [partial(prover.show, state, truth, DEPTH)]

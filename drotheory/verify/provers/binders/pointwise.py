@@ -45,12 +45,15 @@ def _linear(nf: Normaliser, t: Term, op: str, x: Term) -> tuple[Term, Term]:
 
 
 def term_by_term(goal: Goal) -> Theorem | None:
-    state = goal.state
-    for over in ranges_of(state.nf, goal.poly):
-        x = state.point(over, goal.gap)
-        for h, _ in terms_of(state, goal.poly, x):
-            if found := goal.show(P.to_term(h)):
-                return goal.by(state.summed(found, x))
+    found = (over_one_range(goal, over) for over in ranges_of(goal.state.nf, goal.poly))
+    return next(filter(None, found), None)
+
+
+def over_one_range(goal: Goal, over: Term) -> Theorem | None:
+    x = goal.state.point(over, goal.gap)
+    for h, _ in terms_of(goal.state, goal.poly, x):
+        if found := goal.show(P.to_term(h)):
+            return goal.by(goal.state.summed(found, x))
     return None
 
 

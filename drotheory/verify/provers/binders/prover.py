@@ -15,6 +15,7 @@ from drotheory.verify.provers.binders import (
     generating,
     pointwise,
     solving,
+    symmetry,
     unwrapping,
 )
 from drotheory.verify.provers.binders.combining import by_combining
@@ -58,11 +59,19 @@ def _from_both_sides(goal: Goal) -> Theorem | None:
 #: For a comparison with no binder, and for one with some. Only a thorough try takes the dear ones.
 PLAIN: list[Tactic] = [_briefly, pointwise.by_a_logarithm, _solver, unwrapping.without_a_weight]
 PLAIN_DEAR: list[Tactic] = [unwrapping.by_logarithms, _at_length, unwrapping.by_each_sign]
-#: These look at the goal as it was written, or at facts that are about its very atoms.
-FIRST: list[Tactic] = [_briefly, pointwise.as_written, bounding.by_premises]
-QUICK: list[Tactic] = [
+#: These know a goal by its shape, and so seldom start in vain.
+BY_SHAPE: list[Tactic] = [
+    chances.by_known_events,
+    chances.by_each_event,
     chances.by_tail_bounds,
     generating.by_generating_functions,
+    generating.by_maximal_inequality,
+    symmetry.by_symmetry,
+]
+#: These look at the goal as it was written, or at facts that are about its very atoms.
+FIRST: list[Tactic] = [pointwise.as_written, bounding.by_premises]
+QUICK: list[Tactic] = [
+    bounding.by_witnesses,
     bounding.at_other_points,
     unwrapping.without_a_weight,
     pointwise.term_by_term,
@@ -77,8 +86,6 @@ QUICK: list[Tactic] = [
     pointwise.by_a_logarithm,
     pointwise.by_a_tangent,
     bounding.by_jensen,
-    generating.by_maximal_inequality,
-    generating.by_symmetry,
     bounding.by_factors,
     pointwise.pair_by_pair,
     bounding.by_known_bounds,
@@ -133,9 +140,12 @@ class Prover:
         failure = ("failed", normal, self.is_thorough)
         if (state, normal) in self._open or len(self._open) > MOST_NESTED:
             return None
-        if state.memo.get(failure, -1) >= depth or self.is_false(state, truth):
+        if state.memo.get(failure, -1) >= depth:
             return None
-        self._open.append((state, normal))
+        if truth.op != "all" and self.is_false(state, truth):  # its body is tried in turn
+            return None
+        # A quantifier's normal form may be that of its body, which is still to be tried.
+        self._open.append((state, truth if truth.op == "all" else normal))
         try:
             found = self._taken_apart(state, truth, depth)
         finally:
@@ -163,12 +173,12 @@ class Prover:
         return None
 
     def _compared(self, goal: Goal) -> Theorem | None:
-        def by(tactics: list[Tactic]) -> Theorem | None:
-            return self._first(partial(_unless_tried, tactic, goal) for tactic in tactics)
+        def by(tactics: list[Tactic], share: float = SHARE) -> Theorem | None:
+            return self._first((partial(_unless_tried, tactic, goal) for tactic in tactics), share)
 
         if not has_binder(P.to_term(goal.poly)):
             return by(PLAIN + PLAIN_DEAR * self.is_thorough)
-        if found := by(FIRST):
+        if found := by([_briefly]) or by(BY_SHAPE, 0.9) or by(FIRST):
             return found
         if step := unwrapping.lossless(goal):
             found = self._first([step], 0.8 if self.is_thorough else 1)
@@ -190,6 +200,8 @@ class Prover:
             return found and state.context.generalise(found, x)
 
         attempts = [directly]
+        if truth.args[0] is B.below(1):
+            return self.show(state, truth.at(B.ZERO), depth)
         if truth.args[0].op == "below" and any(
             t.op == "iterate" and t.loose for t in subterms(truth)
         ):

@@ -12,7 +12,7 @@ import numpy as np
 from drotheory.verify.kernel.formula import build as B
 from drotheory.verify.kernel.formula.evaluate import Floats, Model
 from drotheory.verify.kernel.formula.statement import GIVEN, Branch, Role, Statement
-from drotheory.verify.kernel.formula.terms import Term, term
+from drotheory.verify.kernel.formula.terms import Term, subterms, term
 from drotheory.verify.language.domains.base import Domain
 from drotheory.verify.language.domains.continuum import Continuum
 from drotheory.verify.language.domains.discrete import Integers
@@ -29,6 +29,11 @@ _LOOSE = Floats(1e-7)
 
 def _size(case: Values) -> int:
     return sum(int(np.size(x)) for x in case.values())
+
+
+def _count(model: Model, law: Term) -> float:
+    """About how many outcomes a law has."""
+    return max(model(law.args[0]), 1) if law.op in ("below", "weighted") else 2  # type: ignore[no-any-return]
 
 
 def _moved(case: Values, rng: np.random.Generator, name: str, domain: Domain) -> Any:
@@ -73,10 +78,17 @@ class Trials:
         self._space, self._rng = statement.claim.space(), np.random.default_rng(0)
         self._premises = B.both(*(x.truth for x in branch.lines if x.role in GIVEN - {Role.AXIOM}))
         self._given = {line.truth for line in branch.lines}
+        terms = subterms(*self._given)
+        self._samples = [t for t in terms if t.op == "iid" and not (t.loose or t.points)]
         drawn = (self._case(lambda _, d: _moderate(d, self._rng)) for _ in range(DRAWS))
         flat = (self._case(lambda _, d: _flat(d, self._rng)) for _ in range(FLAT))
         found = itertools.islice(filter(None, itertools.chain(flat, drawn)), CASES)
-        self._cases = sorted(found, key=lambda case: max(_size(case), 12))
+        self._cases = sorted(found, key=self._cost)
+
+    def _cost(self, case: Values) -> float:
+        model = self._model(case)
+        counts = (model(t.args[1]) * math.log(_count(model, t.args[0])) for t in self._samples)
+        return max(_size(case), 12) + max([0, *(math.exp(min(x, 9)) - 9 for x in counts)])
 
     @property
     def count(self) -> int:
@@ -97,7 +109,7 @@ class Trials:
 
     def tighten(self, truth: Term) -> None:
         """Add cases in which a comparison nearly fails, since a step that loses will fail there."""
-        if truth.op not in ("le", "lt"):
+        if truth.op not in ("le", "lt") or self._samples:
             return
         small, large = truth.args
         slack = B.div(B.sub(large, small), B.add(term("abs", small), term("abs", large), 1))
@@ -120,7 +132,7 @@ class Trials:
 
     def values(self, t: Term) -> Iterator[Any]:
         """At some values of its points, in each case."""
-        left = float(MOST_STEPS)
+        left = min(MOST_STEPS / (1 + 2 * bool(self._samples)), self._work.left / 2)
         points = sorted(t.points, key=lambda x: (x.size, x.digest))
         for case in self._cases:
             for _ in range(POINTS if points else 1):

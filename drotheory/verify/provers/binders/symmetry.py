@@ -1,0 +1,61 @@
+"""Symmetrisation: two samples of one law swap draws at random, and so bring in signs."""
+
+from collections.abc import Iterator
+from functools import partial
+
+from drotheory.verify.kernel.formula import build as B
+from drotheory.verify.kernel.formula.terms import Term, bind, replaced, subterms, term
+from drotheory.verify.kernel.logic import polynomials as P
+from drotheory.verify.kernel.logic.sums import closed
+from drotheory.verify.kernel.logic.theory import Theorem
+from drotheory.verify.provers.binders.bounding import linked
+from drotheory.verify.provers.binders.state import Goal, Hint, State
+
+
+def by_symmetry(goal: Goal) -> Theorem | None:
+    """Where the goal has signs too. A maximum over both samples is split into one for each."""
+    state, nf = goal.state, goal.state.nf
+    has_signs = any(t is B.SIGN for t in subterms(goal.gap))
+    for pair in _pairs(goal.gap) if goal.depth and has_signs else ():
+        equal = state.context.by("symmetrised", pair)
+        f, points = equal.truth.args[1], list[Term]()
+        for _ in range(3):
+            points.append(state.point(f.args[0], pair, *points, letter="s"))
+            f = f.at(points[-1])
+        f = nf.value(f)
+        for most in (B.add(*(_without(state, f, s) for s in points[:2])), f):
+            if state.means.is_false(state, B.le(f, most)):
+                continue
+            bound = closed(points, most)
+            if easier := goal.show(replaced(goal.gap, {pair: bound}), 1):
+                prove = partial(_bounded, state, equal, term("le", f, most), points, goal.depth)
+                return linked(goal, easier, Hint(state, nf.poly(B.sub(bound, pair)), "le", prove))
+    return None
+
+
+def _pairs(gap: Term) -> Iterator[Term]:
+    for t in subterms(gap):
+        if t.op == "mean" and t.args[1].op == "mean" and not t.loose:
+            law = t.args[0]
+            if law is t.args[1].args[0] and law.op == "iid" and law.args[0] is not B.SIGN:
+                yield t
+
+
+def _without(state: State, f: Term, s: Term) -> Term:
+    """A guess: f with no term that reads the sample s, within maxima and bars too."""
+    if s not in f.points:
+        return f
+    if f.op == "max":
+        x = state.point(f.args[0], f)
+        return bind("max", x, _without(state, state.nf.value(f.at(x)), s))
+    if f.op in ("abs", "add", "mul"):
+        return P.to_term(state.nf.poly(term(f.op, *(_without(state, g, s) for g in f.args))))
+    return B.ZERO
+
+
+def _bounded(
+    state: State, equal: Theorem, each: Term, points: list[Term], depth: int
+) -> Theorem | None:
+    found = state.means.show(state, each, depth)
+    mixed = state.plainly(term("le", *equal.truth.args), equal)
+    return found and state.context.by("added", mixed, state.summed(found, *points))
