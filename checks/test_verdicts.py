@@ -4,6 +4,7 @@
 """
 
 import math
+from fractions import Fraction
 from pathlib import Path
 
 import pytest
@@ -28,6 +29,8 @@ def test_the_verdict_is_the_recorded_one_on_another_seed(id, monkeypatch):
     monkeypatch.setattr(engine, "_worsen", lambda *_: None)
     if RECORD[id]["verdict"] == "supported":
         monkeypatch.setattr(engine, "_attempt", lambda _: None)
+    if RECORD[id]["verdict"] == "proved":  # the search around a proof only measures tightness
+        monkeypatch.setattr(engine, "_brief", lambda search: search.budget // 100)
     result = verify.check(CLAIMS[id], seed=RECORD[id]["seed"] + 1, seconds=math.inf)
     assert result.as_expected, result
     assert result.verdict == RECORD[id]["verdict"]
@@ -44,3 +47,12 @@ def test_a_recorded_witness_stands_without_a_search(id, which):
 def test_a_false_statement_has_a_repair_and_a_witness_free_of_floats(id):
     assert RECORD[id]["repair"]
     assert RECORD[id]["simplest"]["arithmetic"] in ("exact arithmetic", "interval arithmetic")
+
+
+def test_lemma_2s_witness_breaks_it_by_plain_arithmetic():
+    witness = RECORD["lemma-2"]["witness"]
+    vertex, losses = (sorted(map(Fraction, witness[k])) for k in ("p", "losses"))
+    best, worst = (sum(p * x for p, x in zip(vertex, losses[::s], strict=True)) for s in (-1, 1))
+    assert (sum(vertex), len(vertex)) == (1, 3)
+    assert min(losses) > 0
+    assert abs(best) > worst

@@ -56,7 +56,8 @@ def warm_up() -> None:
     if METHOD == "forkserver":
         from multiprocessing import forkserver
 
-        forkserver.set_forkserver_preload([__name__, "drotheory.cli.selection"])
+        # Each result has a formula, so every worker would otherwise import sympy for itself.
+        forkserver.set_forkserver_preload([__name__, "drotheory.cli.selection", "sympy"])
         forkserver.ensure_running()
 
 

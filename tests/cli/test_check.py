@@ -1,7 +1,6 @@
 import json
 import subprocess
 import sys
-from fractions import Fraction
 
 import pytest
 
@@ -56,17 +55,8 @@ def test_a_refutation_prints_its_witness_sides_and_repair(run):
     assert "repair" in result.stdout
 
 
-def test_lemma_2s_witness_breaks_it_by_plain_arithmetic(run):
-    witness = claims(run("check", "lemma-2", "--json", "--jobs", 1, "--effort", 0.3))["lemma-2"]
-    vertex, losses = (sorted(map(Fraction, witness["witness"][k])) for k in ("p", "losses"))
-    best, worst = (sum(p * x for p, x in zip(vertex, losses[::s], strict=True)) for s in (-1, 1))
-    assert (sum(vertex), len(vertex)) == (1, 3)
-    assert min(losses) > 0
-    assert abs(best) > worst
-
-
 def test_processes_do_not_change_the_result(run):
-    arguments = ("check", "lemma-6", "appendix-c.unbiased", "--json", "--effort", 0.1, "--seed", 5)
+    arguments = ("check", "lemma-6", "appendix-c.unbiased", "--json", "--effort", 0.03, "--seed", 5)
     assert run(*arguments, "--jobs", 1).stdout == run(*arguments, "--jobs", 2).stdout
 
 

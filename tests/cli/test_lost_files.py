@@ -116,7 +116,7 @@ def test_report_keeps_a_file_that_only_a_body_opens(run):
     Path("paged.py").write_text(
         "import pathlib\n" + CLAIM.format(READ_BOUND.replace("json", "html"))
     )
-    result = run("report", "paged.py", "--jobs", 1, "--out", "bound.html")
+    result = run("report", "paged.py", "--jobs", 1, "--no-figures", "--out", "bound.html")
     assert (result.exit_code, Path("bound.html").read_text()) == (2, "1")
     assert "it is the input" in result.stderr
 

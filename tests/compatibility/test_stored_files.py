@@ -40,6 +40,7 @@ def test_witnesses_and_proofs_are_certified_again():
     assert "lemma-2" in drotheory("recertify verdicts.json")
 
 
+@since_d56826d
 def test_a_program_that_stored_a_witness_gets_one_that_breaks_lemma_2():
     stored = json.loads(Path("verdicts.json").read_text())["claims"][0]
     case = recertify(CLAIMS[stored["id"]], stored["witness"])

@@ -24,8 +24,10 @@ def is_gone(process):
 def endless(out, flags):
     # A shell's background jobs inherit a deaf ear to Ctrl-C.
     main = "import signal as s, drotheory.cli as c; s.signal(2, s.default_int_handler); c.main()"
+    flags = list(flags)
+    flags[flags.index("--seeds") + 1] = "30"
     command = [sys.executable, "-c", main, "sweep", *flags, "--device", "cpu", "--jobs", "2"]
-    with subprocess.Popen([*command, "--seeds", "30", "--out", out]) as process:
+    with subprocess.Popen([*command, "--out", out]) as process:
         try:
             yield process
         finally:
