@@ -21,7 +21,7 @@ Function = Callable[[Any], Any]
 #: In a check, a sum this short takes every order, since finding a shorter way would cost as much.
 FEW = 32
 ORDER_MATTERS = ", and the order of the draws may play a part"
-_FLOATS = frozenset({float, np.float64})
+FLOATS = frozenset({float, np.float64})
 
 
 class Watcher(Protocol):
@@ -124,6 +124,10 @@ def E(X: Law, f: Function | None = None) -> Any:
 
     `f` may give an array, and may take expectations itself.
     """
+    if f is None and type(X) is Atoms and X.mean is not None:
+        if watching := watcher.get():
+            watching.summed(X, 0)
+        return X.mean
     check_is_law(X, "E")
     X = X.support()
     if f is None:
@@ -131,7 +135,7 @@ def E(X: Law, f: Function | None = None) -> Any:
     else:
         check_is_function(f, "E")
         by_counts, values = _summed(X, f)
-    if type(X) is Atoms and len(values) <= FEW and _FLOATS.issuperset(map(type, values)):
+    if type(X) is Atoms and len(values) <= FEW and FLOATS.issuperset(map(type, values)):
         return float(sum(map(operator.mul, X.shares, values)) / sum(X.shares))
     for kind in {type(x): x for x in values}.values():
         check_is_value(kind)

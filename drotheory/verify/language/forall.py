@@ -12,7 +12,7 @@ from drotheory.verify.language import outcomes
 from drotheory.verify.language.domains.base import Domain
 from drotheory.verify.language.domains.discrete import Drawn
 from drotheory.verify.language.errors import Rejected
-from drotheory.verify.language.expectations import check_is_function, is_true
+from drotheory.verify.language.expectations import FLOATS, check_is_function, is_true
 from drotheory.verify.language.laws import Law
 from drotheory.verify.language.probing import PROBES, lowest
 from drotheory.verify.language.relations import Comparison, comparisons, holds, is_sampled
@@ -70,6 +70,8 @@ def instances(f: Callable[[Any], Any], x: Any) -> list[Comparison]:
         said = f(x.copy() if isinstance(x, np.ndarray) else x)
     except Rejected:
         return []
+    if type(said) is Comparison and type(said.left) in FLOATS and type(said.right) in FLOATS:
+        return [Comparison(said.left, said.sign, said.right, said.trivial, said.size, (x,))]
     parts = said if type(said) in (list, tuple) else [said]
     found = comparisons([part if isinstance(part, Comparison) else _of(part) for part in parts])
     if any(map(is_sampled, found)):

@@ -111,6 +111,13 @@ class Atoms(Law):
         """The weights, for a short sum, to which NumPy would add more time than it saves."""
         return list(self.weights().tolist())
 
+    @cached_property
+    def mean(self) -> float | None:
+        """Of a law of numbers. An event often asks for it at every outcome."""
+        if self._atoms.ndim > 1:
+            return None
+        return float(sum(map(operator.mul, self.shares, self._atoms.tolist())) / sum(self.shares))
+
     def support(self) -> "Atoms":
         atoms = self._atoms.astype(float) if self._atoms.dtype == object else self._atoms
         if all(self.shares):

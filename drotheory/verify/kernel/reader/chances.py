@@ -21,6 +21,7 @@ from drotheory.verify.language.laws import Atoms, Draws, Law, Sign
 Admit = Callable[[Any], Any]
 #: A sum over counts may take this many more steps for each number in its outcomes.
 STEPS_PER_DRAW = 12
+NO_FORMULA = ", and no formula shows that the order of the draws plays no part"
 _add, _multiply = partial(apply, operator.add), partial(apply, operator.mul)
 
 
@@ -138,7 +139,7 @@ def _mean(X: Law, f: Callable[[Any], Any]) -> Any:
     X, run = _support(X), current.get()
     is_shorter = X.count() > max(X.count(by_counts=True), FEW)
     by_counts = is_shorter and X.kind in run.free_of_order()
-    advice = ", and no formula shows that the order of the draws plays no part" * (is_shorter > by_counts)
+    advice = NO_FORMULA if is_shorter and not by_counts else ""
     outcomes.check_room(count := X.count(by_counts), X.width, advice)
     if by_counts and run.most_steps >= MOST_STEPS:
         run.most_steps += STEPS_PER_DRAW * count * X.width
