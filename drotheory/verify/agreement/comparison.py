@@ -60,7 +60,7 @@ class Beside:
         #: The points at which the body took each `v.forall` that it returned. None if it has none.
         self._probed: list[Any] | None = None
         self._sampled = [*filter(has_samples, statement.branches)]
-        self._toll = max(map(toll, statement.branches), default=0)
+        self.toll = max(map(toll, statement.branches), default=0)
         self.most_steps = MOST_STEPS
         self._constants: dict[int, list[Entry]] = {}
         self._claim = statement.claim.varied(self._keep)
@@ -76,12 +76,12 @@ class Beside:
             self._probed = [x for c in self._returned for x in c.at]
         return returned
 
-    def is_too_long(self, values: Values) -> bool:
+    def is_too_long(self, values: Values, runs: int = 1) -> bool:
         """Samples are so many that most cases are, and starting on each would waste the time."""
         with suppress(*STOPS):
             return any(
                 foreseen([x.truth for x in branch.lines], self._model(branch, values))
-                > self.most_steps
+                > self.most_steps / runs
                 for branch in self._sampled
             )
         return False
@@ -95,7 +95,7 @@ class Beside:
     def by_the_body(self, values: Values) -> list[Entry] | None:
         """What it returns, without a loop's invariants. None if the case breaks a premise."""
         self._probed = None
-        self.steps += self._toll
+        self.steps += self.toll
         try:
             self._claim.evaluate(values)
         except Rejected:

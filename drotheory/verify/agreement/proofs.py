@@ -6,7 +6,7 @@ from functools import partial
 
 import numpy as np
 
-from drotheory.verify.agreement.cases import Cases
+from drotheory.verify.agreement.cases import HALVINGS, Cases
 from drotheory.verify.agreement.comparison import STOPS, Beside, Differs
 from drotheory.verify.kernel.obligation import Proof
 from drotheory.verify.kernel.reader.formula.reading import statement_of
@@ -103,7 +103,8 @@ class Tally:
             if not self.compare(values):
                 continue
             size = sum(x.size for x in values.values() if isinstance(x, np.ndarray))
-            if self._left_out and (edges < FIRST_EDGES or size > largest):
+            is_dear = (edges and self.beside.toll) or self.beside.is_too_long(values, HALVINGS)
+            if self._left_out and (edges < FIRST_EDGES or size > largest) and not is_dear:
                 edges, largest = edges + 1, max(size, largest)
                 with suppress(Rejected, *STOPS):
                     for near in cases.at_an_edge(values, self._is_inside):
