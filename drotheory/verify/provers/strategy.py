@@ -34,7 +34,7 @@ from drotheory.verify.provers.work import Work
 #: z3's work for each evaluation in the budget. A slow body's small budget counts as more.
 WORK_PER_EVALUATION, LEAST_BUDGET = 12, 15_000
 ALGEBRA_WORK, FORK_WORK, SQUARES_WORK = 200_000, 1_000, 600_000
-FORMULA_WORK, ANALYSIS_WORK = 900_000, 400_000
+FORMULA_WORK, STEP_WORK, ANALYSIS_WORK = 900_000, 100_000, 400_000
 #: Sums of squares seldom reach further than this many sizes.
 MOST_SQUARED = 6
 #: The share of the time left that z3 may take from the search.
@@ -123,7 +123,7 @@ class Strategy:
 
     def _by_formula(self, formula: ByFormula, share: float) -> bool:
         effort = max(self._budget / self._claim.budget, 1)
-        work = Work(FORMULA_WORK * share * effort, self._deadline)
+        work = Work((FORMULA_WORK * share + STEP_WORK * formula.steps) * effort, self._deadline)
         if proof := formula.prove(work, self._solver(work)):
             self._attempt.proof, self._attempt.evidence = proof, formula.method
         elif formula.has_sizes:

@@ -96,10 +96,10 @@ def range_of(nf: "Normaliser", t: Term) -> Term | None:
 
 
 def ends(nf: "Normaliser", a: Term) -> list[P.Poly | None]:
-    """The least and the greatest that an atom can be, by its range."""
+    """The least and the greatest that an atom can be, by its range or as an indicator."""
     over = range_of(nf, a)
     if over is None:
-        return [None, None]
+        return [{}, P.constant(1)] if a.op == "if" else [None, None]
     if over.op in ("below", "weighted") and nf.is_whole(n := nf.poly(over.args[0])):
         return [{}, P.minus(n, P.constant(1))]
     if over.op in ("reals", "integers"):

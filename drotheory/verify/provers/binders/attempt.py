@@ -60,6 +60,10 @@ class ByFormula:
     def has_hints(self) -> bool:
         return any(line.role in (Role.LEMMA, Role.STEP) for line in self._lines)
 
+    @property
+    def steps(self) -> int:
+        return sum(line.role is Role.STEP for line in self._lines)
+
     def prove(self, work: Work, z3: ByZ3) -> Proof | None:
         assert self._statement
         ground, found = Ground(work, z3), []

@@ -74,22 +74,6 @@ def by_tail_bounds(goal: Goal) -> Theorem | None:
     return None
 
 
-def by_known_events(goal: Goal) -> Theorem | None:
-    """The union bound, over events that a premise, a step or a lemma shows to be rare."""
-    state = goal.state
-    for a, event in _events(goal):
-        known = [x for x in _rare_events(state) if x.x.args[0] is event.x.args[0]]
-        tests = [replaced(x.test, {x.x: event.x}) for x in known if x.test is not event.test]
-        for n in range(1, min(len(tests), MOST_JOINED) + 1):
-            for some in itertools.combinations(reversed(tests), n):
-                if state.means.is_false(state, B.implies(event.test, B.either(*some))):
-                    continue
-                hint = _by_its_parts(event, *some)
-                if found := with_bound(goal, a, hint, 0):
-                    return found
-    return None
-
-
 def by_each_event(goal: Goal) -> Theorem | None:
     """A sum of probabilities, from a bound on each."""
     state, nf = goal.state, goal.state.nf
@@ -101,10 +85,17 @@ def by_each_event(goal: Goal) -> Theorem | None:
     return None
 
 
-def _rare_events(state: State) -> Iterator[Event]:
-    for p in premises(state):
-        if isinstance(p.fact, Hint) and not p.free:
-            yield from (event for _, event in _events(Goal(state, p.fact.truth.args[1], "le", 0)))
+def _by_known_events(event: Event) -> Iterator[Hint]:
+    """The union bound, over events that a premise, a step or a lemma shows to be rare."""
+    state = event.state
+    facts = (p.fact for p in premises(state) if isinstance(p.fact, Hint) and not p.free)
+    known = (x for fact in facts for _, x in _events(Goal(state, fact.truth.args[1], "le", 0)))
+    tests = [replaced(x.test, {x.x: event.x}) for x in known if x.x.args[0] is event.x.args[0]]
+    tests = [test for test in reversed(tests) if test is not event.test]
+    for n in reversed(range(1, min(len(tests), MOST_JOINED) + 1)):
+        for some in itertools.combinations(tests, n):
+            if not state.means.is_false(state, B.implies(event.test, B.either(*some))):
+                yield _by_its_parts(event, *some)
 
 
 def _events(goal: Goal) -> Iterator[tuple[Term, Event]]:
@@ -124,11 +115,12 @@ def _events(goal: Goal) -> Iterator[tuple[Term, Event]]:
 
 def _bounds(event: Event, is_exponential: bool) -> Iterator[Hint]:
     """A goal with no exponential has no use for Chernoff's bound, and one with some seldom less."""
-    if event.test.op not in ("le", "lt"):
-        return _by_union(event)
-    is_centred = not has_binder(event.state.nf.value(event.mean(event.test.args[1])))
-    ways = [_by_chernoff, _by_union][:: 1 if is_centred else -1] + [_by_moments]
-    return (x for way in (ways if is_exponential else [_by_moments, _by_union]) for x in way(event))
+    ways = [_by_known_events, _by_union]
+    if event.test.op in ("le", "lt"):
+        is_centred = not has_binder(event.state.nf.value(event.mean(event.test.args[1])))
+        ways.insert(0 if is_centred else 2, _by_chernoff if is_exponential else _by_moments)
+        ways += [_by_moments] * is_exponential
+    return (hint for way in ways for hint in way(event))
 
 
 def _is_positive(state: State, x: Term) -> Theorem | None:
@@ -273,8 +265,11 @@ def _by_its_parts(event: Event, *parts: Term) -> Hint:
         if not is_within:
             signs = [state.means.show(state, B.le(0, B.indicator(x)), 0) for x in parts]
             return reduce(partial(state.context.by, "added"), signs) if all(signs) else None
-        if not (one := state.means.show(state, B.either(*parts), DEPTH)):
+        none = reduce(State.supposing, map(B.negated, parts), event.state)
+        if not (one := state.means.show(none, none.nf.truth(B.negated(event.test)), DEPTH)):
             return None
+        for x in parts:
+            one = state.context.discharge(one, B.negated(x))
         cases = []
         for x in parts:
             inner = state.supposing(x)

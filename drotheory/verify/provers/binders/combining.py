@@ -64,7 +64,8 @@ def openings(
 
 
 class Candidates:
-    def __init__(self, library: Library, extra: Sequence[Hint] = ()) -> None:
+    def __init__(self, library: Library, extra: Sequence[Hint] = (), opens: bool = True) -> None:
+        self._opens = opens
         self._library, self._state, self._nf = library, library.state, library.state.nf
         self._extra = extra
         self.hints: dict[Term, Hint] = {}
@@ -88,7 +89,7 @@ class Candidates:
         return bool(hint.poly) and self.hints.setdefault(key, hint) is hint
 
     def having(self, m: Monomial, sign: int) -> Iterator[Hint]:
-        for inner, points in openings(self._state, m):
+        for inner, points in openings(self._state, m) if self._opens else [(m, ())]:
             for hint in self._at_a_point(inner, sign, points):
                 with suppress(Unprovable):
                     yield hint.summed(*points) if points else hint
@@ -153,11 +154,11 @@ def needs(p: Poly) -> list[tuple[Monomial, int]]:
 
 
 def by_combining(
-    goal: Goal, rounds: int, extra: Sequence[Hint] = (), *, pairs: bool = False
+    goal: Goal, rounds: int, extra: Sequence[Hint] = (), *, pairs: bool = False, opens: bool = True
 ) -> Theorem | None:
     library = Library(goal.state, P.to_term(goal.poly))
     library.meet(goal.atoms)
-    candidates, wanted = Candidates(library, extra), needs(goal.poly)
+    candidates, wanted = Candidates(library, extra, opens), needs(goal.poly)
     for hint in extra:
         candidates.add(hint)
     for turn in range(rounds):

@@ -20,6 +20,7 @@ from drotheory.verify.provers.binders import (
 )
 from drotheory.verify.provers.binders.combining import by_combining
 from drotheory.verify.provers.binders.ground import Ground
+from drotheory.verify.provers.binders.premises import premises
 from drotheory.verify.provers.binders.state import Goal, Hint, State, has_binder
 from drotheory.verify.provers.binders.trials import Trials
 from drotheory.verify.provers.work import Work
@@ -30,6 +31,13 @@ Attempt = Callable[[], Theorem | None]
 #: The share of the work that is left which one tactic may take.
 SHARE = 0.6
 MOST_NESTED = 24
+
+
+def _from_the_steps(goal: Goal) -> Theorem | None:
+    """With no sum opened, where facts speak of the goal's expectations."""
+    means = {a for a in goal.atoms if a.op == "mean"}
+    is_known = any(not means.isdisjoint(p.atoms) for p in premises(goal.state))
+    return by_combining(goal, 6, opens=False) if is_known else None
 
 
 def _briefly(goal: Goal) -> Theorem | None:
@@ -61,7 +69,6 @@ PLAIN: list[Tactic] = [_briefly, pointwise.by_a_logarithm, _solver, unwrapping.w
 PLAIN_DEAR: list[Tactic] = [unwrapping.by_logarithms, _at_length, unwrapping.by_each_sign]
 #: These know a goal by its shape, and so seldom start in vain.
 BY_SHAPE: list[Tactic] = [
-    chances.by_known_events,
     chances.by_each_event,
     chances.by_tail_bounds,
     generating.by_generating_functions,
@@ -178,7 +185,7 @@ class Prover:
 
         if not has_binder(P.to_term(goal.poly)):
             return by(PLAIN + PLAIN_DEAR * self.is_thorough)
-        if found := by([_briefly]) or by(BY_SHAPE, 0.9) or by(FIRST):
+        if found := by([_from_the_steps, _briefly]) or by(BY_SHAPE, 0.9) or by(FIRST):
             return found
         if step := unwrapping.lossless(goal):
             found = self._first([step], 0.8 if self.is_thorough else 1)
