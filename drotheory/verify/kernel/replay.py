@@ -148,6 +148,27 @@ def replay(
     deadline: float,
 ) -> Replay:
     """Of a case that floats have refuted at level `alpha`. Each new trial has one of `seeds`."""
+    return _replay(reader, values, sampled, partial(_refutes, seeds=seeds, alpha=alpha), deadline)
+
+
+def is_rounding(
+    reader: Reader, values: dict[str, Any], sampled: Comparison, trials: int, deadline: float
+) -> bool:
+    """A hint for the search: whether exact runs bear out no failure among so many trials."""
+
+    def any_fails(fails: Callable[[int], bool], _: float) -> bool:
+        return any(map(fails, range(trials)))
+
+    return _replay(reader, values, sampled, any_fails, deadline).is_misread
+
+
+def _replay(
+    reader: Reader,
+    values: dict[str, Any],
+    sampled: Comparison,
+    test: Callable[[Callable[[int], bool], float], bool],
+    deadline: float,
+) -> Replay:
     run, doubts = Run(deadline=deadline, most_steps=MOST_STEPS), list[int]()
     try:
         with run.active(128):
@@ -160,7 +181,7 @@ def replay(
             if run.branches:
                 raise Undecided
             fails = partial(_fails_exactly, exact.left.trial, sampled.left.trial, doubts)
-            return Replay(not _refutes(fails, right, seeds, alpha))
+            return Replay(not test(fails, right))
     except (Rejected, _Distorted):
         return Replay(is_misread=True)
     except (Unread, Undecided, Unprovable, TooLong, Exception) as stop:

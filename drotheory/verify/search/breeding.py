@@ -4,6 +4,7 @@ These samples only choose cases. A witness is always tested on fresh ones.
 """
 
 from functools import partial
+from itertools import islice
 from typing import Any
 
 import numpy as np
@@ -36,7 +37,8 @@ def scout(search: Search, known: list[Tally], samples: int) -> list[Tally]:
 def _riskiest(search: Search, tallies: list[Tally], samples: int, keep: int) -> list[Tally]:
     for tally in tallies:
         tally.sample(search, max(samples // len(tallies), 2))
-    return sorted((t for t in tallies if t.n), key=lambda t: -t.risk)[:keep]
+    ranked = sorted((t for t in tallies if t.n), key=lambda t: -t.risk)
+    return list(islice((t for t in ranked if not t.is_rounding(search)), keep))
 
 
 def _brood(search: Search, parents: list[Tally], size: int, strangers: float) -> list[Tally]:

@@ -2,7 +2,7 @@
 
 import math
 import time
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 
@@ -21,6 +21,8 @@ MORE_ROUNDS = 3
 #: Fresh samples this unlikely under the claim make a suspect, if they do not make a witness.
 SUSPICION = 1e-4
 LEANING = 0.05
+#: The share of `false_alarm` that is kept for a case that was set aside.
+LAST_SHARE = 0.01
 #: With fewer samples than this, none are spent on looking for riskier cases.
 LEAST_TO_SCOUT = 50_000
 
@@ -34,9 +36,21 @@ class Race:
     suspect: Tally | None = None
     #: Whether the last fresh samples lean against the claim enough to be worth another round.
     leans: bool = False
+    #: The cases that left the race because they seem to fail by rounding alone.
+    set_aside: list[Tally] = field(default_factory=list)
 
 
 def race(search: Search, false_alarm: float) -> Race:
+    """A case made of rounding is tested last, so that it hides no witness and is not forgotten."""
+    result = _races(search, (1 - LAST_SHARE) * false_alarm)
+    if result.set_aside and not (result.witness or result.suspect):
+        riskiest = max(result.set_aside, key=lambda tally: tally.risk)
+        _test(search, result, riskiest, max(2 * riskiest.n, FIRST_ROUND), LAST_SHARE * false_alarm)
+        result.finalists = result.finalists or [riskiest]
+    return result
+
+
+def _races(search: Search, false_alarm: float) -> Race:
     """Race cases drawn at random. If there are others, race the riskiest that a scout finds."""
     total, cases = search.budget * SAMPLES_PER_EVALUATION, MOST_CASES
     if (affordable := _affordable(search)) < min(total, 4 * FIRST_ROUND):
@@ -53,9 +67,10 @@ def race(search: Search, false_alarm: float) -> Race:
     _run(search, result, total // 2, false_alarm / 2)
     if result.witness or search.spent:
         return result
-    before = len(search.sampled)
-    scouted = [Tally(t.values, t.comparison) for t in scout(search, result.finalists, total)]
+    before, known = len(search.sampled), result.finalists or result.set_aside
+    scouted = [Tally(t.values, t.comparison) for t in scout(search, known, total)]
     second = Race(scouted, result.cases + len(search.sampled) - before, result.samples)
+    second.set_aside = result.set_aside
     _run(search, second, total, false_alarm / 2)
     return result if search.cut_short and not second.witness else second
 
@@ -104,10 +119,17 @@ def _round(search: Search, result: Race, samples: int, alpha: float) -> None:
         result.finalists = tallies
         return
     ranked = sorted(tallies, key=lambda t: (-max(t.risk, 0), t.margin.slack))
+    while ranked and ranked[0].is_rounding(search):
+        result.set_aside.append(ranked.pop(0))
     result.finalists = [t for t in tallies if t in ranked[: max(len(ranked) // 2, FINALISTS)]]
-    fresh = Tally(ranked[0].values, ranked[0].comparison)
-    result.witness = fresh if fresh.is_refuted(search, max(samples // 2, 2), alpha) else None
     result.samples += samples
+    if ranked:
+        _test(search, result, ranked[0], max(samples // 2, 2), alpha)
+
+
+def _test(search: Search, result: Race, case: Tally, samples: int, alpha: float) -> None:
+    fresh = Tally(case.values, case.comparison)
+    result.witness = fresh if fresh.is_refuted(search, samples, alpha) else None
     if fresh.n:
         tolerance = search.claim.tolerance_at(fresh.values)
         result.suspect = fresh if fresh.excess(SUSPICION, tolerance) > 0 else None

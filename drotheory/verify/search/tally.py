@@ -8,7 +8,7 @@ from dataclasses import replace
 from scipy.special import betaincinv, logit, stdtrit
 
 from drotheory.verify.kernel import samples
-from drotheory.verify.kernel.replay import replay
+from drotheory.verify.kernel.replay import is_rounding, replay
 from drotheory.verify.language.domains.space import Values
 from drotheory.verify.language.margin import Margin
 from drotheory.verify.language.relations import Comparison, Probability
@@ -19,6 +19,8 @@ from drotheory.verify.search.state import Search
 CAUTION = 0.3
 #: The exact test may take this many times the trials that floats needed.
 MORE_TRIALS = 8
+#: To tell rounding from failure, enough trials are run for about this many to fail on floats.
+FEW_FAILURES = 10
 
 
 class Tally:
@@ -32,6 +34,7 @@ class Tally:
         #: What kept the kernel from running the trials that refute this case.
         self.unread: str | None = None
         self.is_misread = False
+        self._is_rounding: bool | None = None
         self._bets = None if self.is_binomial else samples.Bets(comparison, self._slack(None))
 
     def _slack(self, tolerance: float | None) -> float:
@@ -63,6 +66,16 @@ class Tally:
             found = replay(reader, self.values, self.comparison, seeds, alpha, search.deadline)
         self.is_misread, self.unread = found
         return not found.is_misread
+
+    def is_rounding(self, search: Search) -> bool:
+        """Whether it seems to fail only as floats do at masses (1, 0, 1e-16). Asked just once."""
+        if self._is_rounding is None and self.is_binomial and self.risk > 0:
+            trials, reader = math.ceil(FEW_FAILURES / (1 - self.mean)), search.certifier.reader
+            with self._blaming(search):
+                self._is_rounding = is_rounding(
+                    reader, self.values, self.comparison, trials, search.deadline
+                )
+        return bool(self._is_rounding)
 
     @contextmanager
     def _blaming(self, search: Search) -> Iterator[None]:
