@@ -3,7 +3,7 @@
 import math
 import time
 import warnings
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from functools import cache, partial
 from numbers import Integral
@@ -197,8 +197,7 @@ def _search(
     proof = None
     if _can_explore(search, seen):
         # Most false claims fall at once.
-        with search.briefly(_brief(search), until=enough):
-            best = explore(search, seen, {})
+        best = _first_look(search, seen, enough)
         if proves and not enough():
             proof = _attempt(search)
         if proof and proof.proof:
@@ -212,6 +211,18 @@ def _search(
         _worsen(search, seen)
     # Premises that cannot be met prove anything, so a proof needs cases that meet them.
     return proof if proof and (proof.in_doubt or len(search.valid) >= ENOUGH_CASES) else None
+
+
+def _first_look(search: Search, seen: list[Trial], enough: Callable[[], bool]) -> list[Trial]:
+    """The least sizes come first: a few long cases would use up a brief step."""
+    best, evaluations = list[Trial](), _brief(search)
+    if search.cost.most and not search.sampled:
+        with search.cost.least(), search.briefly(evaluations, until=enough):
+            best = explore(search, [], {}) if not search.space.pinned else []
+        evaluations //= 2
+    with search.briefly(evaluations, until=enough):
+        best = explore(search, [*seen, *best], {})
+    return best
 
 
 def _brief(search: Search) -> int:

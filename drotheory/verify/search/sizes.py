@@ -1,8 +1,8 @@
 """Whole numbers that a run's cost grows with: a vector's length, or a loop's."""
 
 import math
-from collections.abc import Callable, Mapping, Sequence
-from contextlib import suppress
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
 from functools import partial
 from typing import Any
 
@@ -19,7 +19,7 @@ from drotheory.verify.language.errors import Rejected, TooLong, Undecided, Unpro
 
 #: The search goes as far as this many entries, turns or terms in a whole case, and seldom.
 LARGE, LARGE_SHARE = 5000, 0.06
-SMALL, SMALL_OF_SEVERAL, PROBE, MOST_STEPS = 10, 5, 16, 30_000
+LEAST, SMALL, SMALL_OF_SEVERAL, PROBE, MOST_STEPS = 2, 10, 5, 16, 30_000
 #: Stands for the degree of a cost that grows too fast to be measured.
 STEEP = 4
 
@@ -60,6 +60,16 @@ class Cost:
         self.most: dict[str, int] = {}
         #: What a start asks for is allowed, whatever it costs.
         self.given: dict[str, int] = {}
+        self._is_least = False
+
+    @contextmanager
+    def least(self) -> Iterator[None]:
+        """A step in which each size with no end takes only its first few values."""
+        self._is_least = True
+        try:
+            yield
+        finally:
+            self._is_least = False
 
     def of(self, values: Mapping[str, Any]) -> int:
         sizes = (max(int(values.get(name, 1)), 1) ** k for name, k in self.degrees.items())
@@ -77,6 +87,8 @@ class Cost:
         before = {k: earlier[k] for k in names[: names.index(name)]}
         if not all(type(n) is int for n in (domain.lo, *before.values())):  # in a proof
             return domain
+        if self._is_least and name in self.most:
+            return Sizes(domain.lo, domain.hi, self.given.get(name, 0), LEAST)
         room = LARGE / self.of(before)
         most = max(int(room ** (1 / self.degrees[name])), self.given.get(name, 0))
         small = 1 if room < SMALL else SMALL if len(self.most) == 1 else SMALL_OF_SEVERAL
