@@ -9,11 +9,13 @@ from drotheory.verify.kernel.witness import replayed
 from drotheory.verify.language.blame import raised_at
 from drotheory.verify.language.claim import Claim
 from drotheory.verify.language.notation import briefly
-from drotheory.verify.language.results import Arithmetic, Verdict
+from drotheory.verify.language.relations import Probability
+from drotheory.verify.language.results import Arithmetic, Certificate, Verdict
 from drotheory.verify.provers.strategy import Attempt
 from drotheory.verify.result import Result
 from drotheory.verify.search.sampling import Race
 from drotheory.verify.search.state import Search
+from drotheory.verify.search.sums import Sums
 
 #: Fewer distinct valid cases than this support nothing, unless they are all that there are.
 ENOUGH_CASES = 20
@@ -37,6 +39,8 @@ def conclude(search: Search, seed: int, proof: Attempt | None, race: Race | None
     else:
         verdict, evidence, details = _unrefuted(search, proof)
     vacuous = sum(search.vacuous) / len(search.vacuous) if search.vacuous else None
+    if verdict is not Verdict.REFUTED and _bounds_nothing(search):
+        vacuous, details = 1.0, details | {"tightness": None}
     if vacuous and verdict is not Verdict.REFUTED:
         evidence += "; vacuous in all" if vacuous == 1 else f"; vacuous in {min(vacuous, 0.99):.0%}"
     few_met = not search.is_complete and search.met < FEW_MET * (search.met + search.missed)
@@ -47,6 +51,13 @@ def conclude(search: Search, seed: int, proof: Attempt | None, race: Race | None
         factor = 1 / details["tightness"]
         evidence += f"; loose by {factor:,.{int(factor < 10)}f} ×"
     return _result(search, seed, (verdict, evidence, details | {"vacuous": vacuous}))
+
+
+def _bounds_nothing(search: Search) -> bool:
+    """Whether a probability's bound was trivial in every case. Then a tie shows no tightness."""
+    if search.sampled:
+        return all(isinstance(c.left, Probability) and c.right <= 0 for _, c in search.sampled)
+    return search.sums.is_vacuous
 
 
 def disputed(search: Search, seed: int, reason: str) -> Result:
@@ -125,7 +136,7 @@ def _too_few(search: Search, proof: Attempt | None) -> Finding | None:
     if proof or len(search.valid) >= ENOUGH_CASES:
         return None
     evidence = f"only {len(search.valid)} distinct cases of {search.used:,} met the premises"
-    return Verdict.INCONCLUSIVE, evidence, {}
+    return Verdict.INCONCLUSIVE, "; ".join([evidence, *_left_out(search)]), {}
 
 
 def _unrefuted(search: Search, proof: Attempt | None) -> Finding:
@@ -134,18 +145,14 @@ def _unrefuted(search: Search, proof: Attempt | None) -> Finding:
     if proof and proof.in_doubt:
         return Verdict.INCONCLUSIVE, proof.evidence, {}
     if suspect := search.suspect:
-        evidence = "a case fails in floats, and intervals could not decide it"
-        if suspect.unread:
-            evidence = f"a case fails in floats, but not clear of their rounding; {suspect.unread}"
-        elif suspect.left_open:
-            evidence = f"a case fails in floats, but {suspect.left_open}"
-        elif suspect.error:
-            evidence = f"a case fails in floats, and exact numbers raise {suspect.error!r}"
+        evidence = f"a case fails in floats, {_doubt(suspect)}"
         return Verdict.INCONCLUSIVE, evidence, {"suspect": suspect.case}
     if few := _too_few(search, proof):
         return few
     notes = [
         f"{len(search.valid):,} cases{_sizes_tried(search)}",
+        *_draws_tried(search.sums),
+        *_left_out(search),
         *([proof.evidence] if proof else []),
     ]
     tightest = search.tightest.case if search.tightest else None
@@ -159,6 +166,16 @@ def _unrefuted(search: Search, proof: Attempt | None) -> Finding:
     return Verdict.SUPPORTED, "; ".join(notes), _tightness(search)
 
 
+def _doubt(suspect: Certificate) -> str:
+    if suspect.unread:
+        return f"but not clear of their rounding; {suspect.unread}"
+    if suspect.left_open:
+        return f"but {suspect.left_open}"
+    if suspect.error:
+        return f"and exact numbers raise {suspect.error!r}"
+    return "and intervals could not decide it"
+
+
 def _sizes_tried(search: Search) -> str:
     def tried(sizes: set[int]) -> str:
         first = min(sizes)
@@ -167,7 +184,25 @@ def _sizes_tried(search: Search) -> str:
         more = sum(n > last for n in sizes)
         return f"{run} and {more:,} more up to {max(sizes):,}" if more else run
 
-    return "".join(f", {name} = {tried(sizes)}" for name, sizes in search.sizes.items())
+    sizes = (f", {name} = {tried(sizes)}" for name, sizes in search.sizes.items())
+    atoms = (f", {name} on {tried(counts)} atoms" for name, counts in search.sums.atoms.items())
+    return "".join([*sizes, *atoms])
+
+
+def _draws_tried(sums: Sums) -> list[str]:
+    most = [(k, n) for k, n in sorted(sums.draws.items()) if k > 1]
+    if not most:
+        return []
+    (k, n), *rest = most[:3]
+    return [f"up to {n:,} draws from {k} atoms" + "".join(f", {n:,} from {k}" for k, n in rest)]
+
+
+def _left_out(search: Search) -> list[str]:
+    reasons = {
+        "for too many outcomes": search.sums.left_out,
+        "that fail, since a v.forall premise was not proved there": search.unpaid,
+    }
+    return [f"{n:,} left out {reason}" for reason, n in reasons.items() if n]
 
 
 def _tightness(search: Search) -> dict[str, Any]:

@@ -40,8 +40,9 @@ from drotheory.verify.search.shrink import shrink, tidy_worst
 from drotheory.verify.search.sizes import mark_sizes
 from drotheory.verify.search.starts import Starts, check_starts, from_starts
 from drotheory.verify.search.state import MOST_FIRST, Search
+from drotheory.verify.search.sums import FEW_OUTCOMES
 from drotheory.verify.search.trial import Trial
-from drotheory.verify.search.turns import pursue
+from drotheory.verify.search.turns import glance, has_sums, pursue
 
 #: The share of the time that is kept back for simplifying a witness found late.
 RESERVE = 0.1
@@ -89,7 +90,8 @@ def _settle(search: Search, seed: int, false_alarm: float, starts: Starts) -> Re
         if sizes is not None:
             proof = _over_classes(search, sizes, started)
         elif cases is not None and len(cases) <= budget:
-            proof = try_all(search, cases)
+            with search.sums.allowing():
+                proof = try_all(search, cases)
         else:
             proof = _search(search, cases or [], started)
             proof = None if proof and proof.proof and _is_unread(search) else proof
@@ -207,8 +209,11 @@ def _search(
                 pursue(search, seen, best)
     if search.simplest:
         search.deadline += reserve
+        if search.sums.are_seen:  # each run is dear, and a witness is in hand
+            search.budget = math.ceil(search.budget / 5)
         shrink(search)
-        _worsen(search, seen)
+        if search.witness_work <= FEW_OUTCOMES:
+            _worsen(search, seen)
     # Premises that cannot be met prove anything, so a proof needs cases that meet them.
     return proof if proof and (proof.in_doubt or len(search.valid) >= ENOUGH_CASES) else None
 
@@ -222,6 +227,9 @@ def _first_look(search: Search, seen: list[Trial], enough: Callable[[], bool]) -
         evaluations //= 2
     with search.briefly(evaluations, until=enough):
         best = explore(search, [*seen, *best], {})
+    if has_sums(search):
+        with search.limited(math.inf, until=enough):
+            best += glance(search, best, search.budget // (3 if search.sums.has_events else 10))
     return best
 
 

@@ -2,11 +2,13 @@
 
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from drotheory.verify.language.domains.continuum import Continuum
+from drotheory.verify.language.domains.laws import Laws
 from drotheory.verify.language.domains.space import Space, Values
 
 Floats = NDArray[np.float64]
@@ -34,6 +36,18 @@ def boxes(space: Space, values: Values, names: Collection[str]) -> dict[str, Con
     return {
         k: d for k, d in domains.items() if isinstance(d, Continuum) and d.count and d.lo != d.hi
     }
+
+
+def lengths(domain: Continuum, value: Any) -> NDArray[Any]:
+    """The coordinates that have a unit, which a law's masses do not."""
+    x = np.ravel(domain.coordinates(value))
+    return x[: domain.most] if isinstance(domain, Laws) else x
+
+
+def stretched(domain: Continuum, value: Any, factor: Any) -> Any:
+    x = np.array(domain.coordinates(value), dtype=float if isinstance(factor, float) else object)
+    x.reshape(-1)[: lengths(domain, value).size] *= factor
+    return domain.at(x[()])
 
 
 class Chart:

@@ -1,6 +1,7 @@
 """Trying every case of a finite domain."""
 
 import itertools
+import math
 from collections.abc import Iterable
 from typing import Any
 
@@ -48,7 +49,7 @@ def try_all(search: Search, cases: list[Values]) -> Attempt | None:
         return not search.spent
 
     tried, proof = _in_floats(search, cases), None
-    search.is_complete = tried == len(cases)
+    search.is_complete = tried == len(cases) and not search.sums.left_out
     is_exact = search.claim.tolerance is None and not search.sampled
     if is_exact and not (search.simplest and len(cases) > MANY_CASES):
         proof = exhaust(search.certifier, go_on)
@@ -60,7 +61,7 @@ def try_all(search: Search, cases: list[Values]) -> Attempt | None:
 def _in_floats(search: Search, cases: list[Values]) -> int:
     """How many cases there was time for."""
     trials: list[Trial | None] = []
-    with search.limited(len(cases)):
+    with search.limited(math.inf):
         for values in spread(cases):
             trials.append(search.measure(values.copy))
     valid = sorted(filter(None, trials), key=lambda trial: trial.margin.slack)

@@ -8,7 +8,7 @@ from fractions import Fraction
 from types import FunctionType, MethodType
 from typing import Any, NamedTuple
 
-from drotheory.verify.kernel.reader.source import recompiled
+from drotheory.verify.kernel.reader.source import Change, recompiled
 
 SIGNS = {ast.Eq: "eq", ast.Lt: "lt", ast.LtE: "le", ast.Gt: "gt", ast.GtE: "ge"}
 #: Floats this close meet an equality. Only the search takes their word for it.
@@ -29,10 +29,14 @@ class Miss(NamedTuple):
 latest: ContextVar[Miss | None] = ContextVar("miss", default=None)
 
 
-def _hook(name: str, *arguments: ast.expr) -> ast.Call:
-    """The function keeps its own globals, so it finds this module by an import."""
-    found = ast.parse(f"__import__({__name__!r}, fromlist='.').{name}", mode="eval").body
+def hook(module: str, name: str, *arguments: ast.expr) -> ast.Call:
+    """The function keeps its own globals, so it finds the module by an import."""
+    found = ast.parse(f"__import__({module!r}, fromlist='.').{name}", mode="eval").body
     return ast.Call(found, list(arguments), [])
+
+
+def is_assume(node: ast.Call) -> bool:
+    return getattr(node.func, "attr", getattr(node.func, "id", None)) == "assume"
 
 
 class Comparisons(ast.NodeTransformer):
@@ -40,12 +44,12 @@ class Comparisons(ast.NodeTransformer):
         self._depth = 0
 
     def visit_Call(self, node: ast.Call) -> ast.expr:
-        is_premise = getattr(node.func, "attr", getattr(node.func, "id", None)) == "assume"
+        is_premise = is_assume(node)
         self._depth += is_premise
         self.generic_visit(node)
         self._depth -= is_premise
         if not is_premise and isinstance(node.func, ast.Name):
-            node.func = _hook("measuring", node.func, ast.Name("__name__", ast.Load()))
+            node.func = hook(__name__, "measuring", node.func, ast.Name("__name__", ast.Load()))
         return node
 
     def visit_Compare(self, node: ast.Compare) -> ast.expr:
@@ -54,18 +58,22 @@ class Comparisons(ast.NodeTransformer):
             return node
         signs = ast.Constant(" ".join(SIGNS[type(op)] for op in node.ops))
         where = ast.Constant(f"{node.lineno}:{node.col_offset}")
-        return _hook("compare", where, signs, node.left, *node.comparators)
+        return hook(__name__, "compare", where, signs, node.left, *node.comparators)
 
 
 def measuring(f: Any, module: str | None = None) -> Any:
     """A function that measures its premises, as do the helpers that it calls in its own module."""
+    return rewritten(f, Comparisons, module)
+
+
+def rewritten(f: Any, change: Change, module: str | None) -> Any:
     if isinstance(f, MethodType):
-        return MethodType(measuring(f.__func__, module), f.__self__)
+        return MethodType(rewritten(f.__func__, change, module), f.__self__)
     if hasattr(f, "with_body"):
-        return f.with_body(measuring)
+        return f.with_body(lambda body: rewritten(body, change, None))
     if not isinstance(f, FunctionType) or module not in (None, f.__globals__.get("__name__")):
         return f
-    if (code := recompiled(f.__code__, f.__code__.co_filename, Comparisons)) is None:
+    if (code := recompiled(f.__code__, f.__code__.co_filename, change)) is None:
         return f
     twin = FunctionType(code, f.__globals__, None, f.__defaults__, f.__closure__)
     twin.__kwdefaults__ = f.__kwdefaults__

@@ -92,12 +92,12 @@ class Projection:
     def _secants(
         self, values: Values, miss: Miss, entry: Entry, spend: Callable[[], None]
     ) -> tuple[Values, Miss | None]:
-        x, now = _get(values, entry), miss
+        x, now = entry_of(values, entry), miss
         step = -1e-3 * (abs(x) or -1.0)
         for _ in range(SECANT_STEPS):
             spend()
-            moved = self._space.fit(_with(values, entry, x + step))
-            if not (step := _get(moved, entry) - x):
+            moved = self._space.fit(with_entry(values, entry, x + step))
+            if not (step := entry_of(moved, entry) - x):
                 break
             after = self._miss(moved)
             if after is None or after.where != now.where:
@@ -131,13 +131,13 @@ class Projection:
 
     def _root(self, start: Values, r0: Fraction, entry: Entry) -> Values | None:
         """Exact if the residual is (r0 + a t) / (1 + b t) in this entry, as 1/p + 1/q − 1 is."""
-        x = _get(start, entry)
+        x = entry_of(start, entry)
         step = -(x or Fraction(-1)) / 1000
-        r1, r2 = (self._residual(_with(start, entry, x + t * step))[1] for t in (1, 2))
+        r1, r2 = (self._residual(with_entry(start, entry, x + t * step))[1] for t in (1, 2))
         if r1 in (r0, r2):
             return None
         b = ((r2 - r0) / 2 - (r1 - r0)) / (r1 - r2)
-        return _with(start, entry, x - step * r0 / (r1 - r0 + b * r1))
+        return with_entry(start, entry, x - step * r0 / (r1 - r0 + b * r1))
 
     def _chord(self, start: Values) -> Callable[[Fraction], Values] | None:
         """The line from the anchor to `start`. A quadric meets it again at a rational point."""
@@ -153,7 +153,7 @@ class Projection:
         norm = math.hypot(*(x for name, d in reals.items() for x in d.flat(start[name])))
         zeros = self._space.mapped(start, lambda x: x * 0)
         for entry in self._entries(start)[:1]:
-            point, residual = self._residual(_with(zeros, entry, Fraction(round(norm))))
+            point, residual = self._residual(with_entry(zeros, entry, Fraction(round(norm))))
             if residual == 0:
                 return point
         return None
@@ -176,13 +176,13 @@ def _shapes(values: Values) -> tuple[Any, ...]:
     return tuple(getattr(x, "shape", ()) for x in values.values())
 
 
-def _get(values: Values, entry: Entry) -> Any:
+def entry_of(values: Values, entry: Entry) -> Any:
     name, domain, index = entry
     x = domain.coordinates(values[name])
     return x[index] if index else x
 
 
-def _with(values: Values, entry: Entry, x: Any) -> Values:
+def with_entry(values: Values, entry: Entry, x: Any) -> Values:
     name, domain, index = entry
     if index:
         x, new = domain.coordinates(values[name]).copy(), x

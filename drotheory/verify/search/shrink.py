@@ -1,5 +1,6 @@
 """Making a witness small and its numbers short, certifying each step."""
 
+import math
 from collections.abc import Iterator
 from fractions import Fraction
 from functools import partial
@@ -9,6 +10,7 @@ import numpy as np
 from drotheory.verify.language.domains.discrete import Integers
 from drotheory.verify.language.domains.space import Values
 from drotheory.verify.language.results import Certificate
+from drotheory.verify.search.coordinates import lengths, stretched
 from drotheory.verify.search.descent import Descent, by_ratio
 from drotheory.verify.search.exploration import explore
 from drotheory.verify.search.simplicity import complexity, digits, rounded, size
@@ -32,6 +34,9 @@ def shrink(search: Search) -> None:
     with search.limited(max(search.budget // 2, 500)):
         _shorten(search, _simplest(search))
         _shorten(search, _deepened(search, whole[:1]))
+    if search.sums.are_seen:
+        with search.limited(max(search.budget // 2, 500)):
+            _rescale(search)
     # A witness that fails by more, in short numbers, may now do with smaller whole numbers.
     with search.limited(max(search.budget // 8, 200)):
         before = _simplest(search)
@@ -39,6 +44,19 @@ def shrink(search: Search) -> None:
             _lower(search, name, 0)
         if _simplest(search) is not before:
             _shorten(search, _simplest(search))
+
+
+def _rescale(search: Search) -> None:
+    """Atoms and thresholds seldom have a unit, and cannot be made small one at a time."""
+    values = _values(_simplest(search))
+    reals = {k: d for k, d in search.space.continua(values).items() if d.hi - d.lo == math.inf}
+    sizes = {abs(x) for k, d in reals.items() for x in lengths(d, values[k]) if abs(x) > 2}
+    for unit in sorted(sizes, reverse=True)[:3]:
+        small = values | {k: stretched(d, values[k], 1 / Fraction(unit)) for k, d in reals.items()}
+        for denominator in DENOMINATORS:
+            if found := _witness(search, rounded(search.space, small, denominator)):
+                _shorten(search, found)
+                return
 
 
 def _simplest(search: Search) -> Certificate:

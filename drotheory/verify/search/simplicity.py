@@ -42,3 +42,14 @@ def simplicity(case: Values) -> tuple[int, float]:
 def rounded(space: Space, values: Values, denominator: int) -> Values:
     """Each real variable as the nearest fractions with at most this denominator."""
     return space.mapped(values, lambda x: Fraction(x).limit_denominator(denominator))
+
+
+def shortened(denominator: int, x: float) -> Fraction:
+    """A small number keeps its leading digits, since it may be a δ that cannot be 0."""
+    unit = Fraction(10) ** math.floor(math.log10(abs(x)) + 1) if 0 < abs(x) < 0.01 else 1
+    return (Fraction(x) / unit).limit_denominator(denominator) * unit
+
+
+def plainly(x: float) -> Fraction:
+    """The nearest fraction of everyday size."""
+    return Fraction(min(max(x, -100), 100)).limit_denominator(20)

@@ -11,17 +11,20 @@ from hypothesis import strategies as st
 
 from drotheory.verify.kernel.numbers.run import Run, Unread
 from drotheory.verify.kernel.reader.reading import Reader
+from drotheory.verify.language.claim import Claim
 from drotheory.verify.language.domains.base import Domain
 from drotheory.verify.language.domains.continuum import MOST_ENTRIES
 from drotheory.verify.language.domains.discrete import Integers
 from drotheory.verify.language.domains.space import Space, Values
 from drotheory.verify.language.errors import Rejected, TooLong, Undecided, Unprovable
+from drotheory.verify.search import sums
 
 #: The search goes as far as this many entries, turns or terms in a whole case, and seldom.
 LARGE, LARGE_SHARE = 5000, 0.06
 LEAST, SMALL, SMALL_OF_SEVERAL, PROBE, MOST_STEPS = 2, 10, 5, 16, 30_000
 #: Stands for the degree of a cost that grows too fast to be measured.
 STEEP = 4
+MOST_DRAWS = 1000
 
 
 class Sizes(Integers):
@@ -60,6 +63,8 @@ class Cost:
         self.most: dict[str, int] = {}
         #: What a start asks for is allowed, whatever it costs.
         self.given: dict[str, int] = {}
+        #: The sizes that say how many draws an exact sum takes.
+        self.draws: set[str] = set()
         self._is_least = False
 
     @contextmanager
@@ -106,7 +111,10 @@ def mark_sizes(reader: Reader, space: Space, starts: Sequence[Mapping[str, Any]]
         probe = PROBE if _is_within_limits(space, name, 4 * PROBE) else PROBE // 2
         degree = _degree(partial(_entries, space, name), probe)
         # A loop with a bounded range is searched to its end, however slowly.
-        if name in long and (degree or ranges[name].hi == math.inf):
+        if name in long and _is_drawn(reader.claim, space, name):
+            cost.draws.add(name)
+            degree = max(degree, 1)
+        elif name in long and (degree or ranges[name].hi == math.inf):
             steps = partial(_steps, reader, space, name)
             degree = max(degree, _degree(steps, PROBE // 4 if degree else PROBE, bool(degree)))
         if degree:
@@ -114,10 +122,24 @@ def mark_sizes(reader: Reader, space: Space, starts: Sequence[Mapping[str, Any]]
             cost.given[name] = max([0, *(n for x in starts if type(n := x.get(name)) is int)])
         if degree and name in long:
             most = int(LARGE ** (1 / degree)) if probe == PROBE else 4 * probe
+            most = min(most, max(MOST_DRAWS, 2 * ranges[name].lo)) if name in cost.draws else most
             cost.most[name] = max(most, cost.given[name])
     if cost.most:
         space.limit = cost.limit
     return cost
+
+
+def _is_drawn(claim: Claim, space: Space, name: str) -> bool:
+    """Whether a sum's outcomes grow with it. Their limit then keeps a run short."""
+
+    def widest(n: int, seed: int) -> int:
+        run = sums.Run()
+        with suppress(Rejected, Undecided, Exception):
+            run.watch(lambda: claim.evaluate(_case(space, name, n, seed)), sums.FEW_OUTCOMES)
+        return run.widest
+
+    probes = ((n, seed) for seed in range(6) for n in (3, 4 * PROBE))
+    return any(0 < widest(n, seed) < widest(n + 1, seed) for n, seed in probes)
 
 
 def _ranges(space: Space) -> dict[str, Integers]:
@@ -142,8 +164,8 @@ def _degree(cost: Callable[[int], int], n: int, may_be_steep: bool = False) -> i
     return round(math.log2((third - second) / (second - first))) if is_growing else 0
 
 
-def _case(space: Space, name: str, n: int) -> Values:
-    rng = np.random.default_rng(0)
+def _case(space: Space, name: str, n: int, seed: int = 0) -> Values:
+    rng = np.random.default_rng(seed)
     return space.build(
         lambda k, d: n if k == name else d.fit(2) if isinstance(d, Integers) else d.sample(rng)
     )

@@ -8,7 +8,7 @@ from typing import Any
 from drotheory.verify.language.claim import Claim
 from drotheory.verify.language.domains.base import Domain
 from drotheory.verify.language.domains.discrete import Drawn
-from drotheory.verify.language.errors import ClaimError, Rejected
+from drotheory.verify.language.errors import ClaimError, Rejected, TooManyOutcomes
 from drotheory.verify.language.notation import parsed
 from drotheory.verify.search.exploration import deepen, explore
 from drotheory.verify.search.state import Search
@@ -30,10 +30,13 @@ def from_starts(search: Search, starts: Starts) -> list[Trial]:
     seen: list[Trial] = []
     for start in starts:
         given = {name: parsed(x) for name, x in start.items()}
-        with search.limited(max(search.budget // 10, 100)), suppress(Rejected):
+        with search.limited(max(search.budget // 10, 100)), suppress(Rejected, TooManyOutcomes):
             values = search.space.build(partial(_value, search, given))
-            search.certify(values | given)  # as it was typed, which floats may not hold
-            if trial := search.measure(values.copy):
+            with search.sums.allowing():
+                search.certify(values | given)  # as it was typed, which floats may not hold
+                trial = search.measure(values.copy)
+            if trial:
+                search.sums.allow(trial.work)
                 seen.append(trial if search.simplest else deepen(search, trial))
                 search.examine(seen[-1])
             if given.keys() < values.keys() and not search.simplest:

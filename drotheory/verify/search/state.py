@@ -4,24 +4,29 @@ import math
 import operator
 import time
 from collections.abc import Callable, Hashable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import numpy as np
 
 from drotheory.verify.deadline import OutOfTime
+from drotheory.verify.kernel.witness import NOT_PROVED
+from drotheory.verify.language import outcomes
 from drotheory.verify.language.claim import Claim
 from drotheory.verify.language.domains.space import Values
-from drotheory.verify.language.errors import Rejected, Spent
+from drotheory.verify.language.errors import Rejected, Spent, TooManyOutcomes
 from drotheory.verify.language.margin import Margin
 from drotheory.verify.language.relations import Comparison, is_sampled
 from drotheory.verify.language.results import Arithmetic, Certificate, Outcome
 from drotheory.verify.provers.strategy import Attempt
+from drotheory.verify.search.events import Gaps
 from drotheory.verify.search.judge import Judge, uncertified
 from drotheory.verify.search.projection import Projection
-from drotheory.verify.search.simplicity import complexity, rounded, size
+from drotheory.verify.search.simplicity import complexity, plainly, rounded, shortened, size
 from drotheory.verify.search.sizes import Cost
+from drotheory.verify.search.sums import PER_SUM, Run, Sums, evaluations
 from drotheory.verify.search.trial import ROUNDING, Infinite, Trial, in_floats
 
 #: A float violation of this share of its sides is inconclusive if intervals cannot settle it.
@@ -32,6 +37,10 @@ OFF_PREMISE = 1e-5
 ENTRIES_PER_EVALUATION = 100
 #: In a brief step, a run counts once more for each so much of its size: on floats, and exactly.
 SIZE_IN_FLOATS, SIZE_EXACTLY = 10, 1
+#: Only a case that fails is certified if its sums have more outcomes, unless there is no other.
+CHEAP_SUMS = 300
+#: An outcome of an exact run costs about so many evaluations.
+EXACT_PER_OUTCOME = 1
 TYPICAL, MOST_FIRST = (4, 16, 32, 64, 256), 100
 
 
@@ -43,7 +52,7 @@ class Search:
         self._projection = Projection(self.certifier.reader, self.space)
         self.rng = np.random.default_rng(seed)
         self.budget, self.deadline, self.cost = budget, deadline, Cost()
-        self.used, self.cut_short = 0, False
+        self.used, self.cut_short, self.sums = 0, False, Sums()
         #: What stopped the attempt at a proof.
         self.unproved: str | None = None
         #: Why a proof was withheld.
@@ -68,11 +77,15 @@ class Search:
         self.tightest: Certificate | None = None
         self.suspect: Certificate | None = None
         self.touches_zero = False
+        #: How many cases failed under a forall that was not proved there.
+        self.unpaid = 0
+        #: About how many outcomes were summed in the latest run, and for the dearest witness.
+        self._work = self.witness_work = 0
         #: Of several comparisons, the one to descend on: a tie in another would hide its slope.
         self.focus: int | None = None
         #: Float violations that exact numbers did not bear out, none covered by another.
         self._noise: list[Margin] = []
-        self._alarms = 0
+        self._alarms = self._shaky = self._overflows = 0
         #: The cases in which floats fail by the largest share, where exact numbers did not.
         self.overruled: list[Trial] = []
         #: A few of the cases that met the premises, taken by their place alone.
@@ -131,6 +144,9 @@ class Search:
             is_noise = trial and trial.violated and not self.simplest and not self._is_real(trial)
         except Rejected:
             return None
+        except TooManyOutcomes:
+            self.sums.leave_out()
+            return None
         except OutOfTime as late:
             late.case = values
             raise
@@ -157,10 +173,27 @@ class Search:
             return trial
         return self._run(self._projection.in_floats(values, self.spend))
 
+    def _evaluate(self, values: Values, run: Run) -> list[Comparison]:
+        """A run counts for more by the outcomes of its sums."""
+        body = self._projection if self._projection.is_on else self.claim
+        try:
+            return run.watch(lambda: body.evaluate(values), self.sums.room)
+        finally:
+            if run.work:
+                self._work = run.work
+                self.used += evaluations(run.work + self.cost.excess(values))
+
+    def graded(self, values: Values) -> Gaps:
+        """How far a case's events are from changing. An error is left for `measure` to report."""
+        with suppress(Rejected, TooManyOutcomes, Exception):
+            self._evaluate(values, run := Gaps())
+            return run
+        return Gaps()
+
     def _run(self, values: Values) -> Trial | None:
         tolerance = self.claim.tolerance_at(values)
         try:
-            entries = (self._projection if self._projection.is_on else self.claim).evaluate(values)
+            entries = self._evaluate(values, run := Run())
             trial = (
                 None
                 if is_sampled(entries[0])
@@ -169,15 +202,25 @@ class Search:
         except (ArithmeticError, ValueError) as error:
             if tolerance is not None:
                 raise self.claim.error(error, values) from error
+            if run.work and not self._is_worth_an_exact_run(run):
+                return None
             return self._without_floats(values, error)
         except Exception as error:
             raise self.claim.error(error, values) from error
+        if trial:
+            trial.work = run.work
+            self.sums.note(run, values, entries)
+        self._note_valid(values, trial, entries)
+        return trial
+
+    def _note_valid(self, values: Values, trial: Trial | None, entries: list[Comparison]) -> None:
         key = self._key(values)
         if key not in self.valid:
             self.valid.add(key)
             for name in self.cost.most:
                 self.sizes.setdefault(name, set()).add(values[name])
-            if len(self.first) < MOST_FIRST and not self.cost.excess(values):
+            is_small = not self.cost.excess(values) and self._work <= CHEAP_SUMS
+            if len(self.first) < MOST_FIRST and is_small:
                 self.first.append(values)
             if len(self.valid) in TYPICAL:
                 self.typical.append(values)
@@ -185,16 +228,22 @@ class Search:
                 self.sampled.append((values, entries[0]))
             elif trial.comparison.trivial is not None:
                 self.vacuous.append(bool(trial.comparison.right >= trial.comparison.trivial))
-        return trial
 
     def _key(self, values: Values) -> int:
         # Cases that differ only by the rounding that an equality is allowed are one case.
         parts = map(_coarse, values.values()) if self._projection.has_equality else values.values()
         return hash(tuple(map(_fingerprint, parts)))
 
+    def _is_worth_an_exact_run(self, run: Run) -> bool:
+        """Floats overflow on most moment generating functions, and exact sums are dear."""
+        self._overflows += 1
+        if run.work > CHEAP_SUMS or not _is_its_turn(self._overflows):
+            return not self.valid
+        return True
+
     def _without_floats(self, values: Values, error: Exception) -> Trial | None:
         """Overflow, underflow or rounding can raise where the mathematics is fine."""
-        certificate = self.certify(values)
+        certificate = self.certify(values, CHEAP_SUMS if self.valid else None)
         if isinstance(error, Infinite) and certificate.error:  # such as p log(p / 0)
             self.valid.add(self._key(values))
             return error.trial
@@ -212,35 +261,84 @@ class Search:
         """Certify a float violation, unless many like it have already turned out to be noise."""
         if -ROUNDING < trial.margin.slack <= 0 and trial.margin.gap < 0:
             return True
+        if self.sums.has_events and self.graded(trial.values).is_shaky:
+            # Rounding at a jump makes a gap of any size, which must not excuse other failures.
+            self._shaky += 1
+            if _is_its_turn(self._shaky):
+                self.examine(trial)
+            return self.simplest is not None
         self._alarms += 1
         is_known = any(_covers(noise, trial.margin, 2) for noise in self._noise)
-        if is_known and self._alarms > 30 and self._alarms % 50:
+        if is_known and not _is_its_turn(self._alarms):
             return False
-        self.examine(trial)
-        if not is_known:
+        if self.unpaid and not _is_its_turn(2 * self._alarms):
+            return False
+        if self.examine(trial).left_open is None and not is_known:
             self._noise = [x for x in self._noise if not _covers(trial.margin, x, 1)]
             self._noise.append(trial.margin)
         return self.simplest is not None
+
+    def consider(self, trial: Trial) -> None:
+        """Examine a case if it fails, or is the tightest so far."""
+        if trial.violated or not self.tightest or trial.margin.slack < self.tightest.margin.slack:
+            self.examine(trial)
 
     def examine(self, trial: Trial) -> Certificate:
         """Certify a float case, and the simple fractions next to it if it is at the boundary."""
         if self.certifier.is_late() and (self.simplest or (self.tightest and not trial.violated)):
             self.cut_short = True
             return Certificate(Outcome.UNDECIDED)
+        if trial.work > (most := self._most_outcomes(trial)):
+            return Certificate(Outcome.UNDECIDED)
+        self._work = trial.work
         try:
-            certificate = self.certify(trial.values)
+            certificate = self.certify(self._neat(trial), most)
         except OutOfTime as late:
             late.case = trial.values if trial.violated else None
             raise
-        if trial.violated and not certificate.fails:
+        if certificate.fails:
+            self.sums.allow(trial.work)
+            self.witness_work = max(self.witness_work, trial.work)
+        elif certificate.left_open == NOT_PROVED:
+            self._note_unpaid(trial)
+            return certificate
+        elif trial.violated:
             self.overruled = sorted([*self.overruled, trial], key=lambda t: t.margin.slack)[:3]
         if certificate.outcome is Outcome.UNDECIDED or self._is_off_premise(trial, certificate):
             self._note_undecided(trial, certificate)
         elif certificate.case is None and self._projection.has_equality and not trial.violated:
             self.record(uncertified(trial, Outcome.HOLDS))
         elif not certificate.fails and min(abs(trial.margin.slack), abs(trial.margin.gap)) < 1e-6:
-            self.certify(rounded(self.space, trial.values, 100))
+            self.certify(rounded(self.space, trial.values, 100), most)
         return certificate
+
+    def _most_outcomes(self, trial: Trial) -> int:
+        """Exact sums are dear, so only a first witness may have many outcomes."""
+        if self.simplest:
+            return max(self.witness_work, CHEAP_SUMS)
+        if trial.violated:
+            return outcomes.MOST_OUTCOMES * PER_SUM
+        return CHEAP_SUMS if self.tightest else self.sums.room * PER_SUM
+
+    def _neat(self, trial: Trial) -> Values:
+        """A dear case is rounded on floats first, since there is little time for that later."""
+        for denominator in (10, 100, 1000) if trial.violated and trial.work > CHEAP_SUMS else ():
+            with suppress(Rejected, TooManyOutcomes):
+                values = self.space.mapped(trial.values, partial(shortened, denominator))
+                near = self._run(self.space.fit(values))
+                if near and near.margin.slack < -GROSS and not self.graded(near.values).is_shaky:
+                    return values
+        return trial.values
+
+    def _note_unpaid(self, trial: Trial) -> None:
+        """Probes miss a premise that fails by a hair or far out. So a suspect has plain numbers."""
+        self.unpaid += 1
+        plain = self.space.mapped(trial.values, plainly)
+        with suppress(Rejected, TooManyOutcomes):
+            if (near := self._run(self.space.fit(plain))) and near.violated and not self.simplest:
+                certificate = self.certify(plain)
+                if certificate.left_open == NOT_PROVED:
+                    self._note_undecided(near, certificate)
 
     def _is_off_premise(self, trial: Trial, certificate: Certificate) -> bool:
         """Whether a clear failure lies on an equality with no rational point in reach."""
@@ -260,8 +358,10 @@ class Search:
                     certificate, outcome=found.outcome, case=found.case, margin=found.margin
                 )
 
-    def certify(self, values: Values) -> Certificate:
-        certificate = self._judge(values)
+    def certify(self, values: Values, most_outcomes: int | None = None) -> Certificate:
+        with outcomes.at_most(most_outcomes or self.sums.room):
+            certificate = self._judge(values)
+        self.used += EXACT_PER_OUTCOME * self._work
         self.used += size(values) // ENTRIES_PER_EVALUATION
         self._charge(values, SIZE_EXACTLY)
         self.cut_short |= self.certifier.is_late()
@@ -289,6 +389,11 @@ class Search:
             self.touches_zero |= new.margin.slack == math.inf
             if self.tightest is None or new.margin.slack < self.tightest.margin.slack:
                 self.tightest = new
+
+
+def _is_its_turn(count: int) -> bool:
+    """Of many cases of one kind, the first get an exact run, and then a few."""
+    return count <= 30 or count % 50 == 0
 
 
 def _is_certified(certificate: Certificate) -> bool:

@@ -18,6 +18,8 @@ class Trial:
     comparison: Comparison
     margin: Margin
     violated: bool
+    #: About how many outcomes its exact sums had.
+    work: int = 0
 
 
 class Infinite(FloatingPointError):

@@ -22,6 +22,7 @@ from drotheory.verify.search.integer_steps import follow
 from drotheory.verify.search.line_scan import scan
 from drotheory.verify.search.near_ties import is_blind, polish
 from drotheory.verify.search.state import Search
+from drotheory.verify.search.tails import Tails
 from drotheory.verify.search.trial import Trial
 
 #: A smaller budget is too little to share out, and goes to `explore` alone.
@@ -37,7 +38,7 @@ Tactic = Callable[[], None]
 
 def pursue(search: Search, seen: Sequence[Trial], best: Sequence[Trial]) -> None:
     """Search until the budget is used, given the cases drawn and the best that they led to."""
-    if search.budget < LEAST_BUDGET or search.sampled:
+    if (search.budget < LEAST_BUDGET and not has_sums(search)) or search.sampled:
         with search.limited(search.budget - search.used):
             explore(search, seen, {})
         return
@@ -47,6 +48,18 @@ def pursue(search: Search, seen: Sequence[Trial], best: Sequence[Trial]) -> None
         pursuit.take_turns(pursuit.shares())
     if pursuit.is_unbounded() and search.claim.tolerance is None and not search.spent:
         _go_far(search, seen)
+
+
+def glance(search: Search, seen: Sequence[Trial], evaluations: int) -> list[Trial]:
+    """Before the provers: the tactics for sums alone, since no other finds a jump."""
+    pursuit = Pursuit(search, seen)
+    with search.limited(evaluations):
+        pursuit.take_turns(pursuit.for_sums())
+    return pursuit.tails.ends
+
+
+def has_sums(search: Search) -> bool:
+    return search.sums.are_seen and not (search.space.pinned or search.sampled)
 
 
 def _go_far(search: Search, seen: Sequence[Trial]) -> None:
@@ -69,6 +82,7 @@ class Pursuit:
         #: Where descents ended: one for each height and size, so that ties crowd out nothing.
         self.ends: dict[tuple[float, int], Trial] = {}
         self._rounds, self._sweeps = rounds(search, seen, {}), self._sweep_by_sweep()
+        self.tails = Tails(search, seen[-3:] if has_sums(search) else [])
         self._polished: set[tuple[float, int]] = set()
         self._points = search.budget // 20
         for trial in seen[-3:]:
@@ -90,7 +104,7 @@ class Pursuit:
         return any(box.hi - box.lo == math.inf for box in reals.values())
 
     def stretch(self) -> float:
-        if self.search.budget < FULL_BUDGET or self.largest is None:
+        if self.search.budget < FULL_BUDGET or self.largest is None or self.search.sums.are_seen:
             return 1
         if reals := self._reals(self.largest):
             return min(
@@ -104,7 +118,7 @@ class Pursuit:
             return {self.explore: 1}
         if not (reals := self._reals(self.largest)):
             return {self.explore: 1, self.sweep: 10, self.follow: 1}
-        return {
+        shares: dict[Tactic, float] = {
             self.restart: 4.5,
             self.hop: 2,
             self.polish: 0.7,
@@ -114,6 +128,13 @@ class Pursuit:
             self.sweep: 1 if self._discrete() > 50 else 0.05,
             self.explore: 1.5,
         }
+        if not has_sums(self.search):
+            return shares
+        weight = 6 if self.search.sums.has_events else 1
+        return {tactic: weight * share for tactic, share in self.for_sums().items()} | shares
+
+    def for_sums(self) -> dict[Tactic, float]:
+        return self.tails.shares(is_sized=self._discrete() > 1)
 
     def take_turns(self, shares: dict[Tactic, float], points: int | None = None) -> None:
         """The turn goes to the tactic that is furthest behind its share."""
