@@ -96,6 +96,7 @@ def bernstein(X: Any, b: Any, n: int, t: Any) -> Any:
     f=lambda X, n: v.functions(v.iid(X, n), -inf, inf),
     c=lambda n: v.vectors(n, 0, inf),
     t=NONNEGATIVE,
+    expect="proved",
 )
 def mcdiarmid(X: Any, n: int, f: Any, c: Any, t: Any) -> Any:
     """If draw i moves f by at most cᵢ, then Pr[f(S) − E f(S) ≥ t] ≤ exp(−2t²/Σcᵢ²)."""
@@ -144,6 +145,7 @@ def massart(H: int, n: int, A: Any, r: Any) -> Any:
     loss=lambda H, k: v.matrices(H, k, -inf, inf),
     masses=lambda k: v.vectors(k, 0, 1, total=1),
     n=SIZE,
+    expect="proved",
 )
 def symmetrisation(k: int, loss: Any, masses: Any, n: int) -> Any:
     """The expected largest gap of a finite class is at most twice its Rademacher complexity.
@@ -156,4 +158,7 @@ def symmetrisation(k: int, loss: Any, masses: Any, n: int) -> Any:
         return v.E(v.signs(n), lambda sigma: (sigma * loss[:, s]).mean(axis=1).max())
 
     gap = v.E(S, lambda s: (loss @ masses - loss[:, s].mean(axis=1)).max())
+    ghost = v.E(S, lambda s: v.E(S, lambda z: (loss[:, z] - loss[:, s]).mean(axis=1).max()))
+    v.step(v.le(gap, ghost))
+    v.step(v.le(ghost, 2 * v.E(S, rademacher)))
     return v.le(gap, 2 * v.E(S, rademacher))

@@ -287,7 +287,7 @@ def _over_a_range(event: Event, h: Term, each: Term, at: Term, reason: Theorem) 
 
     def why(state: State, is_within: bool) -> Theorem | None:
         if not is_within:
-            return state.plainly(B.le(0, count))
+            return state.summed(state.plainly(term("le", B.ZERO, B.indicator(each))), h)
         there = replaced(each, {h: at})
         found = state.means.settle(state, there, [state.facts[-1], reason], SIDE_WORK)
         return found and state.knowing(found).plainly(B.le(1, count), one_term(state, count, at))

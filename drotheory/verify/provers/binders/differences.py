@@ -14,7 +14,9 @@ from drotheory.verify.kernel.logic.sums import closed
 from drotheory.verify.kernel.logic.theory import Theorem
 from drotheory.verify.provers.binders.ceilings import ceiling
 from drotheory.verify.provers.binders.definitions import SIDE_WORK
-from drotheory.verify.provers.binders.state import State
+from drotheory.verify.provers.binders.library import Library
+from drotheory.verify.provers.binders.premises import premises
+from drotheory.verify.provers.binders.state import Hint, State
 
 DEPTH = 2
 
@@ -35,7 +37,9 @@ def bounded_differences(state: State, s: Term, f: Term) -> Rise:
     def moved(at: Term) -> Term:
         return swapped(lambda j: B.eq(j, at), s, lambda _: x)
 
-    found = Move(state, s, moved(i), s, frozenset([s, x])).rise(state.nf.value(f))
+    move = Move(state, s, moved(i), s, frozenset([s, x]))
+    stated = _stated(state, B.sub(replaced(f, {s: moved(i)}), f), [s, i, x])
+    found = stated or move.rise(state.nf.value(f))
     place = state.point(B.below(n), f, x, letter="c") if i is B.ZERO else i
     c = bind("array", place, state.nf.value(found.most))
 
@@ -47,6 +51,20 @@ def bounded_differences(state: State, s: Term, f: Term) -> Rise:
         return state.context.generalise(state.plainly(every, whole), s)
 
     return Rise(c, cache(prove))
+
+
+def _stated(state: State, change: Term, points: list[Term]) -> Rise | None:
+    """By a premise on every sample, place and new draw."""
+    nf, library, (s, _, x) = state.nf, Library(state), points
+    for p in premises(state):
+        if [y.sort for y in p.free] == [y.sort for y in points] and isinstance(p.fact, Hint):
+            values = dict(zip(p.free, points, strict=True))
+            if all(nf.contains(y.args[0], z) for y, z in values.items()):
+                hint = library.at(p, values)
+                most = nf.value(B.add(change, hint.truth.args[1]))
+                if isinstance(hint, Hint) and most.points.isdisjoint([s, x]):
+                    return Rise(most, lambda: hint.theorem)  # noqa: B023
+    return None
 
 
 def _sure(theorem: Theorem | None) -> Theorem:
