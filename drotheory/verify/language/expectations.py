@@ -30,6 +30,9 @@ class Watcher(Protocol):
     def summed(self, X: Law, count: int) -> None:
         """A sum over `count` outcomes of X is about to start."""
 
+    def visited(self, points: int) -> None:
+        """A forall is about to be taken at about so many points."""
+
     def event(self, X: Law, weights: NDArray[Any], truths: NDArray[Any], gaps: Any) -> None:
         """A probability has been summed. Each array has an entry for each outcome.
 

@@ -12,7 +12,7 @@ from drotheory.verify.language import outcomes
 from drotheory.verify.language.domains.base import Domain
 from drotheory.verify.language.domains.discrete import Drawn
 from drotheory.verify.language.errors import Rejected
-from drotheory.verify.language.expectations import FLOATS, check_is_function, is_true
+from drotheory.verify.language.expectations import FLOATS, check_is_function, is_true, watcher
 from drotheory.verify.language.laws import Law
 from drotheory.verify.language.probing import PROBES, lowest
 from drotheory.verify.language.relations import Comparison, comparisons, holds, is_sampled
@@ -109,7 +109,10 @@ def forall(domain: Any, f: Callable[[Any], Any]) -> Comparison:
     """
     check_is_domain(domain)
     check_is_function(f, "forall")
-    if (points := walked(domain)) is not None:
+    points = walked(domain)
+    if watching := watcher.get():
+        watching.visited(points[1] if points else PROBES)
+    if points is not None:
         with outcomes.at_most(outcomes.room.get() / max(points[1], 1)):
             return Every([c for x in points[0] for c in instances(f, x)])
 

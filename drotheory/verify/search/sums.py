@@ -18,8 +18,8 @@ T = TypeVar("T")
 FEW_OUTCOMES, MANY_OUTCOMES = 1500, 25_000
 #: After so many cases in a row are left out, the claim is taken to have no cheap ones.
 PATIENCE = 40
-#: In outcomes: the cost of setting up a run and a sum, and of one evaluation.
-PER_RUN, PER_SUM, PER_EVALUATION = 40, 4, 20
+#: In outcomes: the cost of setting up a run and a sum, of a forall's point, and of an evaluation.
+PER_RUN, PER_SUM, PER_POINT, PER_EVALUATION = 40, 4, 3, 20
 
 
 def evaluations(work: int) -> int:
@@ -44,6 +44,9 @@ class Run:
         if type(X) is Draws:
             k = X.of.count()
             self.draws[k] = max(X.n, self.draws.get(k, 0))
+
+    def visited(self, points: int) -> None:
+        self.work += PER_POINT * points
 
     def event(self, X: Law, weights: NDArray[Any], truths: NDArray[Any], gaps: Any) -> None:
         self.probabilities.append(float((weights * truths).sum() / weights.sum()))
