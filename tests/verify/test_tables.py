@@ -15,12 +15,15 @@ from fractions import Fraction
 import numpy as np
 import pytest
 
+from drotheory import verify as v
 from drotheory.verify.kernel.numbers.real import Real
 from drotheory.verify.kernel.numbers.run import Run, Unread
 from drotheory.verify.kernel.reader import arrays, laws, order_statistics, table
+from drotheory.verify.kernel.reader.chances import ExactLaw
 from drotheory.verify.kernel.reader.state import State
 from drotheory.verify.kernel.reader.world import World
 from drotheory.verify.language.errors import TooLong, Undecided, Unprovable
+from drotheory.verify.language.laws import Law
 from drotheory.verify.language.relations import Comparison
 
 INF, LANGUAGE = math.inf, "drotheory.verify.language"
@@ -179,6 +182,14 @@ for name, law in laws.FAMILIES.items():
 cases(f"{LANGUAGE}.relations", "le lt ge gt eq", (0.5, 2), (X, N), ([1, 2], 0.5), (1, INF))
 cases(f"{LANGUAGE}.functions", "sqrt exp log", *ONE, (P + 1,), ([1, 4],))
 cases(f"{LANGUAGE}.loewner", "loewner", (A, K), (0, A), (K, 2))
+LAWS = [v.law(X, P), v.law(N), v.law(W), v.iid(v.law(N, P), 3), v.signs(6), v.subsets(4, 2)]
+cases(f"{LANGUAGE}.laws", "law", *each([X, N, B, W.T, range(4)], [None, P, X]))
+cases(f"{LANGUAGE}.laws", "iid", *each(LAWS[:3], [1, 2, -1]))
+cases(f"{LANGUAGE}.laws", "signs", (1,), (3,), (0.5,))
+cases(f"{LANGUAGE}.laws", "subsets", *each([3], [1, 2, 4]))
+cases(f"{LANGUAGE}.expectations", "E", *each(LAWS, [None, abs, np.max]))
+for law in LAWS:
+    cases(f"{LANGUAGE}.expectations", "Pr", lambda f, S=law: f(S, lambda x: np.max(x) > 2))
 
 
 def is_of_array(case):
@@ -202,8 +213,8 @@ REFUSED = {
     "numpy.argpartition": (X, 1),
     "method.argpartition": (X, 1),
 }
-#: It has no value. The tests of proofs show what it does.
-ELSEWHERE = {f"{LANGUAGE}.relations.use"}
+#: These give no value, or a domain. The tests of proofs and of laws show what they do.
+ELSEWHERE = {f"{LANGUAGE}.relations.use", f"{LANGUAGE}.domains.tables.functions"}
 # A row that is SAME runs the library's own function, so there is nothing to compare.
 ROWS = [name for name, meaning in table.MEANINGS.items() if meaning is not table.SAME]
 ROWS += [f"method.{name}" for name in arrays.METHODS]
@@ -219,6 +230,8 @@ def function_of(row):
 
 def shown(x):
     """Its shape, and the kind and value of each entry."""
+    if isinstance(x, Law | ExactLaw):
+        return [shown(x.atoms), shown(x.masses)]
     if isinstance(x, Comparison):
         return [shown(np.array(x.left)), x.sign, shown(np.array(x.right))]
     if getattr(getattr(x, "dtype", None), "char", "") in set("bhiefBHILQ") and x.size:
