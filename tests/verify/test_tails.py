@@ -158,3 +158,13 @@ def test_a_sampled_suspect_made_of_rounding_hides_no_witness():
         return v.with_probability(trial, 0.9)
 
     assert certified(mixed, effort=0.2)["x"] >= 0.5
+
+
+def test_a_table_with_too_many_rows_is_left_out():
+    @v.claim(n=v.integers(1, inf), f=lambda n: v.functions(v.signs(n), 0, 1))
+    def mean_in_range(n, f):
+        return v.le(v.E(v.signs(n), f), 1.1)
+
+    result = v.check(mean_in_range, effort=0.03)
+    assert result.verdict == "supported"
+    assert "too many outcomes" in result.evidence

@@ -8,7 +8,7 @@ from typing import Any
 from drotheory.verify.kernel.exhaustion import exhaust
 from drotheory.verify.language.domains.base import Domain
 from drotheory.verify.language.domains.space import Space, Values
-from drotheory.verify.language.errors import Unprovable
+from drotheory.verify.language.errors import TooManyOutcomes, Unprovable
 from drotheory.verify.language.results import Certificate
 from drotheory.verify.provers.strategy import Attempt
 from drotheory.verify.search.simplicity import simplicity
@@ -30,7 +30,7 @@ def first_cases(space: Space, n: int) -> list[Values] | None:
     """The first `n` cases, or all if there are fewer. None if a domain cannot be enumerated."""
     try:
         return list(itertools.islice(space.walk(_members), n))
-    except Unprovable:
+    except (Unprovable, TooManyOutcomes):
         return None
 
 

@@ -11,7 +11,7 @@ from typing import Any
 from drotheory.verify.language.domains.base import Domain
 from drotheory.verify.language.domains.discrete import Choices, Integers
 from drotheory.verify.language.domains.space import Space, Values
-from drotheory.verify.language.errors import Rejected
+from drotheory.verify.language.errors import Rejected, TooManyOutcomes
 from drotheory.verify.search.state import Search
 from drotheory.verify.search.trial import Trial
 
@@ -90,7 +90,7 @@ def _side(space: Space, base: Values, volume: float) -> int:
 
 def _block(space: Space, base: Values, pick: Pick, side: int, start: Values) -> Iterator[Values]:
     name = list(base)[len(start)]
-    with suppress(Rejected):
+    with suppress(Rejected, TooManyOutcomes):
         domain = space.domain(name, start)
         options = [base[name]] if name in space.pinned else _options(name, domain, base, pick, side)
         for value in options:

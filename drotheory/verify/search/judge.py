@@ -98,7 +98,7 @@ class Judge:
 
         kept = self.space.pinned | set(self.space.free(Choices, values))
         for _ in range(DISTURBED_RUNS):
-            with suppress(Rejected, ArithmeticError, ValueError):  # across a premise
+            with suppress(Rejected, Undecided, ArithmeticError, ValueError):  # across a premise
                 yield self._trial(
                     {k: x if k in kept else moved(x) for k, x in values.items()}, None
                 )

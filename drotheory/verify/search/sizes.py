@@ -150,7 +150,7 @@ def _ranges(space: Space) -> dict[str, Integers]:
         found[name] = domain
         return domain.fit(PROBE) if isinstance(domain, Integers) else domain.sample(rng)
 
-    with suppress(Rejected, Exception):
+    with suppress(Rejected, Undecided, Exception):
         space.build(choose)
     return {k: d for k, d in found.items() if type(d) is Integers and d.lo >= 0}
 
@@ -175,13 +175,13 @@ def _is_within_limits(space: Space, name: str, n: int) -> bool:
     """A symmetric matrix may have fewer rows than the search would otherwise ask for."""
     try:
         _case(space, name, n)
-    except (Rejected, Exception) as stop:
+    except (Rejected, Undecided, Exception) as stop:
         return not isinstance(stop, ValueError)
     return True
 
 
 def _entries(space: Space, name: str, n: int) -> int:
-    with suppress(Rejected, Exception):
+    with suppress(Rejected, Undecided, Exception):
         return sum(x.size for x in _case(space, name, n).values() if isinstance(x, np.ndarray))
     return 0
 

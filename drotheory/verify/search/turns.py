@@ -12,7 +12,7 @@ from drotheory.verify.language.domains.continuum import Continuum
 from drotheory.verify.language.domains.discrete import Integers
 from drotheory.verify.language.domains.space import Values
 from drotheory.verify.language.domains.structures import ripple, structured
-from drotheory.verify.language.errors import ClaimError, Rejected
+from drotheory.verify.language.errors import ClaimError, Rejected, TooManyOutcomes
 from drotheory.verify.language.margin import NO_RATIO
 from drotheory.verify.search import integer_sweep
 from drotheory.verify.search.coordinates import Chart, boxes
@@ -89,7 +89,7 @@ class Pursuit:
             self._keep(trial)
         cases = [trial.values for trial in (*self._draws(30, 1), *seen[-100:])]
         if not cases:  # a sweep may yet meet premises that no draw has met
-            with suppress(Rejected):
+            with suppress(Rejected, TooManyOutcomes):
                 cases = [self.space.sample(self.rng, {})]
         self.largest = max(cases, key=self._reals, default=None)
 

@@ -11,7 +11,7 @@ from hypothesis.strategies import SearchStrategy
 from drotheory.verify.language.domains.base import Domain, EmptyDomain
 from drotheory.verify.language.domains.continuum import Continuum
 from drotheory.verify.language.domains.discrete import Drawn
-from drotheory.verify.language.errors import ClaimError, Rejected
+from drotheory.verify.language.errors import ClaimError, Rejected, TooManyOutcomes
 
 Values = dict[str, Any]
 Kind = TypeVar("Kind", bound=Domain)
@@ -134,7 +134,7 @@ class Space:
         """The variables that the engine may move and whose domains, given too, are of `kind`."""
         try:
             floats = self.fit(values)
-        except Rejected:
+        except (Rejected, TooManyOutcomes):
             return {}
         domains = {name: self.domain(name, floats) for name in floats if name not in self.pinned}
         return {name: domain for name, domain in domains.items() if isinstance(domain, kind)}
