@@ -12,6 +12,7 @@ from drotheory.verify.language.errors import Unprovable
 from drotheory.verify.provers.binders.classics import jensen
 from drotheory.verify.provers.binders.combining import by_combining
 from drotheory.verify.provers.binders.library import Library
+from drotheory.verify.provers.binders.premises import premises
 from drotheory.verify.provers.binders.state import BOUND, Goal, Hint, State, places
 from drotheory.verify.provers.binders.unwrapping import slope_signs
 
@@ -75,11 +76,18 @@ def _points(goal: Goal, over: Term) -> Iterator[Term]:
     vectors = [x for x in vectors if x.op in ("argmax", "point", "variable", "apply")]
     yield from (x for x in vectors if nf.contains(hull, x))
     yield from (x.truth.args[0] for x in _members(state, hull, vectors))
-    for x in vectors:
-        if not nf.contains(hull, x):
-            x = B.binder("array", B.below(over.args[1]), lambda i, x=x: B.entry(x, i))  # type: ignore[misc]
-            if not state.means.is_false(state, B.within(x, hull)):
-                yield x
+    i = state.point(B.below(over.args[1]), goal.gap)
+    entries = [B.entry(x, i) for x in vectors if not nf.contains(hull, x)]
+    for entry in [*entries, *_factors(goal.gap, i)]:
+        if not state.means.is_false(state, B.within(x := bind("array", i, entry), hull)):
+            yield x
+
+
+def _factors(gap: Term, i: Term) -> Iterator[Term]:
+    """Weights that the author wrote out, in a sum over i."""
+    for t in subterms(gap):
+        if t.op == "sum" and t.args[0] is i.args[0] and t.args[1].op == "mul" and not t.loose:
+            yield from (f for f in t.at(i).args if f.op == "add")
 
 
 def _members(state: State, hull: Term, vectors: list[Term]) -> Iterator[Theorem]:
@@ -109,8 +117,13 @@ def by_witnesses(goal: Goal) -> Theorem | None:
     """A premise that some maximum is large gives a point at which its body is: a net's centre."""
     state, nf, by = goal.state, goal.state.nf, goal.state.context.by
     known, inner = {nf.truth(x.truth) for x in state.facts}, state
-    facts = Library(state, P.to_term(goal.poly)).at_the_places() if goal.depth else []
+    if not goal.depth or not any(a.op == "max" for p in premises(state) for a in p.atoms):
+        return None
+    found = {x for x in places(*known) if x.op == "argmax"}  # which need no witness in their turn
+    facts = Library(state, P.to_term(goal.poly)).at_the_places()
     for hint in (x for x in facts if isinstance(x, Hint) and x.op != "eq"):
+        if not found.isdisjoint(places(hint.truth)):
+            continue
         for a in (a for a in P.atoms(hint.poly) if a.op == "max" and a not in goal.atoms):
             if nf.is_proper(a) and slope_signs(nf, hint.poly, a) == {1}:
                 same = by("substituted", by("attained", a), hint.truth.args[1])

@@ -74,11 +74,11 @@ BY_SHAPE: list[Tactic] = [
     generating.by_generating_functions,
     generating.by_maximal_inequality,
     symmetry.by_symmetry,
+    bounding.by_witnesses,
 ]
 #: These look at the goal as it was written, or at facts that are about its very atoms.
 FIRST: list[Tactic] = [pointwise.as_written, bounding.by_premises]
 QUICK: list[Tactic] = [
-    bounding.by_witnesses,
     bounding.at_other_points,
     unwrapping.without_a_weight,
     pointwise.term_by_term,
