@@ -110,7 +110,7 @@ def test_the_verdict_is_that_of_the_claim_at_the_value():
 
 
 def test_one_seed_gives_one_answer():
-    assert len({str(best(nesbitt, seed=3, effort=0.01)) for _ in range(2)}) == 1
+    assert str(best(nesbitt, seed=3)) == str(best(nesbitt, seed=3))
 
 
 def coin(c):
