@@ -300,3 +300,129 @@ def chi_square_of_an_ensemble(c):
         return v.le(dro.robust_loss(L.mean(axis=0), ball), c * each.mean())
 
     return statement
+
+
+@pair(1, 0.99, is_fresh=True)
+def bilinear_form_by_the_largest_entry(c):
+    @v.claim(**DATA, a=column, w=row)
+    def statement(X, a, w):
+        return v.le(abs(a @ X @ w), c * abs(X).max() * abs(a).sum() * abs(w).sum())
+
+    return statement
+
+
+@pair(1, 0.99, is_fresh=True)
+def total_variance_by_rows(c):
+    @v.claim(**DATA)
+    def statement(X):
+        return v.eq(np.var(X), np.var(X, axis=1).mean() + c * np.var(X.mean(axis=1)))
+
+    return statement
+
+
+@pair(2, 1.98, is_fresh=True)
+def distance_to_a_rank_one_matrix(c):
+    @v.claim(**DATA, a=column, w=row)
+    def statement(X, a, w):
+        expanded = (X**2).sum() - c * (a @ X @ w) + (a @ a) * (w @ w)
+        return v.eq(((X - np.outer(a, w)) ** 2).sum(), expanded)
+
+    return statement
+
+
+@pair(1, 0.99, is_fresh=True)
+def trace_of_a_square(c):
+    @v.claim(n=SIZE, A=lambda n: v.matrices(n, n, -inf, inf))
+    def statement(A):
+        return v.le(np.trace(A @ A), c * (A**2).sum())
+
+    return statement
+
+
+@pair(1, 0.99, is_fresh=True)
+def product_laws_are_close(c):
+    @v.claim(n=SIZE, d=SIZE, p=law, q=law, r=lambda d: law(d), s=lambda d: law(d))
+    def statement(p, q, r, s):
+        joint = abs(np.outer(p, r) - np.outer(q, s)).sum()
+        return v.le(joint, abs(p - q).sum() + c * abs(r - s).sum())
+
+    return statement
+
+
+@pair(2, 1.95, is_fresh=True)
+def greedy_policy_loses_little(c):
+    @v.claim(n=SIZE, d=SIZE, Q=matrix, R=matrix, p=law)
+    def statement(n, Q, R, p):
+        lost = sum(p[i] * (Q[i].max() - Q[i, np.argmax(R[i])]) for i in range(n))
+        return v.le(lost, c * (p @ abs(Q - R).max(axis=1)))
+
+    return statement
+
+
+@pair(1, 0.99, is_fresh=True)
+def max_pooling_does_not_expand(c):
+    @v.claim(**DATA, Y=matrix)
+    def statement(X, Y):
+        return v.le(((X.max(axis=1) - Y.max(axis=1)) ** 2).sum(), c * ((X - Y) ** 2).sum())
+
+    return statement
+
+
+@pair(2, 1.95, is_fresh=True)
+def medoid_is_nearly_the_mean(c):
+    @v.claim(**DATA)
+    def statement(X):
+        costs = ((X[:, None, :] - X[None, :, :]) ** 2).sum(axis=2).mean(axis=1)
+        return v.le(costs[np.argmin(costs)], c * np.var(X, axis=0).sum())
+
+    return statement
+
+
+@pair(1, 0.99, is_fresh=True)
+def hinge_loss_of_an_attack(c):
+    @v.claim(**DATA, D=lambda n, d: v.matrices(n, d, -1, 1), w=row)
+    def statement(X, D, w):
+        attacked = np.maximum(1 - (X + D) @ w, 0).mean()
+        return v.le(attacked, np.maximum(1 - X @ w + c * abs(w).sum(), 0).mean())
+
+    return statement
+
+
+@pair(1, 0.99, is_fresh=True)
+def cvar_of_a_mixture(c):
+    @v.claim(**TABLE, p=lambda H: law(H), alpha=v.reals(0.01, 1))
+    def statement(L, p, alpha):
+        tail = dro.CVaR(alpha)
+        return v.le(dro.robust_loss(p @ L, tail), c * (p @ dro.robust_loss(L, tail, axis=1)))
+
+    return statement
+
+
+@pair(1, 0.99, is_fresh=True)
+def cvar_minimiser_against_the_mean(c):
+    @v.claim(**TABLE, alpha=v.reals(0.01, 1))
+    def statement(L, alpha):
+        chosen = np.argmin(dro.robust_loss(L, dro.CVaR(alpha), axis=1))
+        return v.le(L[chosen].mean(), c * L.mean(axis=1).min() / alpha)
+
+    return statement
+
+
+@pair(2, 1.9, is_fresh=True)
+def chi_square_moves_with_the_mean_square(c):
+    @v.claim(m=SIZE, a=losses, b=losses, rho=v.reals(0, 10))
+    def statement(a, b, rho):
+        ball = dro.ChiSquare(rho)
+        moved = dro.robust_loss(a, ball) - dro.robust_loss(b, ball)
+        return v.le(moved, v.sqrt((1 + c * rho) * ((a - b) ** 2).mean()))
+
+    return statement
+
+
+@pair(1, 0.99, is_fresh=True)
+def robust_loss_of_the_best_each_time(c):
+    @v.claim(H=SIZE, m=v.integers(2, inf), P=weight_sets, L=lambda H, m: v.matrices(H, m, 0, 1))
+    def statement(P, L):
+        return v.le(dro.robust_loss(L.min(axis=0), P), c * dro.robust_loss(L, P).min())
+
+    return statement
