@@ -22,7 +22,7 @@ def variance(X: Any) -> Any:
     "standard",
     r"""If $x \ge 0$ and $t > 0$, then $$\Pr[x \ge t] \le \frac{\E x}{t}.$$""",
 )
-@v.claim("markov", X=v.laws(0, inf), t=NONNEGATIVE, expect="proved")
+@v.claim("markov", X=v.laws(0, inf), t=NONNEGATIVE, expect="proved", budget=2000)
 def markov(X: Any, t: Any) -> Any:
     """If x ≥ 0 and t > 0, then Pr[x ≥ t] ≤ E x/t."""
     v.assume(t > 0)
@@ -34,7 +34,7 @@ def markov(X: Any, t: Any) -> Any:
     "standard",
     r"""For $t > 0$, $$\Pr[|x - \E x| \ge t] \le \frac{\sigma^2}{t^2}.$$""",
 )
-@v.claim("chebyshev", X=ANY_LAW, t=NONNEGATIVE, expect="proved")
+@v.claim("chebyshev", X=ANY_LAW, t=NONNEGATIVE, expect="proved", budget=2000)
 def chebyshev(X: Any, t: Any) -> Any:
     """For t > 0, Pr[|x − E x| ≥ t] ≤ σ²/t²."""
     v.assume(t > 0)
@@ -56,6 +56,7 @@ def chebyshev(X: Any, t: Any) -> Any:
     n=SIZE,
     t=NONNEGATIVE,
     expect="proved",
+    budget=2000,
 )
 def hoeffding(a: Any, b: Any, X: Any, n: int, t: Any) -> Any:
     """For n independent draws from [a, b], Pr[x̄ − E x ≥ t] ≤ exp(−2nt²/(b − a)²)."""
@@ -97,6 +98,7 @@ def bernstein(X: Any, b: Any, n: int, t: Any) -> Any:
     c=lambda n: v.vectors(n, 0, inf),
     t=NONNEGATIVE,
     expect="proved",
+    budget=2000,
 )
 def mcdiarmid(X: Any, n: int, f: Any, c: Any, t: Any) -> Any:
     """If draw i moves f by at most cᵢ, then Pr[f(S) − E f(S) ≥ t] ≤ exp(−2t²/Σcᵢ²)."""
@@ -124,6 +126,7 @@ def mcdiarmid(X: Any, n: int, f: Any, c: Any, t: Any) -> Any:
     A=lambda H, n: v.matrices(H, n, -inf, inf),
     r=NONNEGATIVE,
     expect="proved",
+    budget=2000,
 )
 def massart(H: int, n: int, A: Any, r: Any) -> Any:
     """If the H rows of A have lengths of at most r, then E max(Aσ) ≤ r√(2 ln H) for fair signs."""

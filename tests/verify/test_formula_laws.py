@@ -215,12 +215,12 @@ def test_laws_are_printed_as_in_a_textbook(claim, shown):
 
 
 def test_a_proof_names_what_it_rests_on():
-    @v.claim(X=v.laws(-inf, inf), n=SIZE, t=v.reals(1, inf))
+    @v.claim(X=v.laws(-inf, inf), n=SIZE, t=v.reals(1, inf), budget=300)
     def weak_law(X, n, t):
         far = v.Pr(v.iid(X, n), lambda s: abs(s.mean() - v.E(X)) >= t)
         return v.le(far, v.E(X, lambda x: (x - v.E(X)) ** 2) / (n * t**2))
 
-    result = v.check(weak_law, effort=0.2, seconds=inf)
+    result = v.check(weak_law, seconds=inf)
     assert result.verdict == "proved"
     assert "laws have finite support" in result.evidence
     assert "independence" in (latex := result.to_latex())
