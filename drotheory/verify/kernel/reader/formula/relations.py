@@ -20,7 +20,6 @@ from drotheory.verify.kernel.reader.formula.tensor import (
     Tensor,
     everywhere,
     numbers,
-    tensor,
     truths,
 )
 from drotheory.verify.kernel.reader.formula.values import Items, Relation
