@@ -1,7 +1,7 @@
 """Bounds on the probability of an event: Markov's and its kin, Chernoff's, and the union bound."""
 
 import itertools
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import partial, reduce
 from typing import NamedTuple, Protocol
 
@@ -17,6 +17,7 @@ from drotheory.verify.provers.binders.generating import (
     SubGaussian,
     chained,
     expectations,
+    rates,
     sub_gaussian,
 )
 from drotheory.verify.provers.binders.pointwise import over_one_range
@@ -66,10 +67,14 @@ class Cases(Protocol):
 def by_tail_bounds(goal: Goal) -> Theorem | None:
     is_exponential = any(t.op in ("exp", "log") for t in subterms(goal.gap))
     for a, event in _events(goal):
-        for hint in _bounds(event, is_exponential):
+        corner = _corner(event) if goal.depth else None
+        # Chernoff's rate may be 0, and Markov's threshold may not.
+        for hint in (
+            _bounds(event, goal.gap, is_exponential) if is_exponential or not corner else ()
+        ):
             if found := with_bound(goal, a, hint, 0):
                 return found
-        if goal.depth and (corner := _corner(event)):
+        if corner:
             return by_cases(goal.state, goal.truth, corner, goal.depth - 1)
     return None
 
@@ -113,13 +118,14 @@ def _events(goal: Goal) -> Iterator[tuple[Term, Event]]:
                 )
 
 
-def _bounds(event: Event, is_exponential: bool) -> Iterator[Hint]:
+def _bounds(event: Event, gap: Term, is_exponential: bool) -> Iterator[Hint]:
     """A goal with no exponential has no use for Chernoff's bound, and one with some seldom less."""
-    ways = [_by_known_events, _by_union]
+    ways: list[Callable[[Event], Iterator[Hint]]] = [_by_known_events, _by_union]
     if event.test.op in ("le", "lt"):
         is_centred = not has_binder(event.state.nf.value(event.mean(event.test.args[1])))
-        ways.insert(0 if is_centred else 2, _by_chernoff if is_exponential else _by_moments)
-        ways += [_by_moments] * is_exponential
+        place = 0 if is_centred else 1 + is_exponential
+        ways.insert(place, _by_chernoff if is_exponential else _by_moments)
+        ways = [partial(_at_known_rates, gap), *ways, _by_moments] if is_exponential else ways
     return (hint for way in ways for hint in way(event))
 
 
@@ -210,29 +216,41 @@ def _by_chernoff(event: Event) -> Iterator[Hint]:
                 )
 
 
-def _chernoff(event: Event, bound: SubGaussian, gap: Term) -> Hint:
-    """With the best rate, where the mean of what is compared with 0 is at most −gap."""
-    state, u = event.state, event.test.args[1]
-    rate = state.nf.value(B.div(gap, bound.variance))
-    tail = B.exp(B.div(B.mul(-1, gap, gap), B.mul(2, bound.variance)))
+def _at_known_rates(gap: Term, event: Event) -> Iterator[Hint]:
+    state = event.state
+    for rate in dict.fromkeys(rates(state, Expected(event.x, event.test.args[1]), gap)):
+        if sign := state.means.show(state, term("le", B.ZERO, rate), 1):
+            yield _tilted(event._replace(state=state.knowing(sign)), rate)
+
+
+def _tilted(event: Event, rate: Term) -> Hint:
+    """Pr[u ≥ 0] ≤ E exp(λu), where the last facts show that λ ≥ 0."""
+    u = event.test.args[1]
     tilted = B.exp(B.mul(rate, u))
 
     def why(inner: State, is_within: bool) -> Theorem:
         by = inner.context.by
         if not is_within:
             return inner.plainly(B.le(0, tilted))
-        signs = (
-            inner.plainly(term("le", B.ZERO, x), inner.facts[-1], *state.facts[-2:])
-            for x in (rate, u)
-        )
+        facts = inner.facts[-1], *event.state.facts[-2:]
+        signs = (inner.plainly(term("le", B.ZERO, x), *facts) for x in (rate, u))
         return by("added", by("tangent", B.mul(rate, u)), by("product", *signs))
+
+    return event.below(tilted, why)
+
+
+def _chernoff(event: Event, bound: SubGaussian, gap: Term) -> Hint:
+    """With the best rate, where the mean of what is compared with 0 is at most −gap."""
+    state = event.state
+    rate = state.nf.value(B.div(gap, bound.variance))
+    tail = B.exp(B.div(B.mul(-1, gap, gap), B.mul(2, bound.variance)))
+    mean = event.mean(B.exp(B.mul(rate, event.test.args[1])))
 
     def prove() -> Theorem | None:
         first = bound.at(state, rate)
-        return first and chained(state, event.mean(tilted), bound.value(rate), tail, first)
+        return first and chained(state, mean, bound.value(rate), tail, first)
 
-    last = Hint(state, state.nf.poly(B.sub(tail, event.mean(tilted))), "le", prove)
-    return event.below(tilted, why).plus(last)
+    return _tilted(event, rate).plus(Hint(state, state.nf.poly(B.sub(tail, mean)), "le", prove))
 
 
 def _by_union(event: Event) -> Iterator[Hint]:

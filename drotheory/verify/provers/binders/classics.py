@@ -22,10 +22,10 @@ from drotheory.verify.provers.binders.state import (
     Goal,
     Hint,
     State,
-    by_rule,
     evident,
     hoped,
     places,
+    tangent,
 )
 
 MOST_ROOTS, MOST_MINORS = 14, 24
@@ -165,15 +165,12 @@ def _tangents(state: State, m: P.Monomial, w: Term, x: Term) -> Iterator[Hint]:
     def mean(u: Term) -> Term:
         return state.nf.value(closed([x], B.mul(w, u)))
 
-    def tangent(u: Term) -> Hint:
-        return by_rule(state, B.sub(B.exp(u), B.add(1, u)), "le", "tangent", u)
-
     if m and all(a.op == "exp" for a, _ in m) and (y := exponent(m)):
-        yield tangent(B.sub(y, mean(y))).times(evident(state, state.nf.poly(B.exp(mean(y)))))
+        yield tangent(state, B.sub(y, mean(y))).times(evident(state, state.nf.poly(B.exp(mean(y)))))
     elif len(m) == 1:
         ((a, e),) = m
         if a.op == "log" and e == 1 and state.nf.signs(state.nf.poly(u := a.args[0])) == {1}:
-            yield tangent(B.sub(a, B.log(mean(u))))
+            yield tangent(state, B.sub(a, B.log(mean(u))))
         elif e not in (1, 2) and (e > 1 or state.nf.atom_signs(a) == {1}):
             centre = mean(a)
             line = B.add(B.power(centre, e), B.mul(e, B.power(centre, e - 1), B.sub(a, centre)))

@@ -16,7 +16,7 @@ from scipy.optimize import linprog
 from scipy.sparse import coo_array
 
 from drotheory.verify.kernel.formula import build as B
-from drotheory.verify.kernel.formula.terms import Term, term
+from drotheory.verify.kernel.formula.terms import Term, subterms, term
 from drotheory.verify.kernel.logic import polynomials as P
 from drotheory.verify.kernel.logic.normal import Normaliser
 from drotheory.verify.kernel.logic.polynomials import Monomial, Poly
@@ -24,7 +24,15 @@ from drotheory.verify.kernel.logic.theory import Theorem
 from drotheory.verify.language.errors import Unprovable
 from drotheory.verify.provers.binders.ground import exponent
 from drotheory.verify.provers.binders.library import Library
-from drotheory.verify.provers.binders.state import Goal, Hint, State, by_rule, evident, has_binder
+from drotheory.verify.provers.binders.state import (
+    Goal,
+    Hint,
+    State,
+    by_rule,
+    evident,
+    has_binder,
+    tangent,
+)
 
 MOST_HINTS, MOST_OPENED, MOST_WANTED, MOST_PAIRED = 500, 3, 60, 12
 SOLVE_WORK = 300
@@ -106,7 +114,7 @@ class Candidates:
         state, nf, atoms = self._state, self._nf, {a for a, _ in m}
         facts = self._facts(m, points)
         if (u := exponent(m)) is not None:
-            facts.append(by_rule(state, B.sub(B.exp(u), B.add(1, u)), "le", "tangent", u))
+            facts.append(tangent(state, u))
         for fact in facts:
             for f, c in fact.poly.items():
                 if atoms.isdisjoint(
@@ -153,11 +161,19 @@ def needs(p: Poly) -> list[tuple[Monomial, int]]:
     return [(m, 1 if p[m] > 0 else -1) for m in P.monomials(p) if m]
 
 
+def _written_tangents(goal: Goal) -> Iterator[Hint]:
+    """A normal form parts the exponential of a sum and the logarithm of a product, and loses them."""
+    for t in (t for t in subterms(goal.gap) if t.op in ("exp", "log") and not t.loose):
+        if len(goal.state.nf.poly(u := t.args[0] if t.op == "exp" else t)) > 1:
+            yield tangent(goal.state, u)
+
+
 def by_combining(
     goal: Goal, rounds: int, extra: Sequence[Hint] = (), *, pairs: bool = False, opens: bool = True
 ) -> Theorem | None:
     library = Library(goal.state, P.to_term(goal.poly))
     library.meet(goal.atoms)
+    extra = [*extra, *_written_tangents(goal)]
     candidates, wanted = Candidates(library, extra, opens), needs(goal.poly)
     for hint in extra:
         candidates.add(hint)

@@ -183,6 +183,23 @@ def at_its_rate(state: State, a: Term) -> Iterator[Hint]:
                         yield from [hint] if isinstance(hint, Hint) else ()
 
 
+def rates(state: State, of: Expected, goal: Term) -> Iterator[Term]:
+    """Each λ at which E exp(λf) is made of a generating function in the goal or in a fact."""
+    nf, rate = state.nf, state.point(REALS, of.f, letter="r")
+
+    def sums(*terms: Term) -> list[Term]:
+        found = (t for t in subterms(*map(nf.value, terms)) if t.op in ("sum", "mean"))
+        return [t for t in found if not t.loose and any(x.op == "exp" for x in subterms(t))]
+
+    stated = sums(goal, *(x.truth for x in state.facts if x.truth.op in ("le", "lt")))
+    for own in sums(bind("mean", of.x, B.exp(B.mul(rate, of.f)))) if stated else ():
+        x = state.point(own.args[0], own, of.x)
+        for other in (t for t in stated if t.args[0] is own.args[0]):
+            wanted, unit = _exponent(state, other, x), _exponent(state, own, x)
+            found = wanted and unit and _ratio(state, wanted, replaced(unit, {rate: B.ONE}))
+            yield from [found] if found and x not in found.points else ()
+
+
 def _exponent(state: State, a: Term, x: Term) -> Term | None:
     body = state.nf.poly(a.at(x))
     return exponent(next(iter(body))) if len(body) == 1 else None

@@ -10,7 +10,7 @@ from drotheory.verify.kernel.logic.normal import Normaliser
 from drotheory.verify.kernel.logic.polynomials import Poly
 from drotheory.verify.kernel.logic.theory import Theorem
 from drotheory.verify.provers.binders.spreading import ranges_of, terms_of, weights
-from drotheory.verify.provers.binders.state import Goal, Hint, State, by_rule, evident
+from drotheory.verify.provers.binders.state import Goal, Hint, State, evident, tangent
 
 
 def as_written(goal: Goal) -> Theorem | None:
@@ -93,9 +93,7 @@ def _tangents(state: State, h: Poly) -> Iterator[Hint]:
             groups = [*({m: x for m, x in h.items() if (a, 1) in m} for a in logs)]
             groups.append(P.minus(h, P.total(groups)))
             u = nf.value(B.add(*(B.div(B.neg(P.to_term(g)), P.to_term(c)) for g in groups)))
-            yield by_rule(state, B.sub(B.exp(u), B.add(1, u)), "le", "tangent", u).times(
-                evident(state, c)
-            )
+            yield tangent(state, u).times(evident(state, c))
 
 
 def by_a_logarithm(goal: Goal) -> Theorem | None:

@@ -140,6 +140,10 @@ def by_rule(state: State, gap: Term, op: str, name: str, *arguments: Any) -> Hin
     return Hint(state, state.nf.poly(gap), op, lambda: state.context.by(name, *arguments))
 
 
+def tangent(state: State, u: Term) -> Hint:
+    return by_rule(state, B.sub(B.exp(u), B.add(1, u)), "le", "tangent", u)
+
+
 def hoped(state: State, gap: Term, op: str = "le") -> Hint:
     """To be shown by the whole prover, if it turns out to be of use."""
     truth = term(op, B.ZERO, gap)

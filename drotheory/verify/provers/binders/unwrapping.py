@@ -16,6 +16,10 @@ from drotheory.verify.provers.binders.state import Goal, State, has_binder
 def slope_signs(nf: Normaliser, p: Poly, a: Term) -> set[int]:
     """The signs of the change in p as the atom rises, as far as that is plain."""
     found = set[int]()
+    if (parts := P.linear_in(p, a)) and len(parts[0]) > 1:
+        if len(signs := nf.signs(parts[0]) - {0}) == 1:
+            if not any(_through(nf, b, a) for b in P.atoms(parts[0])):
+                found, p = set(signs), parts[1]
     for m, c in p.items():
         for b, e in m:
             inner = {1} if b is a else _through(nf, b, a)
