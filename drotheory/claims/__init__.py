@@ -29,6 +29,7 @@ from drotheory.claims import (
 from drotheory.claims.classics import (
     bernstein,
     chebyshev,
+    chernoff,
     hoeffding,
     markov,
     massart,
@@ -113,6 +114,7 @@ __all__ = [
     "RETIRED",
     "bernstein",
     "chebyshev",
+    "chernoff",
     "hoeffding",
     "hull",
     "markov",

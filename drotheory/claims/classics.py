@@ -17,6 +17,12 @@ def variance(X: Any) -> Any:
     return v.E(X, lambda x: (x - mean) ** 2)
 
 
+def generating(X: Any, rate: Any) -> Any:
+    """M(λ), of the deviation from the mean."""
+    mean = v.E(X)
+    return v.E(X, lambda x: v.exp(rate * (x - mean)))
+
+
 @stated(
     "Markov's inequality",
     "standard",
@@ -67,20 +73,80 @@ def hoeffding(a: Any, b: Any, X: Any, n: int, t: Any) -> Any:
 
 
 @stated(
+    "Chernoff's bound",
+    "standard",
+    r"""For $\lambda \ge 0$ and $M = \E e^{\lambda (x - \E x)}$,
+    $$\Pr[\bar{x} - \E x \ge t] \le \exp(n (\log M - \lambda t)).$$""",
+)
+@v.claim("chernoff", X=ANY_LAW, n=SIZE, t=REAL, rate=NONNEGATIVE, expect="proved")
+def chernoff(X: Any, n: int, t: Any, rate: Any) -> Any:
+    """For n independent draws, Pr[x̄ − E x ≥ t] ≤ exp(n(ln M(λ) − λt)) at every rate λ ≥ 0."""
+    mean = v.E(X)
+    above = v.Pr(v.iid(X, n), lambda s: s.mean() - mean >= t)
+    return v.le(above, v.exp(n * (v.log(generating(X, rate)) - rate * t)))
+
+
+@stated(
+    "The remainder of exp",
+    "standard",
+    r"""For every $y$, $$(1 - y/3)(e^y - 1 - y) \le \frac{y^2}{2}.$$""",
+)
+@v.claim("bernstein.remainder", y=REAL, expect="proved")
+def remainder(y: Any) -> Any:
+    """(1 − y/3)(eʸ − 1 − y) ≤ y²/2."""
+    return v.le((1 - y / 3) * (v.exp(y) - 1 - y), y**2 / 2)
+
+
+@stated(
+    "Bernstein's generating function",
+    "standard",
+    r"""If $x - \E x \le b$ and $0 \le \lambda b < 3$, then
+    $$(1 - \lambda b/3) \log \E e^{\lambda (x - \E x)} \le \frac{\lambda^2 \sigma^2}{2}.$$""",
+)
+@v.claim("bernstein.generating", X=ANY_LAW, b=NONNEGATIVE, rate=NONNEGATIVE, expect="proved")
+def sub_gamma(X: Any, b: Any, rate: Any) -> Any:
+    """If x − E x ≤ b and λb < 3, then (1 − λb/3) ln M(λ) ≤ λ²σ²/2."""
+    mean, room = v.E(X), 1 - rate * b / 3
+    v.assume(room > 0)
+    v.assume(v.forall(X, lambda x: v.le(x - mean, b)))
+
+    def at_an_atom(x: Any) -> Any:
+        y = rate * (x - mean)
+        v.use(remainder, y=y)
+        v.step(v.le(room, 1 - y / 3))
+        v.step(v.ge(v.exp(y) - 1 - y, 0))
+        return v.le(room * (v.exp(y) - 1 - y), y**2 / 2)
+
+    M = generating(X, rate)
+    v.step(v.forall(X, at_an_atom))
+    v.step(v.le(room * (M - 1), rate**2 * variance(X) / 2))
+    v.step(v.le(v.log(M), M - 1))
+    return v.le(room * v.log(M), rate**2 * variance(X) / 2)
+
+
+@stated(
     "Bernstein's inequality",
     "standard",
     r"""If $x - \E x \le b$, $b > 0$ and $t > 0$, then
     $$\Pr[\bar{x} - \E x \ge t] \le \exp\left(-\frac{n t^2}{2 \sigma^2 + 2bt/3}\right).$$""",
 )
-@v.claim("bernstein", X=ANY_LAW, b=NONNEGATIVE, n=SIZE, t=NONNEGATIVE)
+@v.claim("bernstein", X=ANY_LAW, b=NONNEGATIVE, n=SIZE, t=NONNEGATIVE, expect="proved")
 def bernstein(X: Any, b: Any, n: int, t: Any) -> Any:
     """For n independent draws with x − E x ≤ b, Pr[x̄ − E x ≥ t] ≤ exp(−nt²/(2σ² + 2bt/3))."""
     v.assume(b > 0)
     v.assume(t > 0)
-    mean = v.E(X)
+    mean, spread = v.E(X), variance(X)
     v.assume(v.forall(X, lambda x: v.le(x - mean, b)))
     above = v.Pr(v.iid(X, n), lambda s: s.mean() - mean >= t)
-    return v.le(above, v.exp(-n * t**2 / (2 * variance(X) + 2 * b * t / 3)))
+    v.step(v.ge(spread, 0))
+    if spread > 0:
+        rate = t / (spread + b * t / 3)
+        v.use(sub_gamma, X=X, b=b, rate=rate)
+        v.use(chernoff, X=X, n=n, t=t, rate=rate)
+        v.step(v.le(v.log(generating(X, rate)), rate * t / 2))
+    else:
+        v.step(v.le(above, spread / (n * t**2)))
+    return v.le(above, v.exp(-n * t**2 / (2 * spread + 2 * b * t / 3)))
 
 
 @stated(

@@ -259,6 +259,7 @@ TOPICS = {
         stems=[
             "markov",
             "chebyshev",
+            "chernoff",
             "hoeffding",
             "bernstein",
             "mcdiarmid",

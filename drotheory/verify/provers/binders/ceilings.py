@@ -42,7 +42,7 @@ def _largest(state: State, p: P.Poly, free: Points) -> Term | None:
 
 def _ends(state: State, p: P.Poly, free: Points) -> Ends | None:
     """Interval arithmetic, on terms that are each a fixed multiple of one atom."""
-    los, his = [], []
+    los, his = list[Term](), list[Term]()
     for m, c in p.items():
         inside, outside = P.parted(m, *free)
         scale = P.to_term({outside: c})
@@ -65,7 +65,7 @@ def _of_a_product(state: State, m: P.Monomial, free: Points) -> Ends | None:
         if lo and hi:
             return lo, hi
         most = next(_known(state, term("abs", x), free, 1), None)
-        return most and (B.neg(most), most)
+        return (B.neg(most), most) if most else None
     sizes = [
         e > 0
         and (most := _largest(state, nf.poly(a.args[0] if a.op == "abs" else a), free))

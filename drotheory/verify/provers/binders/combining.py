@@ -162,7 +162,7 @@ def needs(p: Poly) -> list[tuple[Monomial, int]]:
 
 
 def _written_tangents(goal: Goal) -> Iterator[Hint]:
-    """A normal form parts the exponential of a sum and the logarithm of a product, and loses them."""
+    """A normal form parts the exponential of a sum, or the logarithm of a product."""
     for t in (t for t in subterms(goal.gap) if t.op in ("exp", "log") and not t.loose):
         if len(goal.state.nf.poly(u := t.args[0] if t.op == "exp" else t)) > 1:
             yield tangent(goal.state, u)

@@ -33,7 +33,7 @@ def _size(case: Values) -> int:
 
 def _count(model: Model, law: Term) -> float:
     """About how many outcomes a law has."""
-    return max(model(law.args[0]), 1) if law.op in ("below", "weighted") else 2  # type: ignore[no-any-return]
+    return max(model(law.args[0]), 1) if law.op in ("below", "weighted") else 2
 
 
 def _moved(case: Values, rng: np.random.Generator, name: str, domain: Domain) -> Any:
@@ -154,7 +154,7 @@ class Trials:
 
 
 def _relaxed(t: Term) -> Term:
-    """Rounding must not refute: only an exact tie fails, and terms that cancel are the two sides."""
+    """Rounding must not refute: only an exact tie fails, and terms that cancel set the scale."""
     if t.op in ("le", "lt", "eq"):
         parts = [*_parts(t.args[1]), *map(B.neg, _parts(t.args[0]))]
         size = B.add(*(term("abs", x) for x in parts))

@@ -16,10 +16,10 @@ from drotheory.verify.provers.binders.state import Goal, State, has_binder
 def slope_signs(nf: Normaliser, p: Poly, a: Term) -> set[int]:
     """The signs of the change in p as the atom rises, as far as that is plain."""
     found = set[int]()
-    if (parts := P.linear_in(p, a)) and len(parts[0]) > 1:
-        if len(signs := nf.signs(parts[0]) - {0}) == 1:
-            if not any(_through(nf, b, a) for b in P.atoms(parts[0])):
-                found, p = set(signs), parts[1]
+    slope, rest = P.linear_in(p, a) or ({}, p)
+    is_plain = len(slope) > 1 and not any(_through(nf, b, a) for b in P.atoms(slope))
+    if is_plain and len(signs := nf.signs(slope) - {0}) == 1:  # though its terms differ in sign
+        found, p = set(signs), rest
     for m, c in p.items():
         for b, e in m:
             inner = {1} if b is a else _through(nf, b, a)
