@@ -126,10 +126,12 @@ def test_the_papers_formulas_fit_a_phone_and_a_sheet_without_scrolling(page, url
 
 def test_a_fraction_is_stacked_and_a_root_stretches_over_it(page, urls):
     page.goto(urls["papers"])
-    root = page.locator('[id="claim-weight-decay.norm"] msqrt')
-    above, below = (part.bounding_box() for part in root.locator("mfrac > *").all())
-    assert above["y"] + above["height"] < below["y"]
-    assert root.bounding_box()["height"] > above["height"] + below["height"]
+    roots = page.locator('[id="claim-weight-decay.norm"] msqrt:has(mfrac):visible').all()
+    assert roots  # in the author's words, and in the formula
+    for root in roots:
+        above, below = (part.bounding_box() for part in root.locator("mfrac > *").all())
+        assert above["y"] + above["height"] < below["y"]
+        assert root.bounding_box()["height"] > above["height"] + below["height"]
 
 
 def test_it_prints_every_statement_without_javascript(browser, urls):
