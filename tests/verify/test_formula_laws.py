@@ -67,6 +67,7 @@ NUMBERS = {
     ),
     "a coin": lambda t, **_: v.E(v.iid(v.law([-1, 2], [t, 1 - t]), 5), lambda s: abs(s.sum())),
     "an image": lambda X, **_: v.E(v.law(abs(X.atoms), X.masses)),
+    "truths": lambda X, **_: v.E(v.iid(v.law(X.atoms > 0, X.masses), 2), lambda s: (s + s).max()),
     "a table": lambda S, g, **_: v.E(S, lambda s: g(s) * s[0]),
     "a robust loss": lambda S, n, k, **_: v.E(S, lambda s: robust_loss(s, TopK(n, k))),
 }

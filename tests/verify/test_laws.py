@@ -16,10 +16,12 @@ from scipy import stats
 from drotheory import verify as v
 from drotheory.verify.kernel.exhaustion import exhaust
 from drotheory.verify.kernel.exponentials import Exponentials
+from drotheory.verify.kernel.ledger import Ledger
 from drotheory.verify.kernel.numbers.expression import ONE, Expression
 from drotheory.verify.kernel.numbers.facts import NEGATIVE, NONNEGATIVE, NONPOSITIVE, RING, Fact
 from drotheory.verify.kernel.obligation import Obligation
 from drotheory.verify.kernel.reader.orders import free_of_order
+from drotheory.verify.kernel.reader.reading import Reader
 from drotheory.verify.kernel.witness import Certifier
 from drotheory.verify.language.results import Outcome
 
@@ -317,6 +319,48 @@ def test_probes_that_find_nothing_prove_nothing(say):
 
     assert exhaust(Certifier(needle, needle.space()), lambda _: True) is None
     assert v.check(needle).verdict != "proved"
+
+
+@pytest.mark.parametrize("outer", [v.choices(1, 2), COIN])
+def test_a_premise_within_another_is_proved_at_the_witness_too(outer):
+    def needle(X, c, _):
+        return v.forall(REAL, lambda s: v.ge((s - 12345) ** 2 + c, 1e-9))
+
+    claim, X = given(outer, needle), written([0], [1])
+    assert v.recertify(claim, {"X": X, "c": 1}).left == 1
+    assert not exactly(claim, X=X, c=0).fails
+
+
+def covers(claim):
+    ledger = Ledger(Reader(claim, claim.space()), lambda _: None)
+    ledger.prove_lemma = lambda lemma: exhaust(Certifier(lemma, lemma.space()), lambda _: True)
+    return ledger.cover({}, 64) is None
+
+
+def test_a_lemma_that_ignores_order_does_not_make_its_user_ignore_it():
+    @v.claim(k=v.integers(1, 2))
+    def lemma(k):
+        return v.eq(v.E(v.signs(k), lambda s: s.sum()), 0)
+
+    def falls_with_chance(p):
+        @v.claim(k=v.integers(1, 2))
+        def body(k):
+            v.use(lemma, k=k)
+            return v.eq(v.Pr(v.signs(6), lambda s: s[0] > s[5]), p)
+
+        return body
+
+    assert covers(falls_with_chance(0.25))
+    assert not covers(falls_with_chance(0))
+
+
+def test_masses_that_only_seem_to_sum_to_one_give_no_proof():
+    @v.claim(a=v.reals(0, 1))
+    def no_law(a):
+        p = np.sin(1)
+        return v.le(v.E(v.law([0, 1], [p, 1 - p + 1e-60]), lambda x: 0), 1)
+
+    assert not covers(no_law)
 
 
 def test_a_finite_forall_is_decided_case_by_case():

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable
-from dataclasses import replace
+from dataclasses import dataclass
 from typing import Any
 
 from flint import arb
@@ -20,15 +20,29 @@ from drotheory.verify.language.probing import PROBES, lowest
 from drotheory.verify.language.relations import Comparison, holds
 
 
-class _Told(Every):
-    __slots__ = ("_truth",)
+def _no_truth() -> bool:
+    raise Unprovable("a v.forall over infinitely many points is proved only from a formula")
 
-    def __init__(self, found: list[Comparison], truth: Callable[[], bool]) -> None:
-        super().__init__(found)
-        self._truth = truth
+
+class _Exact(Every):
+    __slots__ = ()
 
     def __bool__(self) -> bool:  # type: ignore[override]
-        return self._truth()
+        return all(map(holds, self.instances))
+
+
+@dataclass(slots=True)
+class _StandIn(Comparison):
+    """One instance for infinitely many. It has their truth, whatever forall it ends up in."""
+
+    truth: Callable[[], bool] = _no_truth
+
+    def __bool__(self) -> bool:  # type: ignore[override]
+        return self.truth()
+
+
+def _standing_in(c: Comparison, truth: Callable[[], bool] = _no_truth) -> _StandIn:
+    return _StandIn(c.left, c.sign, c.right, c.trivial, c.size, c.at, True, truth)
 
 
 def forall(admit: Admit, domain: Any, f: Any) -> Comparison:
@@ -41,36 +55,31 @@ def forall(admit: Admit, domain: Any, f: Any) -> Comparison:
         return instances(lambda _: f(value), x)
 
     if (points := walked(domain)) is None:
-        return _over_infinitely_many(domain, at)
+        return _Exact(_over_infinitely_many(domain, at))
     with outcomes.at_most(outcomes.room.get() / max(points[1], 1)):
         found = [c for x in points[0] for c in at(x if is_law else domain.exact(x))]
-    return _Told(found, lambda: all(map(holds, found)))
+    return _Exact(found)
 
 
-def _no_truth() -> bool:
-    raise Unprovable("a v.forall over infinitely many points is proved only from a formula")
-
-
-def _over_infinitely_many(domain: Domain, at: Callable[[Any], list[Comparison]]) -> Every:
-    run = current.get()
+def _over_infinitely_many(
+    domain: Domain, at: Callable[[Any], list[Comparison]]
+) -> list[Comparison]:
+    run, idle = current.get(), Comparison(0, "<=", 1)
     run.foralls = number = run.foralls + 1
     if run.on_forall and (found := run.on_forall(domain, at)) is not None:
-        return _Told(found, _no_truth)
+        return [_standing_in(c) for c in found or [idle]]
     if run.lift:
         _no_truth()
     run.is_partial = True
-    if (worst := _probed(domain, at)) is None:
-        found = [Comparison(0, "<=", 1, is_probe=True)]
-    else:
-        found = [replace(worst, is_probe=True)]
+    worst = idle if (probe := _probed(domain, at)) is None else probe
 
     def truth() -> bool:
-        if _rank(found[0]) < 0:
+        if _rank(worst) < 0:
             return False
         run.owed.add(number)
         return True
 
-    return _Told(found, truth)
+    return [_standing_in(worst, truth)]
 
 
 def _probed(domain: Domain, at: Callable[[Any], list[Comparison]]) -> Comparison | None:
@@ -96,7 +105,7 @@ def _rank(c: Comparison) -> float:
     """The gap as a share of the sides. It is negative only where the relation fails for certain."""
     small, large = c.ordered()
     if is_infinite(small) or is_infinite(large):
-        return 2.0 if holds(c) else -2.0
+        return 2.0 if holds(Comparison(c.left, c.sign, c.right)) else -2.0
     small, large = real(small), real(large)
     if not (sign := (gap := large - small).sign()):
         return -1e-300 if sign == 0 and c.is_strict else TIE

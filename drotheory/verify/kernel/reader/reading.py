@@ -43,8 +43,15 @@ class Reader:
         make_world: Callable[..., World] = World,
     ) -> list[Comparison]:
         """Run the case that `pick` gives, within an active Run. `values` is filled on the way."""
-        world = make_world(self._state)
-        current.get().free_of_order = lambda: self.free_of_order
+        run = current.get()
+        # A lemma is read within the run of the claim that uses it, whose sums are others.
+        outer, run.free_of_order = run.free_of_order, lambda: self.free_of_order
+        try:
+            return self._read(pick, values, is_generic, make_world(self._state))
+        finally:
+            run.free_of_order = outer
+
+    def _read(self, pick: Pick, values: Values, is_generic: bool, world: World) -> list[Comparison]:
         arguments: Values = {}
         for name, declared in self.claim.variables.items():
             domain = self._space.drawn.get(name, declared)

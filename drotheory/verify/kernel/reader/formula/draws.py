@@ -19,7 +19,6 @@ from drotheory.verify.kernel.reader.formula.tensor import (
     of_term,
     plain,
     scalar,
-    tensor,
     whole_term,
 )
 from drotheory.verify.kernel.reader.formula.values import known, truth_of
@@ -112,7 +111,7 @@ def law(atoms: Any, masses: Any = None) -> Listed:
     if type(atoms) is range:
         start, step = atoms.start, atoms.step
         atoms = Tensor((len(atoms),), Kind.WHOLE, lambda i: B.add(start, B.mul(step, i)))
-    if not (atoms := tensor(atoms)).shape:
+    if not (atoms := numbers(atoms)).shape:
         refuse("a law's atoms must be a list or an array")
     _require_size(B.ge(plain(atoms.shape[0]), 1))
     if masses is None:
