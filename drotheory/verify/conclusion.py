@@ -5,7 +5,7 @@ import math
 from typing import Any
 
 from drotheory.verify.deadline import OutOfTime
-from drotheory.verify.kernel.witness import replayed
+from drotheory.verify.kernel.witness import NOT_PROVED, replayed
 from drotheory.verify.language.blame import raised_at
 from drotheory.verify.language.claim import Claim
 from drotheory.verify.language.notation import briefly
@@ -226,7 +226,8 @@ def _sampled(search: Search, race: Race, proof: Attempt | None) -> Finding:
     if race.suspect:
         evidence = "fresh samples lean against the claim, but not enough to refute it"
         if race.suspect.is_misread:
-            evidence = "samples on floats refute the claim, but exact runs of them do not"
+            doubt = NOT_PROVED if race.suspect.unread == NOT_PROVED else "exact runs of them do not"
+            evidence = f"samples on floats refute the claim, but {doubt}"
         elif race.suspect.lacks_range:
             end = "lo" if race.suspect.mean > race.suspect.target else "hi"
             evidence = (

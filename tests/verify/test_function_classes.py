@@ -238,11 +238,15 @@ def unequal_vectors(f, x):
     return v.eq(f.grad(x), 0)
 
 
+def probed(f, x):
+    return [v.ge(f(x), f(f.argmin)), v.forall(v.reals(-inf, inf), lambda s: s != 12345 + 1 / 7)]
+
+
 @pytest.mark.parametrize(
     "body",
     [
         *(in_place, by_type, by_dimension, by_entry, by_size, shifted, larger, unequal, strict),
-        *(stored, counted, summed_as_numbers, transposed, unequal_vectors),
+        *(stored, counted, summed_as_numbers, transposed, unequal_vectors, probed),
     ],
 )
 def test_false_claims_are_not_proved(body):

@@ -331,6 +331,17 @@ def test_a_premise_within_another_is_proved_at_the_witness_too(outer):
     assert not exactly(claim, X=X, c=0).fails
 
 
+def test_samples_do_not_refute_where_a_premise_was_only_probed():
+    @v.claim(a=v.reals(0, 1))
+    def true(a):
+        v.assume(v.forall(REAL, lambda s: s != 12345 + 1 / 7 or a >= 0.5))
+        return v.with_probability(lambda rng: rng.random() < a, 0.45)
+
+    result = v.check(true, effort=0.02)
+    assert result.verdict == "inconclusive"
+    assert "not proved there" in result.evidence
+
+
 def covers(claim):
     ledger = Ledger(Reader(claim, claim.space()), lambda _: None)
     ledger.prove_lemma = lambda lemma: exhaust(Certifier(lemma, lemma.space()), lambda _: True)

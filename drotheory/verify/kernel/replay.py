@@ -16,7 +16,9 @@ from drotheory.verify.kernel.reader.arithmetic import array, checked, indices
 from drotheory.verify.kernel.reader.objects import original
 from drotheory.verify.kernel.reader.reading import Reader
 from drotheory.verify.kernel.samples import upper_limit
+from drotheory.verify.kernel.witness import NOT_PROVED
 from drotheory.verify.language.errors import Rejected, TooLong, Undecided, Unprovable
+from drotheory.verify.language.forall import trusted
 from drotheory.verify.language.relations import Comparison, Probability
 
 MOST_STEPS = 1_000_000
@@ -148,7 +150,20 @@ def replay(
     deadline: float,
 ) -> Replay:
     """Of a case that floats have refuted at level `alpha`. Each new trial has one of `seeds`."""
+    if _rests_on_probes(reader, values):
+        return Replay(True, NOT_PROVED)
     return _replay(reader, values, sampled, partial(_refutes, seeds=seeds, alpha=alpha), deadline)
+
+
+def _rests_on_probes(reader: Reader, values: dict[str, Any]) -> bool:
+    """Floats are asked, since an exact run may stop before it comes to the forall."""
+    token = trusted.set(probed := list[Comparison]())
+    try:
+        with suppress(Rejected):
+            reader.claim.evaluate(values)
+    finally:
+        trusted.reset(token)
+    return bool(probed)
 
 
 def is_rounding(
@@ -204,10 +219,11 @@ def _fails_exactly(exact: Any, floats: Any, doubts: list[int], seed: int) -> boo
     if floats(rng := _Watched(seed)):
         return False
     with suppress(Undecided):
-        if not exact(_Replayed(seed, rng._asked)) and not run.branches:
+        if not exact(_Replayed(seed, rng._asked)) and not (run.branches or run.owed):
             return True
     run.branches.clear()
     run.answers.clear()
+    run.owed.clear()
     doubts.append(seed)
     if len(doubts) == MOST_DOUBTS:
         raise Undecided

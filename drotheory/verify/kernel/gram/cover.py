@@ -91,12 +91,14 @@ class Cover:
                 entries = self._reader.read(pick, {}, is_generic=True, make_world=world)
                 end.systems = _systems(scene, end.values, entries)
         except Rejected:
-            if not run.answers:
+            if not (run.answers or run.is_partial):
                 return None
         except (Unprovable, Undecided, TooLong, Unread, Exception) as stop:
             end.stop = stop
         if run.answers and not end.stop:
             end.stop = Unread("enclosures cannot decide a comparison of two constants")
+        if run.is_partial and not end.stop:
+            end.stop = Unread("a v.forall was only probed, or a law's masses only enclosed")
         return end
 
     def _pick(self, scene: Scene, end: End, name: str, domain: Domain) -> Any:
