@@ -105,6 +105,19 @@ def binomial_tail(n, k):
     return v.le(v.Pr(v.iid(COIN, n), lambda s: s.sum() >= k), 0)
 
 
+@pytest.mark.parametrize(
+    "event",
+    [
+        lambda x: v.le(x, 0),
+        lambda x: v.le(x > 0, False),
+        lambda x: v.le(0.0, [-x, 1]),
+        lambda x: v.forall(v.integers(1, 2), lambda k: x < k),
+    ],
+)
+def test_the_sides_of_an_event_need_not_be_floats(event):
+    assert v.Pr(COIN, event) == pytest.approx(0.7)
+
+
 def test_two_atoms_reach_a_thousand_draws():
     tail = stats.binom.sf(329, 1000, 0.3)
     assert binomial_tail(1000, 330).left == pytest.approx(tail, rel=1e-9)

@@ -179,6 +179,7 @@ def _graded(event: Any) -> Any:
 
 def _gap(relation: Comparison) -> float:
     small, large = relation.ordered()
-    gap = large - small if isinstance(small, float) else np.subtract(large, small)
+    is_plain = isinstance(small, float) and isinstance(large, float)
+    gap = large - small if is_plain else np.asarray(large, float) - np.asarray(small, float)
     gap = -abs(gap) if relation.sign == "==" else gap
     return float(gap if isinstance(gap, float) else np.min(gap, initial=np.inf))
