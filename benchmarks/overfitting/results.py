@@ -163,7 +163,7 @@ def figure(runs):
     losses.set_xticks(epochs)
     ratios.set_yscale("log")
     theorem.set(xscale="log", yscale="log")
-    theorem.axline((1, 1), (10, 10), **style.TRUTH | {"linewidth": 0.8})
+    theorem.axline((1, 1), (10, 10), **style.truth() | {"linewidth": 0.8})
     style.label(losses, x="epoch", y="cross-entropy over P(v)", title="The loss that WSGD targets")
     style.label(
         ratios, x="test less training loss", y="tr(GᵀG)/m ÷ ‖∇R‖²", title="Each run's checkpoints"

@@ -13,13 +13,13 @@ from drotheory.plots import style
 from drotheory.plots.registry import Entry
 from drotheory.plots.table import Table, columns, stack
 
-_HELD_OUT = {"color": "black", "marker": "|", "markersize": 12, "markeredgewidth": 2}
+_HELD_OUT = {"marker": "|", "markersize": 12, "markeredgewidth": 2}
 
 
 def _label(ax: Axes, audit: Audit, *, title: str, y: str, x: str | None = None) -> None:
     style.label(ax, x=audits.axis(audit) if x is None else x, y=y)
     # The run's name is the user's text, so no mathematics is read from it.
-    ax.set_title(f"{title}\n{audits.title(audit)}", loc="left", fontsize=11, parse_math=False)
+    ax.set_title(f"{title}\n{audits.title(audit)}", parse_math=False, usetex=False)
     if x is None:
         ax.xaxis.set_major_locator(MaxNLocator(integer=True, min_n_ticks=1))
 
@@ -53,7 +53,7 @@ def updates_by_epoch(ax: Axes, audit: Audit) -> Table:
     _label(
         ax, audit, title="Theorem 1 (lines) and real batches (95% intervals)", y="squared update"
     )
-    style.legend(ax, columns=5)
+    style.legend(ax)
     return stack(tables)
 
 
@@ -79,7 +79,7 @@ def ratio_by_epoch(ax: Axes, audit: Audit) -> Table:
     ax.plot(audit["epochs"], ratios, **style.points(0) | style.line(0))
     ax.set_ylim(0.9, 1.5 * np.nanmax([*ratios, m]))  # equal gradients give 1, which is the least
     ax.set_yscale("log")
-    ax.axhline(m, **style.REFERENCE)
+    ax.axhline(m, **style.reference())
     style.note(ax, f"unrelated gradients: $m$ = {m:,}", (audit["epochs"][0], m), (0, 4))
     ratio = r"$\mathrm{tr}(G^\top G)/m$ over $\|\nabla \hat R\|^2$"
     _label(ax, audit, title="How far the examples' gradients cancel", y=ratio)
@@ -99,7 +99,7 @@ def robust_losses_by_epoch(ax: Axes, audit: Audit) -> Table:
     ax.set_yscale(_scale([table["train"], table["test"]]))
     title = "Robust losses on test data (markers) and training data (thin)"
     _label(ax, audit, title=title, y=_loss(audit))
-    style.legend(ax, columns=3)
+    style.legend(ax)
     return table
 
 
@@ -125,17 +125,19 @@ def bounds_by_epoch(ax: Axes, audit: Audit) -> Table:
     """Each bound on the population robust loss, beside the held-out one."""
     entry = audits.featured(audit)
     ax.plot(
-        audit["epochs"], entry["loss"]["test"], label="held-out data", marker=".", **style.TRUTH
+        audit["epochs"], entry["loss"]["test"], label="held-out data", marker=".", **style.truth()
     )
     tables = [columns(series="held-out data", epoch=audit["epochs"], value=entry["loss"]["test"])]
     for i, (key, along) in enumerate(entry["bounds"].items()):
         values, name = [bound["value"] for bound in along], audits.BOUNDS[key]
         ax.plot(audit["epochs"], values, label=name, **style.points(i) | style.line(i))
         tables.append(columns(series=name, epoch=audit["epochs"], value=values))
-    ax.axhline(entry["bounds"]["theorem_3"][0]["trivial"], label="trivial bound", **style.REFERENCE)
+    ax.axhline(
+        entry["bounds"]["theorem_3"][0]["trivial"], label="trivial bound", **style.reference()
+    )
     ax.set_yscale(_scale(stack(tables)["value"]))
     _label(ax, audit, title=_holding(audit), y=f"robust loss over {entry['label']}")
-    style.legend(ax, columns=3)
+    style.legend(ax)
     return stack(tables)
 
 
@@ -148,15 +150,15 @@ def bounds_by_set(ax: Axes, audit: Audit) -> Table:
     }
     tables = []
     for i, (name, values) in enumerate(series.items()):
-        look = style.points(i - 1) if i else style.points(0) | _HELD_OUT
+        look = style.points(i - 1) if i else style.points(0) | _HELD_OUT | {"color": style.ink()}
         ax.plot(list(values.values()), list(values), label=name, **look)
         tables.append(columns(series=name, set=list(values), value=list(values.values())))
     trivial = audit["sets"]["mean"]["bounds"]["held_out"][-1]["trivial"]
-    ax.axvline(trivial, label="trivial bound", **style.REFERENCE)
+    ax.axvline(trivial, label="trivial bound", **style.reference())
     ax.set_xscale(_scale(stack(tables)["value"]))
     ax.invert_yaxis()
     _label(ax, audit, title=_holding(audit), x=_loss(audit), y="")
-    style.legend(ax, columns=3)
+    style.legend(ax)
     return stack(tables)
 
 
@@ -178,13 +180,13 @@ def slack_by_term(ax: Axes, audit: Audit) -> Table:
         ax.plot(values, names, label=term, **style.points(i))
     gap = entry["resampling_gap"]
     if gap > 0:
-        ax.axvline(gap, label="measured gap", **style.TRUTH)
+        ax.axvline(gap, label="measured gap", **style.truth())
     ax.set_xscale("log", nonpositive="mask")
     ax.invert_yaxis()
     title = "Each bound by term" + ", at the last checkpoint" * (len(audit["epochs"]) > 1)
     x = f"slack over the held-out robust loss, for {entry['label']}"
     _label(ax, audit, title=title, x=x, y="")
-    style.legend(ax, columns=3)
+    style.legend(ax)
     names, terms, values = zip(*rows, ("measured", "gap", gap), strict=True)
     return columns(bound=names, term=terms, value=values)
 
@@ -203,14 +205,14 @@ def complexity_by_examples(ax: Axes, audit: Audit) -> Table:
     network = _ends([fit["network"] for fit in audit["signs"]])
     kept = _ends([fit["checkpoints"] for fit in audit["signs"]])
     ax.plot(n, network["value"], label="the network, from below", **style.points(0) | style.line(0))
-    style.band(ax, n, network["low"], network["value"], style.COLOURS[0])
+    style.band(ax, n, network["low"], network["value"], style.colour(0))
     style.bars(ax, n, *kept.values(), label="its checkpoints", **style.points(1) | style.line(1))
-    ax.axhline(0.5, label="every sign fitted", **style.REFERENCE)
+    ax.axhline(0.5, label="every sign fitted", **style.reference())
     ax.set_xscale("log", base=2)
     ax.set_xticks(n, list(map(str, n)))
     title = "How well random signs can be fitted"
     _label(ax, audit, title=title, x="held-out examples", y="Rademacher complexity")
-    style.legend(ax, columns=3)
+    style.legend(ax)
     parts = {"network": network, "checkpoints": kept}
     return stack([columns(series=name, examples=n, **part) for name, part in parts.items()])
 

@@ -22,12 +22,7 @@ from drotheory.plots.table import Table, columns, stack
 from drotheory.weights import CVaR, Risk, WeightSet, robust_loss
 from drotheory.weights.examples import examples_last, is_frame
 
-_LOOKS: dict[str, dict[str, Any]] = {
-    "sample": style.TRUTH,
-    "upper": style.line(0) | {"linestyle": "--"},
-    "lower": style.line(2),
-    "theorem_3": style.line(1) | {"linestyle": style.DASHES[3]},
-}
+_SERIES = ("sample", "upper", "lower", "theorem_3")
 _METHODS = {"band": "", "dkw": " by DKW", "betting": " by betting, each level alone"}
 
 
@@ -89,7 +84,7 @@ def certificate_by_set_size(
     options = {"loss_range": loss_range, "delta": delta, "hypotheses": count, "method": method}
 
     def row(x: Array, P: WeightSet | Risk) -> dict[str, float]:
-        found = dict.fromkeys(_LOOKS, math.nan) | {"sample": robust_loss(x, P, **examples)}
+        found = dict.fromkeys(_SERIES, math.nan) | {"sample": robust_loss(x, P, **examples)}
         for side in sides if loss_range else ():
             with suppress(NoBound):
                 found[side] = bounds.held_out(x, P, side=side, **options, **examples).value  # type: ignore[arg-type]
@@ -110,9 +105,10 @@ def certificate_by_set_size(
         _draw(
             panel, family, {key: x[table["family"] == i] for key, x in table.items()}, list(named)
         )
-        _frame(panel, family, table, loss_range, first=i == 0)
+        _frame(panel, family, table, loss_range)
     title = f"Robust loss of {shape[0]:,} examples" + " in groups" * (groups is not None)
-    axes[0].set_title(title + ", weighted" * (sample_weight is not None), loc="left", fontsize=11)
+    title += ", weighted" * (sample_weight is not None)
+    style.label(ax, x=families[0].axis * (len(families) == 1), y="robust loss", title=title)
     _legend(ax, table, list(named), loss_range, f"δ = {delta:g}", method)
     return table
 
@@ -135,9 +131,18 @@ def _theorem_3_slack(x: Array, P: Any, low: float, high: float, delta: float, se
     return float((high - low) * bound.value)
 
 
+def _looks() -> dict[str, dict[str, Any]]:
+    return {
+        "sample": style.truth(),
+        "upper": style.line(0) | {"linestyle": "--"},
+        "lower": style.line(2),
+        "theorem_3": style.line(1) | {"linestyle": style.DASHES[3]},
+    }
+
+
 def _look(series: str, column: int, names: list[str]) -> dict[str, Any]:
     """One column has a colour for each series. Several have a colour each."""
-    return _LOOKS[series] | ({"color": style.line(column)["color"]} if len(names) > 1 else {})
+    return _looks()[series] | ({"color": style.line(column)["color"]} if len(names) > 1 else {})
 
 
 def _draw(ax: Axes, family: Family, table: Table, names: list[str]) -> None:
@@ -145,18 +150,15 @@ def _draw(ax: Axes, family: Family, table: Table, names: list[str]) -> None:
         own = table["column"] == name
         size = table["size"][own]
         marked = np.isin(size, family.marks)
-        for series in _LOOKS:
+        for series in _SERIES:
             values, look = table[series][own], _look(series, i, names)
             ax.plot(size, values, **look)
             if series != "theorem_3":
                 ax.plot(size[marked], values[marked], "o", color=look["color"], markersize=5)
 
 
-def _frame(
-    ax: Axes, family: Family, table: Table, ends: tuple[float, float] | None, *, first: bool
-) -> None:
-    style.label(ax, x=family.axis, y="robust loss" if first else "")
-    ax.tick_params(labelleft=first)
+def _frame(ax: Axes, family: Family, table: Table, ends: tuple[float, float] | None) -> None:
+    style.label(ax, x=family.axis)
     if family.log:
         ax.set_xscale("log")
         style.plain_log_ticks(ax)
@@ -168,7 +170,7 @@ def _frame(
     margin = 0.05 * ((greatest - least) or abs(greatest) or 1)
     ax.set_ylim(least - margin, greatest + 2 * margin)
     if ends:
-        ax.axhline(ends[1], **style.REFERENCE)
+        ax.axhline(ends[1], **style.reference())
 
 
 def _legend(
@@ -182,19 +184,17 @@ def _legend(
     }
     if ends and (table["theorem_3"] >= ends[1]).all():
         texts["theorem_3"] += ": vacuous"
-    grey: dict[str, Any] = {"color": "0.25"} if len(names) > 1 else {}
+    grey: dict[str, Any] = {"color": style.ink(0.75)} if len(names) > 1 else {}
     handles = [
-        Line2D([], [], label=text, **_LOOKS[series] | grey)
+        Line2D([], [], label=text, **_looks()[series] | grey)
         for series, text in texts.items()
         if not np.isnan(table[series]).all()
     ]
     if ends:
-        handles.append(Line2D([], [], label="top of the range", **style.REFERENCE))
-    if len(names) > 1:  # in quotes, since matplotlib hides a label that starts with "_"
+        handles.append(Line2D([], [], label="top of the range", **style.reference()))
+    if len(names) > 1:
         handles += [
-            Line2D([], [], label=repr(name), color=style.line(i)["color"], linewidth=6)
+            Line2D([], [], label=name, color=style.line(i)["color"], linewidth=6)
             for i, name in enumerate(names)
         ]
-    style.legend(ax, handles=handles)
-    for text in ax.get_legend().get_texts():  # type: ignore[union-attr]
-        text.set_parse_math(False)
+    style.legend(ax, handles=handles, names=names)

@@ -94,7 +94,9 @@ def deviation_by_delta(
     for i, (name, t) in enumerate(zip(found[0], tables, strict=True)):
         look = style.points(i) | {"linestyle": "-"}
         style.bars(ax, deltas, t["value"], t["low"], t["high"], label=name, **look)
-        ax.plot(deltas, t["bound"], color=style.COLOURS[i], linestyle="--", linewidth=1.2)
+        ax.plot(
+            deltas, t["bound"], color=style.colour(i), linestyle="--", linewidth=style.width(0.7)
+        )
     ax.set(xscale="log", yscale="log")
     ax.invert_xaxis()
     style.label(
@@ -103,5 +105,5 @@ def deviation_by_delta(
         y=r"error passed with probability $\delta$, over $\sigma$",
         title="Deviations with 95% intervals, and their bounds (dashed)",
     )
-    style.legend(ax, columns=3)
+    style.legend(ax)
     return stack(tables)

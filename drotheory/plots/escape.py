@@ -71,8 +71,8 @@ def _scales(ax: Axes, steps: int) -> None:
     ticks = [10**n for n in range(len(str(steps)))]
     ax.set_yticks([*ticks, steps * ROW**2], [*(f"{t:,}" for t in ticks), "stays"])
     ax.minorticks_off()
-    ax.axhspan(steps, steps * ROW**4, color="0.95", zorder=0)
-    ax.axhline(steps, **style.REFERENCE)
+    ax.axhspan(steps, steps * ROW**4, color=style.ink(0.06), zorder=0)
+    ax.axhline(steps, **style.reference())
     ax.set_ylim(0.8, steps * ROW**4)
 
 
@@ -100,5 +100,5 @@ def escape_by_batch_size(ax: Axes, *, steps: int = 1000, runs: int = 101, seed: 
         y=f"steps until SGD leaves\nmedian of {runs:,} runs, 95% interval",
         title="Small batches leave a point where gradients cancel",
     )
-    style.legend(ax, columns=1)
+    style.legend(ax)
     return stack(list(curves.values()))

@@ -46,7 +46,7 @@ def complexity_by_sample_size(
         curves[name] = columns(set=name, m=m, value=value, low=low, high=high)
 
     for i, (name, curve) in enumerate(curves.items()):
-        look = style.points(i) | (style.TRUTH if name == "plain" else style.line(i))
+        look = style.points(i) | (style.truth() if name == "plain" else style.line(i))
         text = SETS[name][0] + ("" if (curve["value"] > 0).any() else ": 0, so not shown")
         ax.loglog(m, curve["value"], label=text, **look)
         style.band(ax, m, curve["low"], curve["high"], look["color"])

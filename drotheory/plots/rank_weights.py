@@ -39,19 +39,18 @@ def weights_by_rank(
         name: [_curve(m, name, base | {name: x}) for x in values if name != "batch_size" or x <= m]
         for name, (_, _, values) in VARIED.items()
     }
-    panels = style.panels(ax, len(VARIED), gap=0.05)
+    panels = style.panels(ax, len(VARIED))
     for panel, (name, (symbol, meaning, _)) in zip(panels, VARIED.items(), strict=True):
         for i, curve in enumerate(curves[name]):
             text = f"${symbol} = {curve[name][0]:g}$"
             panel.plot(curve["rank"], m * curve["weight"], label=text, **style.line(i))
-        panel.axhline(1, label="SGD", **style.REFERENCE)
+        panel.axhline(1, label="SGD", **style.reference())
         fixed = ", ".join(f"${VARIED[n][0]} = {float(base[n]):g}$" for n in VARIED if n != name)
-        style.label(
-            panel, x="rank $i$ of the loss, largest first", title=f"${symbol}$ {meaning} ({fixed})"
-        )
+        style.label(panel, title=f"${symbol}$ {meaning}\n{fixed}")
         style.legend(panel)
     for panel in panels[1:]:
         panel.sharey(panels[0])
+        panel.tick_params(labelleft=False)
     panels[0].autoscale()
-    panels[0].set_ylabel(r"weight relative to SGD's, $m\,v_i$")
+    style.label(ax, x="rank $i$ of the loss, largest first", y=r"weight over SGD's, $m\,v_i$")
     return stack([curve for group in curves.values() for curve in group])

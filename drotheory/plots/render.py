@@ -10,20 +10,32 @@ from matplotlib.figure import Figure
 
 from drotheory.files import marks, tables
 from drotheory.plots.registry import Entry
+from drotheory.plots.style import COLOURS
 from drotheory.plots.table import Table
 
 _SETTINGS = {
     "pdf.fonttype": 42,  # publishers refuse Type 3 fonts
     "svg.hashsalt": "drotheory",  # or ids are random
     "savefig.dpi": 150,
+    "axes.prop_cycle": f"cycler(color={list(COLOURS)})",
+    "axes.titlelocation": "left",
+    "axes.titlesize": 11,
+    "axes.spines.top": False,
+    "axes.spines.right": False,
+    "axes.grid": True,
+    "axes.axisbelow": True,
+    "grid.color": "0.92",
+    "grid.linewidth": 0.6,
+    "legend.fontsize": 9,
+    "lines.linewidth": 1.8,
 }
 
 
 def render(entry: Entry, *, format: str, seed: int) -> tuple[bytes, Table]:
     """The image and its data. The user's matplotlibrc is set aside meanwhile."""
     with matplotlib.style.context(["default", _SETTINGS]):
-        figure = Figure(figsize=entry.size, layout="constrained")
-        table = entry.draw(figure.add_subplot(), seed=seed)
+        figure = Figure(figsize=entry.size)
+        table = entry.draw(figure.add_axes((0, 0, 1, 1)), seed=seed)
         image = io.BytesIO()
         figure.savefig(image, format=format, metadata=_metadata(format, table))
     return image.getvalue(), table

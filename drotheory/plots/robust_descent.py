@@ -28,20 +28,21 @@ def descent_paths(ax: Axes, *, noise: str = "log-normal", trials: int = 30, seed
     problem = Regression(drawn.inputs, drawn.targets, np.tile([-2.0, 3.5], (trials, 1)))
     paths = {_ORACLE: problem.oracle_path()}
     paths |= {name: problem.path(ESTIMATORS[name]) for name in list(ESTIMATORS)[:2]}
-    tables = []
+    tables, colours = [], (style.ink(), style.colour(0), style.colour(1))
     points = np.concatenate([path.reshape(-1, 2) for path in paths.values()])
     for panel, (name, path), colour in zip(
-        style.panels(ax, 3, gap=0.06), paths.items(), ("black", *style.COLOURS), strict=False
+        style.panels(ax, 3), paths.items(), colours, strict=True
     ):
-        panel.plot(path[..., 0], path[..., 1], color=colour, linewidth=0.7, alpha=0.5)
+        panel.plot(path[..., 0], path[..., 1], color=colour, linewidth=style.width(0.4), alpha=0.5)
         panel.plot(*path[-1].T, "o", color=colour, markersize=3)
-        panel.plot(1, 1, "+", color="black", markersize=14)
+        panel.plot(1, 1, "+", color=style.ink(), markersize=10)
         panel.update_datalim(points)
         panel.autoscale_view()
-        style.label(panel, x="$w_1$", y="$w_2$" if name == _ORACLE else "", title=name)
+        style.label(panel, title=name)
         step, trial = np.indices(path.shape[:2]).reshape(2, -1)
         w_1, w_2 = path.reshape(-1, 2).T
         tables.append(columns(series=name, trial=trial, step=step, w_1=w_1, w_2=w_2))
+    style.label(ax, x="$w_1$", y="$w_2$")
     return stack(tables)
 
 
@@ -50,21 +51,21 @@ def _curve(panel: Axes, i: int, name: str, x: Array, risks: Array) -> Table:
     mean, low, high = mean_interval(risks)
     panel.plot(x, mean, label=name, **style.line(i))
     # One heavy trial can take a t interval below 0, where a log scale has no place for it.
-    style.band(panel, x, np.maximum(low, mean / 10), high, style.COLOURS[i])
+    style.band(panel, x, np.maximum(low, mean / 10), high, style.colour(i))
     return columns(series=name, x=x, value=mean, low=low, high=high)
 
 
 def _by_noise(ax: Axes, x: str, draw: Callable[[Axes, str], list[Table]], column: str) -> Table:
     tables = []
-    panels = style.panels(ax, len(NOISES), gap=0.065)
+    panels = style.panels(ax, len(NOISES))
     for panel, noise in zip(panels, NOISES, strict=True):
         for table in draw(panel, noise):
             tables.append(columns(noise=noise, **{column: table.pop("x")}, **table))
         panel.set_yscale("log")
-        y = "mean excess risk, 95% interval" if panel is panels[0] else ""
-        style.label(panel, x=x, y=y, title=f"{noise} noise")
+        style.label(panel, title=f"{noise} noise")
         panel.tick_params(which="minor", labelleft=False, labelbottom=False)
-    style.legend(ax, columns=5, handles=panels[0].get_lines())
+    style.label(ax, x=x, y="mean excess risk, 95% interval")
+    style.legend(ax, handles=panels[0].get_lines())
     return stack(tables)
 
 
@@ -80,7 +81,7 @@ def risk_by_steps(ax: Axes, *, trials: int = 80, steps: int = 80, seed: int = 0)
         panel.set_yscale("log")
         panel.set_ylim(panel.get_ylim())  # the oracle falls for ever
         oracle = excess_risk(problem.oracle_path(steps=steps)).mean(-1)
-        panel.plot(t, oracle, label=_ORACLE, **style.REFERENCE)
+        panel.plot(t, oracle, label=_ORACLE, **style.reference())
         return [*tables, columns(series=_ORACLE, x=t, value=oracle)]
 
     return _by_noise(ax, "steps", draw, "step")
@@ -101,9 +102,11 @@ def risk_by_sample_size(
     def draw(panel: Axes, noise: str) -> list[Table]:
         problems = [Regression.draw(noise, n=n, trials=trials, seed=[seed, n]) for n in sizes]
         panel.set_xscale("log")
-        return [
+        tables = [
             _curve(panel, i, name, sizes, [_floor(p, f) for p in problems])
             for i, (name, f) in enumerate(ESTIMATORS.items())
         ]
+        style.plain_log_ticks(panel)
+        return tables
 
     return _by_noise(ax, "sample size $n$", draw, "n")

@@ -62,12 +62,10 @@ def loss_by_set_size(ax: Axes, *, losses: ArrayLike | None = None, seed: int = 0
 
     for i, (name, curve) in enumerate(curves.items()):
         ax.plot(curve["outer_radius"], curve["robust_loss"], label=LABELS[name], **style.line(i))
-    text = r"mean + $\sqrt{m}\,\mathrm{RAD}_2 \cdot$ standard deviation"
-    ax.plot(ends, signed["robust_loss"], color="black", linewidth=0.9, label=text)
-    for level, name in ((x.mean(), "mean loss"), (x.max(), "largest loss")):
-        ax.axhline(level, **style.REFERENCE)
-        style.note(ax, name, (0.6, level), (0, 4), ha="center")
-    ax.margins(y=0.08)
+    text = r"mean + $\sqrt{m}\,\mathrm{RAD}_2 \cdot$ s.d."
+    ax.plot(ends, signed["robust_loss"], color=style.ink(), linewidth=style.width(0.5), label=text)
+    ax.axhline(x.mean(), label="mean and maximum", **style.reference())
+    ax.axhline(x.max(), **style.reference())
     style.label(
         ax,
         x=rf"size of the set, $\mathrm{{RAD}}_2(P)$, for $m$ = {len(x):,}",

@@ -69,20 +69,19 @@ def _draw(
     def closed(points: Floats, label: str, look: dict[str, Any]) -> None:
         ax.plot(*np.vstack([points, points[0]]).T, label=label, **look)
 
-    closed(PLANE, "simplex", style.REFERENCE)
-    blue = style.COLOURS[0]
+    closed(PLANE, "simplex", style.reference())
+    blue = style.colour(0)
     region = _in_plane(outlines["set"]).T
-    ax.fill(*region, facecolor=to_rgba(blue, 0.25), edgecolor=blue, linewidth=1.8, label="the set")
+    ax.fill(*region, fc=to_rgba(blue, 0.25), ec=blue, linewidth=style.width(1), label="the set")
     closed(_in_plane(outlines["outer ball"]), f"outer $L_{order}$ ball", style.line(1))
     closed(_in_plane(outlines["inner ball"]), f"inner $L_{order}$ ball", style.line(2))
-    ax.plot(0, 0, "k+", label="uniform weights $p_0$")
+    ax.plot(0, 0, "+", color=style.ink(), label="uniform weights $p_0$")
     for i, corner in enumerate(PLANE, 1):
-        style.note(ax, f"$e_{i}$", tuple(corner), tuple(11 * corner), ha="center", va="center")
+        style.note(ax, f"$e_{i}$", tuple(corner), tuple(8 * corner), ha="center", va="center")
     inner, outer = (outlines[part]["radius"][0] for part in ("inner ball", "outer ball"))
     radii = rf"$\mathrm{{rad}}_{order}$ = {inner:.2f},  $\mathrm{{RAD}}_{order}$ = {outer:.2f}"
-    # Inside the limits: a layout engine loses track of the title of an inset with a fixed aspect.
-    ax.text(0, 1.05 * reach, f"{name}\n{radii}", fontsize=10, ha="center", va="bottom")
-    ax.set(xlim=(-reach, reach), ylim=(1.05 * bottom, 1.5 * reach), aspect="equal")
+    ax.set_title(style.typeset(f"{name}\n{radii}"), loc="center", fontsize="medium")
+    ax.set(xlim=(-reach, reach), ylim=(1.05 * bottom, 1.15 * reach), aspect="equal")
     ax.set_axis_off()
 
 
@@ -102,8 +101,8 @@ def sets_on_simplex(
     reach = max(1.03 * np.abs(_in_plane(table)).max(), 1.2 * PLANE.max())  # room for the labels
     bottom = min(_in_plane(table)[:, 1].min(), -0.7 * PLANE.max())
     order = r"\infty" if p == math.inf else f"{{{float(p):g}}}"
-    panels = style.panels(ax, len(shown), gap=0)
+    panels = style.panels(ax, len(shown))
     for panel, (name, outlines) in zip(panels, shown.items(), strict=True):
         _draw(panel, name, outlines, order, reach, bottom)
-    style.legend(ax, columns=5, gap=0.2, handles=panels[0].get_legend_handles_labels()[0])
+    style.legend(ax, handles=panels[0].get_legend_handles_labels()[0])
     return table

@@ -1,37 +1,68 @@
-"""The shared look. It is set on each artist, never through rcParams, which belong to the user."""
+"""The shared look. Colours, fonts and sizes are read from the user's rcParams, and never set."""
 
-from collections.abc import Sequence
+import re
+from collections.abc import Collection, Sequence
 from typing import Any
 
 import numpy as np
+from matplotlib import rcParams
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
+from matplotlib.colors import to_hex, to_rgb
 from matplotlib.ticker import LogLocator, NullFormatter
 from numpy.typing import ArrayLike
 
-#: Okabe and Ito's palette. Each colour has its own dashes and marker, to survive a grey print.
+from drotheory import layout
+from drotheory.layout import panels as panels
+
+#: Okabe and Ito's palette, for the files that drotheory writes itself.
 COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9")
+#: Each series has its own dashes and marker, to survive a grey print.
 DASHES = ("-", "--", "-.", (0, (1, 1)), (0, (6, 1, 1, 1, 1, 1)), (0, (8, 2)))
 MARKERS = ("o", "s", "^", "D", "v", "P")
 
-#: What is really so, beside bounds on it.
 TRUTH: dict[str, Any] = {"color": "black", "linestyle": "-", "linewidth": 2}
-#: A level to compare with, such as a trivial bound.
 REFERENCE: dict[str, Any] = {"color": "0.4", "linestyle": ":", "linewidth": 1.2}
-#: The size of legends and notes, in points.
-SMALL = 9
+
+
+def colour(i: int) -> str:
+    """The i-th colour of the user's cycle."""
+    colours = rcParams["axes.prop_cycle"].by_key().get("color", [ink()])
+    return to_hex(colours[i % len(colours)])
+
+
+def ink(strength: float = 1) -> str:
+    """A shade between the background, at 0, and the colour of text, at 1."""
+    paper = rcParams["axes.facecolor"]
+    paper = rcParams["figure.facecolor"] if paper == "none" else paper
+    back, front = np.array([to_rgb(paper), to_rgb(rcParams["text.color"])])
+    return to_hex(tuple(back + strength * (front - back)))
+
+
+def width(share: float) -> float:
+    """A multiple of the user's width of lines."""
+    return float(share * rcParams["lines.linewidth"])
+
+
+def truth() -> dict[str, Any]:
+    """Keywords of `ax.plot` for what is really so, beside bounds on it."""
+    return {"color": ink(), "linestyle": "-", "linewidth": width(1.1)}
+
+
+def reference() -> dict[str, Any]:
+    """Keywords for a level to compare with, such as a trivial bound."""
+    return {"color": ink(0.6), "linestyle": ":", "linewidth": width(0.7)}
 
 
 def line(i: int) -> dict[str, Any]:
-    """Keywords of `ax.plot` for the i-th series, as a curve."""
-    i %= len(COLOURS)
-    return {"color": COLOURS[i], "linestyle": DASHES[i], "linewidth": 1.8}
+    """Keywords for the i-th series, as a curve."""
+    return {"color": colour(i), "linestyle": DASHES[i % len(DASHES)], "linewidth": width(1)}
 
 
 def points(i: int) -> dict[str, Any]:
     """Keywords for the i-th series as markers. `points(i) | line(i)` joins them up."""
-    i %= len(COLOURS)
-    return {"color": COLOURS[i], "marker": MARKERS[i], "markersize": 4.5, "linestyle": "none"}
+    marker, size = MARKERS[i % len(MARKERS)], 0.75 * rcParams["lines.markersize"]
+    return {"color": colour(i), "marker": marker, "markersize": size, "linestyle": "none"}
 
 
 def band(ax: Axes, x: ArrayLike, low: ArrayLike, high: ArrayLike, colour: str) -> None:
@@ -44,25 +75,32 @@ def bars(
 ) -> None:
     """Estimates, with their intervals as error bars."""
     errors = np.maximum([np.subtract(value, low), np.subtract(high, value)], 0)
-    ax.errorbar(x, value, errors, capsize=2.5, elinewidth=1, **look)
+    ax.errorbar(x, value, errors, capsize=2.5, elinewidth=width(0.6), **look)
+
+
+def typeset(text: str) -> str:
+    """A label with its formulas between dollars, as TeX must have it if the user has TeX set it."""
+    if not rcParams["text.usetex"]:
+        return text
+    pieces = re.split(r"(\$.*?\$)", text)
+    pieces[::2] = [re.sub(r"(?<!\\)[%&#_]", r"\\\g<0>", words) for words in pieces[::2]]
+    for letter, name in {"δ": "delta", "σ": "sigma", "χ": "chi", "ε": "varepsilon"}.items():
+        pieces[::2] = [words.replace(letter, f"$\\{name}$") for words in pieces[::2]]
+    return "".join(pieces)
 
 
 def note(
     ax: Axes, text: str, at: tuple[float, float], offset: tuple[float, float], **look: Any
 ) -> None:
     """Text at `offset` points from the data point `at`."""
-    look = {"fontsize": SMALL, "color": "0.25", **look}
-    ax.annotate(text, at, xytext=offset, textcoords="offset points", **look)
+    look = {"fontsize": "small", "color": ink(0.8), **look}
+    ax.annotate(typeset(text), at, xytext=offset, textcoords="offset points", **look)
 
 
 def label(ax: Axes, *, x: str = "", y: str = "", title: str = "") -> None:
-    """Name the axes, and lighten the frame."""
-    ax.set_xlabel(x)
-    ax.set_ylabel(y)
-    ax.set_title(title, loc="left", fontsize=11)
-    ax.spines[["top", "right"]].set_visible(False)
-    ax.grid(color="0.92", linewidth=0.6)
-    ax.set_axisbelow(True)
+    """Name the axes, and keep the plot whole."""
+    ax.set(xlabel=typeset(x), ylabel=typeset(y), title=typeset(title))
+    layout.fit(ax)
 
 
 def plain_log_ticks(ax: Axes) -> None:
@@ -74,23 +112,11 @@ def plain_log_ticks(ax: Axes) -> None:
 
 
 def legend(
-    ax: Axes, *, columns: int = 2, gap: float = 4.2, handles: Sequence[Artist] | None = None
+    ax: Axes, *, handles: Sequence[Artist] | None = None, names: Collection[str] = ()
 ) -> None:
-    """The legend, `gap` lines below the axes, where it cannot cover data."""
-    ax.legend(
-        handles=handles,
-        loc="upper center",
-        bbox_to_anchor=(0.5, 0),
-        borderaxespad=gap,
-        ncols=columns,
-        fontsize=SMALL,
-        frameon=False,
-        handlelength=2.8,
-    )
-
-
-def panels(ax: Axes, n: int, *, gap: float = 0.04) -> list[Axes]:
-    """`n` axes side by side that fill `ax`, and belong to it. `gap` is a share of its width."""
-    ax.set_axis_off()
-    width = (1 - gap * (n - 1)) / n
-    return [ax.inset_axes((i * (width + gap), 0, width, 1)) for i in range(n)]
+    """The legend, below the axes. Labels among `names` are the user's, and stay plain text."""
+    for text in layout.legend(ax, handles):
+        if text.get_text() in names:
+            text.set(parse_math=False, usetex=False)
+        else:
+            text.set_text(typeset(text.get_text()))

@@ -12,10 +12,16 @@ from drotheory.plots import style
 from drotheory.plots.registry import Entry
 from drotheory.plots.table import Table, columns, stack
 
-_INTERVAL: dict[str, Any] = style.line(0) | {"solid_capstyle": "butt"}  # a cap could cross 0
-_MEAN: dict[str, Any] = style.points(0) | {"markersize": 5.5}
+_INTERVAL: dict[str, Any] = {
+    "color": "C0",
+    "linestyle": "-",
+    "solid_capstyle": "butt",
+}  # a cap could cross 0
+_MEAN: dict[str, Any] = {"color": "C0", "marker": "o", "markersize": 5.5, "linestyle": "none"}
 _SEED: dict[str, Any] = {"color": "0.55", "marker": "|", "markersize": 6, "linestyle": "none"}
-_PAPER: dict[str, Any] = style.points(1) | {
+_PAPER: dict[str, Any] = {
+    "color": "C1",
+    "linestyle": "none",
     "marker": "D",
     "markerfacecolor": "none",
     "markersize": 6,
@@ -29,7 +35,7 @@ def _label(c: Comparison) -> str:
 
 def _panel(ax: Axes, comparisons: list[Comparison], key: Measure) -> None:
     unit = scale(key)
-    ax.axvline(0, **style.REFERENCE)
+    ax.axvline(0, **style.reference())
     for y, c in enumerate(comparisons):
         if d := c.measures.get(key):
             ax.plot(np.multiply(d.differences, unit), [y + 0.22] * len(d.differences), **_SEED)
@@ -43,17 +49,13 @@ def _panel(ax: Axes, comparisons: list[Comparison], key: Measure) -> None:
     ax.set_ylim(len(comparisons) - 0.5, -0.5)
     ax.xaxis.set_major_locator(MaxNLocator(4))
     ax.ticklabel_format(axis="x", scilimits=(-3, 4))
-    ax.tick_params(labelsize=style.SMALL)
+    ax.tick_params(labelsize=9)
 
 
 def differences(ax: Axes, summary: Summary) -> Table:
     """Method minus baseline, over seeds that share their start, batches and augmentation."""
-    comparisons, place = summary.comparisons, ax.get_subplotspec()
-    assert place is not None
-    ax.set_axis_off()
-    grid = place.subgridspec(len(MEASURES) // 2, 2)
-    for i, key in enumerate(MEASURES):
-        panel = ax.figure.add_subplot(grid[i])
+    comparisons, panels = summary.comparisons, style.panels(ax, len(MEASURES), columns=2)
+    for i, (panel, key) in enumerate(zip(panels, MEASURES, strict=True)):
         _panel(panel, comparisons, key)
         labels = [_label(c) if i % 2 == 0 else "" for c in comparisons]
         panel.set_yticks(range(len(labels)), labels, parse_math=False)  # users' text
@@ -62,9 +64,7 @@ def differences(ax: Axes, summary: Summary) -> Table:
         other = any(c.paper and c.paper.departures for c in comparisons)
         looks["Table 1" + " (another schedule or data)" * other] = _PAPER
     handles = [Line2D([], [], label=label, **look) for label, look in looks.items()]
-    ax.figure.legend(
-        handles=handles, loc="outside lower center", ncols=3, frameon=False, fontsize=style.SMALL
-    )
+    style.legend(ax, handles=handles)
     return stack(
         [
             columns(comparison=_label(c), measure=key, difference=d.differences)

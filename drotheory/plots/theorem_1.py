@@ -76,7 +76,7 @@ def update_by_batch_size(
     if exact[0] > 0:
         ax.set_yscale("log")
     if exact[-1] > 0:  # a stationary point has no place on a log scale
-        ax.axhline(exact[-1], **style.REFERENCE)
+        ax.axhline(exact[-1], **style.reference())
         style.note(ax, r"full gradient, $\|Gp_0\|^2$", (1, exact[-1]), (0, 5))
     style.label(
         ax,

@@ -78,12 +78,11 @@ def bound_by_learning_rate(
     eta = table["eta"]
     ax.loglog(eta, table["printed"], label="Theorem 2", **style.line(1))
     ax.plot(eta, table["sharper"], label=r"without $2B^2/\mu\eta^2$", **style.line(2))
-    ax.plot(eta, table["worst_in_ball"], label="greatest in the ball", **style.TRUTH)
-    text = f"SGD: mean of {runs:,} runs, 95% interval"
+    ax.plot(eta, table["worst_in_ball"], label="greatest in the ball", **style.truth())
+    text = f"SGD, {runs:,} runs, 95% interval"
     ax.plot(eta, table["settled"], label=text, **style.line(0))
-    style.band(ax, eta, table["low"], table["high"], style.COLOURS[0])
-    ax.axhline(1, **style.REFERENCE)
-    style.note(ax, "trivial bound", (eta[0], 1), (0, 5))
+    style.band(ax, eta, table["low"], table["high"], style.colour(0))
+    ax.axhline(1, label="trivial bound", **style.reference())
     style.label(
         ax,
         x=r"learning rate $\eta$",

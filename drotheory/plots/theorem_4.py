@@ -68,5 +68,5 @@ def covering_bound_by_sample_size(
         y="robust Rademacher complexity",
         title="Theorem 4 as printed and as repaired, beside the truth",
     )
-    style.legend(ax, columns=3)
+    style.legend(ax)
     return table

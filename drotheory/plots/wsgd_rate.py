@@ -58,20 +58,19 @@ def gap_by_steps(
         for weight, (mean, low, high) in zip(r, intervals, strict=True)
     ]
 
-    ax.loglog(T, bound["value"], color="black", linewidth=1.2, label="Corollary 1")
+    ax.loglog(T, bound["value"], color=style.ink(), linewidth=style.width(0.7), label="Corollary 1")
     for i, (weight, curve) in enumerate(zip(r, curves, strict=True)):
         ax.plot(T, curve["value"], label=f"$r$ = {weight:g}", **style.line(i))
         style.band(ax, T, curve["low"], curve["high"], style.line(i)["color"])
     _mark_first_failure(ax, curves, bound)
-    ax.axhline(rates[0].trivial, **style.REFERENCE)
-    style.note(ax, r"trivial bound, $L^2/2\mu$", (steps, rates[0].trivial), (0, 5), ha="right")
+    ax.axhline(rates[0].trivial, label=r"trivial, $L^2/2\mu$", **style.reference())
     style.label(
         ax,
         x="steps $T$",
         y=f"excess robust loss\nmean of {runs:,} runs, 95% interval",
         title="Corollary 1: for $r > 1$ the gap need not close",
     )
-    style.legend(ax, columns=5)
+    style.legend(ax)
     return stack([*curves, bound])
 
 
@@ -79,5 +78,5 @@ def _mark_first_failure(ax: Axes, curves: list[Table], bound: Table) -> None:
     broken = np.flatnonzero(np.max([curve["low"] for curve in curves], axis=0) > bound["value"])
     if len(broken):
         at = bound["T"][broken[0]], bound["value"][broken[0]]
-        ax.plot(*at, "o", color="black", markerfacecolor="white")
+        ax.plot(*at, "o", color=style.ink(), markerfacecolor=style.ink(0))
         style.note(ax, f"false by\n$T$ = {at[0]:,}", at, (4, 9))

@@ -19,6 +19,6 @@ def test_names_stay_text_and_groups_have_no_theorem_3(ax):
     losses = {"_a": [0, 1, 1, 0], r"$\oops$": [0, 0, 1, 0]}
     table = plots.certificate_by_set_size(ax, losses=losses, loss_range=(0, 1), groups=[0, 0, 1, 1])
     ax.figure.draw_without_rendering()
-    assert [t.get_text() for t in ax.get_legend().get_texts()][-2:] == list(map(repr, losses))
+    assert [t.get_text() for t in ax.get_legend().get_texts()][-2:] == list(losses)
     assert np.isnan(table["theorem_3"]).all()
     assert table["sample"].max() == 0.5

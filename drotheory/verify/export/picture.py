@@ -11,6 +11,8 @@ from drotheory.verify.language.errors import ExportError, Rejected
 from drotheory.verify.language.results import Case
 
 MARGIN, ON_A_LINE, ON_A_PLANE = 0.25, 300, 45
+#: For text that holds the user's names.
+_PLAIN: dict[str, Any] = {"parse_math": False, "usetex": False}
 
 
 class _Watched(Interpolant):
@@ -43,18 +45,21 @@ def witness_picture(claim: Claim, case: Case, ax: Any) -> Any:
         f.visited = f.visited or list(f.points)
     seen = np.array([x for f in functions.values() for x in (*f.visited, f.least) if x is not None])
     origin, axes = _view(seen)
+    from drotheory import layout
+
     if ax is None:
         from matplotlib import pyplot
 
-        ax = pyplot.subplots(layout="constrained")[1]
+        ax = pyplot.subplots()[1]
     flat = (seen - origin) @ axes.T
     room = MARGIN * (np.ptp(flat, axis=0).max() or 4)
     ends = list(zip(flat.min(0) - room, flat.max(0) + room, strict=True))
     for i, (name, f) in enumerate(functions.items()):
         (_graph if len(axes) == 1 else _levels)(ax, name, f"C{i}", f, origin, axes, ends)
     section = f"\nthe {('line', 'plane')[len(axes) - 1]} nearest to the points, in {d} dimensions"
-    ax.set_title(f"{claim.id}: {case.failure()}{section * (len(axes) < d)}", parse_math=False)
-    ax.legend()
+    ax.set_title(f"{claim.id}: {case.failure()}{section * (len(axes) < d)}", **_PLAIN)
+    for text in layout.legend(ax):
+        text.set(**_PLAIN)
     return ax
 
 
@@ -70,7 +75,7 @@ def _graph(ax: Any, name: str, colour: str, f: _Watched, origin: Any, axes: Any,
     line = np.linspace(lo, hi, ON_A_LINE)
     ax.plot(line, [f.plain(origin + t * axes[0]) for t in line], color=colour, label=name)
     _marks(ax, name, colour, f, lambda x: ((x - origin) @ axes[0], f.plain(x)))
-    ax.set(xlabel="x", ylabel="value")
+    ax.set(xlabel="$x$", ylabel="value")
 
 
 def _levels(
@@ -81,7 +86,7 @@ def _levels(
     lines = ax.contour(across, up, heights, 10, colors=colour, linewidths=0.7, alpha=0.6)
     ax.clabel(lines, fontsize="x-small")
     _marks(ax, name, colour, f, lambda x: tuple(axes @ (x - origin)))
-    ax.set(xlabel="x₁", ylabel="x₂", aspect="equal")
+    ax.set(xlabel="$x_1$", ylabel="$x_2$", aspect="equal")
 
 
 def _marks(ax: Any, name: str, colour: str, f: _Watched, place: Any) -> None:
