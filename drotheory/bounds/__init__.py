@@ -7,6 +7,7 @@ paper's even where it is false, and `"sharper"` is our tightest version.
 from drotheory.bounds.certificate import held_out
 from drotheory.bounds.comparison import Difference, compare
 from drotheory.bounds.convergence import corollary_1, theorem_2
+from drotheory.bounds.covered import lemma_7, theorem_4
 from drotheory.bounds.deviation import (
     catoni_lower_deviation,
     chebyshev_deviation,
@@ -14,7 +15,8 @@ from drotheory.bounds.deviation import (
     m_estimate_deviation,
 )
 from drotheory.bounds.distortion import enclosing_permutahedron
-from drotheory.bounds.generalisation import lemma_7, theorem_3, theorem_4, theorem_5
+from drotheory.bounds.generalisation import theorem_3
+from drotheory.bounds.localised import theorem_5
 from drotheory.bounds.population import expected_robust_loss, population_robust_loss
 from drotheory.bounds.result import Bound
 from drotheory.bounds.vanishing import any_class, finite_class

@@ -3,11 +3,13 @@
 from typing import Any, Literal, TypeAlias, get_args
 
 from drotheory.bounds.arithmetic import is_infinite
+from drotheory.bounds.result import UNIT_LOSSES
 from drotheory.bounds.symmetry import require_symmetric
 from drotheory.weights import Risk, WeightSet
 from drotheory.weights.scalars import Number, real_number
 
 Form: TypeAlias = Literal["printed", "repaired", "sharper"]
+Range: TypeAlias = tuple[Number, Number]
 
 WIDEN = "pass the loss_range that holds every possible loss, or clip the losses"
 
@@ -22,7 +24,7 @@ def require_form(form: Any) -> None:
     require_choice(form, "form", Form)
 
 
-def require_set(P: Any) -> None:
+def require_set(P: Any) -> WeightSet:
     if isinstance(P, Risk):
         raise ValueError(
             f"{P!r} has no size, and this bound depends on m; pass {P!r}.at(m). It needs a "
@@ -31,6 +33,7 @@ def require_set(P: Any) -> None:
     if not isinstance(P, WeightSet):
         raise ValueError(f"P is of type {type(P).__name__}; pass a set such as TopK(m, k).")
     require_symmetric(P)
+    return P
 
 
 def finite(x: Any, name: str) -> Number:
@@ -87,6 +90,11 @@ def ends(loss_range: Any) -> tuple[Number, Number]:
         f"loss_range is {loss_range!r}; pass finite ends (low, high) with low < high, such as "
         "(0, 1). An unbounded loss has no such bound: clip it."
     )
+
+
+def assumed_range(loss_range: Range | None) -> tuple[Number, Number, str | None]:
+    """Its ends, and what a bound must say if they were assumed."""
+    return (0, 1, UNIT_LOSSES) if loss_range is None else (*ends(loss_range), None)
 
 
 def loss_within(x: Any, name: str, low: Number, high: Number, remedy: str) -> Number:

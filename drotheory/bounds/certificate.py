@@ -61,9 +61,9 @@ def held_out(
         )
     values = np.asarray(read_losses(losses), dtype=float)
     low, high = float_range(loss_range, values)
-    _require_within(values, low, high)
+    require_within(values, low, high)
     rows, m = np.atleast_2d(values), values.shape[-1]
-    surprise = math.log(_class_size(hypotheses, len(rows))) - math.log(failure_rate(delta))
+    surprise = math.log(class_size(hypotheses, len(rows))) - math.log(failure_rate(delta))
     if is_pandas(losses):
         require_same_order(losses.index, groups, "groups")
     if isinstance(P, Risk) and m == 1 < len(rows):
@@ -127,7 +127,7 @@ def float_range(loss_range: Any, values: Array) -> tuple[float, float]:
     )
 
 
-def _require_within(values: Array, low: float, high: float) -> None:
+def require_within(values: Array, low: float, high: float) -> None:
     if not math.isfinite(high - low):
         raise ValueError(f"loss_range is ({low}, {high}), too wide for floats; scale it down.")
     if values.ndim > 2:
@@ -139,7 +139,7 @@ def _require_within(values: Array, low: float, high: float) -> None:
         )
 
 
-def _class_size(hypotheses: Any, rows: int) -> int:
+def class_size(hypotheses: Any, rows: int) -> int:
     count = rows if hypotheses is None else whole_number(hypotheses, "hypotheses")
     if count < rows:
         raise ValueError(

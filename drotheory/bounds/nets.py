@@ -9,6 +9,7 @@ from typing import Any
 from drotheory.bounds.arguments import nonnegative
 from drotheory.bounds.arithmetic import log_count
 from drotheory.bounds.result import Bound
+from drotheory.complexity import Covering
 from drotheory.weights.scalars import Number, real_number
 
 #: The bound, from ε and the logarithm of the covering number. It grows with both.
@@ -20,16 +21,29 @@ _MOST_SPLITS = 400
 
 
 def at_best_epsilon(
-    formula: Formula, covering: Any, log_covering: Any, epsilon: Any, widest: Callable[[], float]
+    formula: Formula,
+    covering: Any,
+    log_covering: Any,
+    epsilon: Any,
+    widest: Callable[[], float],
+    p: Number | None = None,
 ) -> Bound:
-    """The bound at `epsilon`, at the best of several, or at the best up to `widest()`."""
+    """The bound at `epsilon`, at the best of several, or at the best up to `widest()`.
+
+    A `Covering` must be in the L_p norm, if there is a p.
+    """
     if (covering is None) == (log_covering is None):
         raise ValueError("The net has no single size; pass one of covering and log_covering.")
     size, is_log = (log_covering, True) if covering is None else (covering, False)
 
     def entropy(radius: Number) -> Number:
-        return _log_size(_at(size, radius), is_log, radius)
+        found = _at(size, radius)
+        if isinstance(found, Covering):
+            return _log_size(_centres(found, radius, p), False, radius)
+        return _log_size(found, is_log, radius)
 
+    if isinstance(size, Covering) and epsilon is None:
+        epsilon = _internal_radius(size)
     several = isinstance(epsilon, Iterable) and getattr(epsilon, "ndim", 1) > 0
     if not callable(size) and (epsilon is None or several):
         raise ValueError(
@@ -44,6 +58,11 @@ def at_best_epsilon(
     return min((formula(radius, entropy(radius)) for radius in radii), key=_value)
 
 
+def require_no_cover(covering: Any, log_covering: Any, source: str) -> None:
+    if covering is not None or log_covering is not None:
+        raise ValueError(f"A net is worked out from the {source}; leave the covering number out.")
+
+
 def _at(size: Any, epsilon: Number) -> Any:
     try:
         return size(epsilon) if callable(size) else size
@@ -51,6 +70,25 @@ def _at(size: Any, epsilon: Number) -> Any:
         raise ValueError(
             f"The covering number overflows at epsilon = {epsilon}; pass log_covering instead."
         ) from error
+
+
+def _internal_radius(net: Covering) -> Number | None:
+    """Moving each centre of an external net to a point in its ball doubles the radius."""
+    return net.epsilon if net.internal or net.epsilon is None else 2 * net.epsilon
+
+
+def _centres(net: Covering, epsilon: Number, p: Number | None) -> int:
+    radius = _internal_radius(net)
+    if radius is None and not net.internal:
+        raise ValueError("The Covering is external, and has no radius; pass an internal one.")
+    if radius is not None and float(radius) > float(epsilon):
+        raise ValueError(
+            f"epsilon is {epsilon}, but the Covering gives an internal net only at {radius}; "
+            "pass an internal one of that epsilon."
+        )
+    if p is not None and net.p is not None and float(net.p) > float(p):
+        raise ValueError(f"p is {p}, but the Covering is in the L_{net.p} norm; pass that p.")
+    return net.high
 
 
 def _log_size(size: Any, is_log: bool, epsilon: Number) -> Number:

@@ -28,6 +28,9 @@ class Covering:
     high: int
     internal: bool
     centres: Array = field(repr=False)
+    #: The radius of the balls, and the order of their norm.
+    epsilon: Number | None = field(default=None, repr=False)
+    p: Number | None = field(default=None, repr=False)
 
     @property
     def exact(self) -> bool:
@@ -52,7 +55,7 @@ def covering_number(points: Any, epsilon: Number, p: Number = 2, internal: bool 
     centres = x[chosen]
     if not internal:
         low, centres = external_net(x, centres, epsilon, p)
-    return Covering(low, len(centres), bool(internal), centres)
+    return Covering(low, len(centres), bool(internal), centres, epsilon, p)
 
 
 def _read(points: Any, epsilon: Number, p: Number) -> tuple[Array, Number, Number]:

@@ -1,7 +1,8 @@
 """A Rademacher complexity, with how far it can be trusted."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
+from drotheory.weights import WeightSet
 from drotheory.weights.scalars import Number
 
 
@@ -9,6 +10,7 @@ from drotheory.weights.scalars import Number
 class Estimate:
     """The complexity lies in [low, high] with probability at least `confidence`.
 
+    Each end is wrong with probability at most (1 − `confidence`)/2, unless `lower_estimate`.
     If `exact`, all signs were enumerated: low == value == high, `draws` is 0 and `confidence` 1.
     If `lower_estimate`, the supremum was searched for and may have been missed: `value` errs
     downwards by an unknown amount, `low` still holds, and `high` is only a trivial bound.
@@ -21,6 +23,9 @@ class Estimate:
     draws: int
     confidence: float
     lower_estimate: bool = False
+    #: The sample size and the set, where `rademacher` records them for the bounds to check.
+    m: int | None = field(default=None, repr=False, compare=False)
+    P: WeightSet | None = field(default=None, repr=False, compare=False)
 
 
 def exactly(value: Number) -> Estimate:

@@ -1,9 +1,11 @@
 """The empirical Rademacher complexity of a finite class, given as a matrix of losses."""
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
+from drotheory.arrays import Array
 from drotheory.complexity import enumeration
 from drotheory.complexity.estimate import Estimate, exactly
 from drotheory.complexity.inputs import as_floats, has_opaque, read_losses
@@ -42,6 +44,19 @@ def rademacher(
     check_options(draws, seed, confidence, progress)
     if exact and draws is not None:
         raise ValueError(f"exact=True enumerates, but draws is {draws}; leave one of them out.")
+    found = _estimate(matrix, P, draws, seed, confidence, exact, progress)
+    return replace(found, m=matrix.shape[1], P=P)
+
+
+def _estimate(
+    matrix: Array,
+    P: WeightSet | None,
+    draws: int | None,
+    seed: int,
+    confidence: float,
+    exact: bool,
+    progress: Progress | None,
+) -> Estimate:
     if draws is None:
         if P is not None and P._opaque:
             matrix = to_exact(matrix)

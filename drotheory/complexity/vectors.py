@@ -38,6 +38,17 @@ def loss_vectors(losses: Any, P: WeightSet | Risk | None = None) -> Array:
     return np.array([row for i, row in enumerate(rows) if not i or row != rows[i - 1]], object)
 
 
+def log_vertices(v: Array) -> float:
+    """The logarithm of the number of distinct orders of the sorted weights v."""
+    return math.lgamma(len(v) + 1) - sum(math.lgamma(n + 1) for n in _runs(v)[1])
+
+
+def _runs(v: Array) -> tuple[list[int], list[int]]:
+    """Where each run of equal weights starts, and its length."""
+    starts = [i for i in range(len(v)) if not i or v[i] != v[i - 1]]
+    return starts, np.diff([*starts, len(v)]).tolist()
+
+
 def _vertices(P: WeightSet, exact: bool, entries_each: int) -> Array:
     if not isinstance(P, TopK | Permutahedron):
         raise ValueError(
@@ -48,14 +59,13 @@ def _vertices(P: WeightSet, exact: bool, entries_each: int) -> Array:
         v = P._exact if isinstance(P, Permutahedron) else list(TopK(P.m, as_written(P.k)).v)
     else:
         v = widen(P.v)
-    starts = [i for i in range(P.m) if not i or v[i] != v[i - 1]]
-    counts = np.diff([*starts, P.m]).tolist()
-    log_vertices = math.lgamma(P.m + 1) - sum(math.lgamma(n + 1) for n in counts)
+    starts, counts = _runs(v)
     most = _MOST_EXACT_ENTRIES if exact else _MOST_ENTRIES
-    if log_vertices + math.log(entries_each) > math.log(most):
+    if log_vertices(v) + math.log(entries_each) > math.log(most):
         raise ValueError(
-            f"P has about 10^{log_vertices / math.log(10):.0f} vertices, so Θ(S, P) would pass "
-            f"{most:,} entries; use fewer examples or hypotheses."
+            f"P has about 10^{log_vertices(v) / math.log(10):.0f} vertices, so Θ(S, P) would pass "
+            f"{most:,} entries; use fewer examples or hypotheses. bounds.theorem_4 needs no list: "
+            "pass it the losses."
         )
     levels = np.array([v[i] for i in starts], dtype=object if exact else float)
     return levels[np.array(list(_arrangements(counts)))]

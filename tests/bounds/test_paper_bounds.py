@@ -78,7 +78,7 @@ def test_theorem_4_has_no_erratum_without_a_spread_of_weights():
 def test_the_trivial_robust_complexity_covers_the_whole_cube(P):
     every_signed_loss = signs(8)[:, None, :] * (signs(8) > 0)
     truth = dro.robust_loss(every_signed_loss, P).max(axis=1).mean()
-    assert truth <= bounds.theorem_4(8, P, covering=1, epsilon=1).trivial < 2 * truth
+    assert truth <= bounds.theorem_4(8, P, covering=1, epsilon=100).trivial < 2 * truth
 
 
 def test_theorem_5_by_formula():
@@ -111,6 +111,7 @@ def staircase(epsilon):
     return math.log(math.ceil(3 / epsilon) ** 5 if epsilon < 7 else 1)
 
 
+@pytest.mark.filterwarnings("ignore:.*cannot cover")
 @pytest.mark.parametrize("entropy", [volumetric, staircase])
 @pytest.mark.parametrize(
     "theorem",

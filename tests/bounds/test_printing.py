@@ -38,7 +38,7 @@ def test_the_papers_theorems_say_what_range_they_assume():
     for bound in (
         bounds.theorem_2(0.1, radius=0.1, lipschitz=1, excess=0, form="sharper"),
         bounds.theorem_3(0.1, P, complexity=0),
-        bounds.theorem_4(100, P, **net),
+        bounds.theorem_4(100, **net),
         bounds.theorem_5(0.1, P, lipschitz=1, **net),
     ):
         assert "for losses in [0, 1]" in repr(bound)
