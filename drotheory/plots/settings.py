@@ -10,6 +10,7 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from drotheory.arrays import Array
+from drotheory.weights import CVaR
 
 Columns: TypeAlias = Mapping[str, Array]
 Options: TypeAlias = dict[str, Any]
@@ -56,9 +57,22 @@ def theorem_2(m: int | None = None, k: float | None = None) -> Options:
     return given(m=m, k=_whole(k))
 
 
-def theorem_4(m: int | None = None, k: float | None = None) -> Options:
-    whole = _whole(k)
-    return given(largest=_at_most(m or 100 * (whole or 1), 100_000), k=whole)
+def theorem_4(
+    m: int | None = None,
+    k: float | None = None,
+    losses: Columns | None = None,
+    loss_range: Range | None = None,
+) -> Options:
+    table = _unit_table(losses, loss_range)
+    if losses is None or table is None:
+        whole = _whole(k)
+        return given(largest=_at_most(m or 100 * (whole or 1), 100_000), k=whole)
+    largest = min(_at_most(m, 100_000) or 100_000, table.shape[1])
+    if k is not None and not 0 < k < largest:
+        raise ValueError(f"the level is k/m: pass a --k with 0 < k < {largest}")
+    # A shift would change the robust complexity, so the losses go as they are.
+    own = {"losses": np.array(list(losses.values())), "loss_range": loss_range or (0, 1)}
+    return own | given(largest=largest, P=None if k is None else CVaR(k / largest))
 
 
 def theorem_5(m: int | None = None, delta: float | None = None) -> Options:

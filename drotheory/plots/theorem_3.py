@@ -92,6 +92,7 @@ def gap_by_sample_size(
     ax: Axes,
     *,
     losses: ArrayLike | None = None,
+    loss_range: tuple[float, float] | None = None,
     sizes: Iterable[int] = (16, 48, 160, 480, 1600, 4800, 16000, 48000),
     alpha: float = 0.25,
     delta: float = 0.05,
@@ -102,12 +103,13 @@ def gap_by_sample_size(
     """Bounds on the generalisation gap for P(αm), and its 1 − δ quantile over `trials` samples.
 
     The bounds are those of one sample, with complexities from `draws` vectors of signs. `losses`
-    is hypotheses × equally likely atoms, in [0, 1]: by default |z − θ| on a grid. There are 300
-    trials by default, or more if δ needs them.
+    is hypotheses × equally likely atoms, in `loss_range` or [0, 1]: by default |z − θ| on a grid.
+    There are 300 trials by default, or more if δ needs them.
     """
     if not 0 < alpha < 1:
         raise ValueError(f"alpha is {alpha}; pass a share of the sample between 0 and 1.")
-    law, sizes, rng = loss_table(losses), sample_sizes(sizes), np.random.default_rng(seed)
+    law, sizes = loss_table(losses, loss_range), sample_sizes(sizes)
+    rng = np.random.default_rng(seed)
     if trials is None:
         trials = trials_for(delta, usual=300, most=max(300, min(10**5, 10**9 // sizes[-1])))
     trials = whole_number(trials, "trials")

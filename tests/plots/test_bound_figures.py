@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 from scipy.stats import binom
 
+import drotheory as dro
 from drotheory import plots
 from drotheory.plots.sampling import mean_interval, quantile_interval
 
@@ -104,3 +105,33 @@ def test_the_intervals_hold_95_times_in_100():
     assert np.mean((low < 0) & (high > 0)) == pytest.approx(0.95, abs=0.012)
     # The classical interval for the median of 100 runs from the 40th to the 61st.
     assert quantile_interval(np.arange(1, 101), 0.5) == (50, 40, 61)
+
+
+THETA = np.linspace(0, 1, 6)
+OWN = 2 + 3 * abs(np.random.default_rng(0).random(12) - THETA[:, None])
+
+
+def test_theorem_3_scales_a_users_losses(ax):
+    options = {"sizes": [8], "trials": 80, "draws": 20}
+    scaled = plots.gap_by_sample_size(ax, losses=OWN, loss_range=(2, 5), **options)
+    np.testing.assert_equal(scaled, plots.gap_by_sample_size(ax, losses=(OWN - 2) / 3, **options))
+
+
+def test_theorem_4_on_a_users_class(ax):
+    table = plots.covering_bound_by_sample_size(ax, losses=OWN, loss_range=(2, 5))
+    assert table["m"][-1] == 12
+    assert table["low"][-1] < dro.rademacher(OWN, dro.CVaR(0.25)).value < table["high"][-1]
+    assert (table["low"] < table["sharper"]).all()
+    with pytest.raises(ValueError, match="m varies here"):
+        plots.covering_bound_by_sample_size(ax, losses=OWN, loss_range=(2, 5), P=dro.TopK(12, 3))
+
+
+def test_theorem_5_on_a_users_class_keeps_the_true_theta_c(ax):
+    own = {"losses": OWN, "loss_range": (2, 5), "parameters": THETA, "m": 7, "c": 3.6, "draws": 20}
+    table = plots.localised_bound_by_radius(ax, lipschitz=3, **own)
+    for radius, count in zip(table["radius"], table["hypotheses"], strict=True):
+        ball = dro.Permutahedron(1 / 7 + radius * np.array([1, 1, 1, 0, -1, -1, -1]))
+        assert count == (dro.bounds.expected_robust_loss(OWN, ball) <= 3.6).sum()
+    assert len(set(table["hypotheses"])) > 2
+    with pytest.raises(ValueError, match="changes by 3 times"):
+        plots.localised_bound_by_radius(ax, lipschitz=1, **own)
