@@ -36,6 +36,16 @@ def _count(model: Model, law: Term) -> float:
     return max(model(law.args[0]), 1) if law.op in ("below", "weighted") else 2
 
 
+def _drawn(model: Model, over: Term, rng: np.random.Generator) -> Any:
+    """A point of a range, which may have far too many to list."""
+    if over.op == "iid":
+        return tuple(_drawn(model, over.args[0], rng) for _ in range(model(over.args[1])))
+    if over.op == "subsets":
+        return tuple(rng.choice(*map(model, over.args), replace=False).tolist())
+    options = list(itertools.islice(model.points(over), STEPS))
+    return options[rng.integers(len(options))]
+
+
 def _moved(case: Values, rng: np.random.Generator, name: str, domain: Domain) -> Any:
     """A real variable goes a little way, or towards another of its shape."""
     if not isinstance(domain, Continuum) or rng.random() < 0.4:
@@ -99,7 +109,8 @@ class Trials:
         choices = self._branch.choices
         with suppress(*_STOPS), np.errstate(all="ignore"):
             case = self._space.build(lambda k, d: choices[k] if k in choices else choose(k, d))
-            if self._model(case)(self._premises):
+            # One that only seems to, at a few of infinitely many points, would refute true steps.
+            if (model := self._model(case))(self._premises) and model.is_exhaustive:
                 return case
         return None
 
@@ -146,8 +157,7 @@ class Trials:
         at, model, answer = dict[Term, Any](), None, None
         with suppress(*_STOPS), np.errstate(all="ignore"):
             for x in points:
-                options = list(self._model(case, at).points(x.args[0]))
-                at[x] = options[self._rng.integers(len(options))]
+                at[x] = _drawn(self._model(case, at), x.args[0], self._rng)
             answer = (model := self._model(case, at))(t)
         is_wild = isinstance(answer, float) and not math.isfinite(answer)
         return None if is_wild else answer, STEPS - model.steps_left if model else 0
