@@ -3,6 +3,7 @@
 from dataclasses import replace
 from fractions import Fraction
 
+from drotheory import verify as v
 from drotheory.claims import weight_sets
 
 SIGNED = {"P": lambda m: weight_sets(m, signed=True)}
@@ -26,9 +27,14 @@ def on(**domains):
     return lambda claim: claim.varied(**domains)
 
 
-def last(overstate):
-    """Of a list of steps, overstate the conclusion alone."""
-    return lambda claim: overstate(claim.varied(lambda steps: steps[-1]))
+def stating(body):
+    """Another body on the claim's variables, for a bound that lies within an event."""
+
+    def change(claim):
+        domains = {name: getattr(d, "function", d) for name, d in claim.variables.items()}
+        return v.claim(**domains, budget=claim.budget, tolerance=claim.tolerance)(body)
+
+    return change
 
 
 LESS, MORE = scaled(Fraction(99, 100)), scaled(Fraction(101, 100))

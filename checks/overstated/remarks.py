@@ -4,5 +4,5 @@ from overstated import LESS, on
 OVERSTATED = [
     ("importance-weights.unbiased", LESS),
     ("weight-decay.norm", LESS),
-    ("weight-decay.norm", on(f=v.reals(-0.01, 12))),
+    ("weight-decay.norm", on(f=v.reals(-1, 12))),
 ]

@@ -6,13 +6,10 @@ from overstated import LESS
 OVERSTATED = [
     ("theorem-1", LESS),
     ("theorem-1.moments", LESS),
-    ("theorem-1.moments.every-m", LESS),
-    ("theorem-1.enumerated", LESS),
     (
         "theorem-1.real-gradients",
         lambda claim: replace(LESS(claim.varied(k=v.choices(512))), budget=12000),
     ),
     ("theorem-1.monotone", LESS),
     ("theorem-1.any-weights", LESS),
-    ("theorem-1.any-weights.enumerated", LESS),
 ]

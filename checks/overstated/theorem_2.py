@@ -1,6 +1,6 @@
 from overstated import LESS
 
 OVERSTATED = [
-    ("theorem-2", LESS),  # tight where all minima coincide, so that B = 0
+    ("theorem-2", LESS),  # tight where B = 0
     ("theorem-2.sharper", LESS),
 ]

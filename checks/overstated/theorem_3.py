@@ -1,9 +1,43 @@
-from fractions import Fraction
+from math import inf
 
 import numpy as np
 
+import drotheory as dro
+from drotheory import bounds
 from drotheory import verify as v
-from overstated import LESS, scaled
+from drotheory.claims.theorem_3 import rarely_beyond, samples, slack
+from overstated import LESS, stating
+
+
+def tenth_of_theorem_3(numerator):
+    def body(m, P, law, table, delta):
+        v.assume(0 < delta < 1)
+        t = m * P.norm(inf) * v.sqrt(v.log(numerator / delta) / (2 * m))
+        truth = v.E(samples(law, m), lambda s: dro.robust_loss(table[:, s], P))
+
+        def allowed(losses):
+            return (2 * dro.rademacher(losses, P).value + 3 * t) / 10
+
+        return rarely_beyond(truth, allowed, P, law, table, delta)
+
+    return stating(body)
+
+
+def finite_class(P, law, table, delta):
+    v.assume(0 < 2 * delta <= 1)
+    bound = bounds.finite_class(0, P, hypotheses=len(table), delta=delta, loss_range=(0, 1))
+    truth = bounds.population_robust_loss(table, P, probabilities=law)
+    return rarely_beyond(truth, lambda _: slack(bound) / 2, P, law, table, delta)
+
+
+def vanishing(P, law, table, delta):
+    def allowed(losses):
+        plain = dro.rademacher(losses).value
+        return slack(bounds.any_class(0, P, complexity=plain, delta=delta, loss_range=(0, 1))) / 20
+
+    v.assume(0 < delta < 1)
+    truth = bounds.population_robust_loss(table, P, probabilities=law)
+    return rarely_beyond(truth, allowed, P, law, table, delta)
 
 
 def narrowed(factor):
@@ -19,16 +53,15 @@ def narrowed(factor):
     return lambda claim: claim.varied(change)
 
 
-# No concentration bound here is within 1% of tight. Each factor is on the whole slack, and is the
-# mildest of 9/10, 3/4, 1/2, 1/3, 1/4, 1/5, 1/10 and 1/20 that the search refutes on seeds 0 to 2.
+# No concentration bound here is within 1% of tight. Each factor is on the whole slack.
 OVERSTATED = [
-    ("theorem-3", scaled(Fraction(1, 10))),
-    ("theorem-3.sharper", scaled(Fraction(1, 10))),
+    ("theorem-3", tenth_of_theorem_3(2)),
+    ("theorem-3.sharper", tenth_of_theorem_3(1)),
     ("theorem-3.sampled", narrowed(1 / 20)),
-    ("theorem-3.finite-class", scaled(Fraction(3, 4))),
+    ("theorem-3.finite-class", stating(finite_class)),
     ("theorem-3.finite-class.sampled", narrowed(1 / 2)),
     ("theorem-3.finite-class.band", narrowed(1 / 2)),
-    ("theorem-3.vanishing", scaled(Fraction(1, 10))),
+    ("theorem-3.vanishing", stating(vanishing)),
     ("theorem-3.vanishing.sampled", narrowed(1 / 20)),
     ("theorem-3.vanishing.jensen", LESS),
 ]

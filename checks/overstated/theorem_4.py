@@ -4,7 +4,8 @@ from overstated import LESS, scaled
 
 OVERSTATED = [
     ("lemma-7", scaled(Fraction(4, 5))),  # at best 85% of it is reached, by two opposite points
-    # The search does not get close to these two, whose sides jump with the size of the net.
+    ("theorem-4.net", LESS),
+    ("theorem-4.net.signs", LESS),
     ("theorem-4.plain", scaled(Fraction(3, 5))),
     ("theorem-4.robust.repaired", scaled(Fraction(3, 5))),
     ("theorem-4.radius-step.repaired", LESS),

@@ -1,11 +1,29 @@
 from fractions import Fraction
 
-from overstated import scaled
+import drotheory as dro
+from drotheory import verify as v
+from drotheory.claims.complexities import rademacher
+from drotheory.claims.theorem_5 import terms
+from overstated import LESS, scaled, stating
+
+
+def hundredth(four):
+    """These two are so loose that no small change to them can be refuted. The net is the class."""
+
+    def body(P, H, masses, loss, delta):
+        S = v.iid(v.law(range(len(masses)), masses), P.m)
+        c = v.E(S, lambda s: dro.robust_loss(loss[:, s], P)).max()
+        factor, _, t = terms(four, P, H, 0, 0, delta)
+        return v.ge(v.Pr(S, lambda s: rademacher(loss[:, s]) <= factor * (c + t) / 100), 1 - delta)
+
+    return stating(body)
+
 
 OVERSTATED = [
-    # These two are so loose that no small change to them can be refuted.
-    ("theorem-5", scaled(Fraction(1, 200))),
-    ("theorem-5.sharper", scaled(Fraction(1, 100))),
+    ("theorem-5", hundredth(4)),
+    ("theorem-5.sharper", hundredth(2)),
+    ("theorem-5.net", LESS),
+    ("theorem-5.complexity", scaled(Fraction(1, 4))),
     ("theorem-5.lemma-2-step.repaired", scaled(Fraction(9, 10))),
     ("theorem-5.dominated", scaled(Fraction(1, 2))),
 ]

@@ -11,14 +11,12 @@ from drotheory.claims import (
     classics,
     corollary_1,
     every_loss,
-    every_m,
     held_out,
     m_estimate,
     mean,
     remarks,
     risks,
     robust_gd,
-    steps,
     table_1,
     theorem_1,
     theorem_2,
@@ -62,42 +60,33 @@ CLAIMS = MappingProxyType(
             robust_gd,
             risks,
             classics,
-            every_m,
-            steps,
         )
         for claim in vars(module).values()
         if isinstance(claim, Claim)
     }
 )
 
-#: Ids that are claims no more, and the claim that says what each said.
-RETIRED = MappingProxyType(
-    {
-        **{
-            f"{id}.every-m": id
-            for id in (
-                "lemma-1",
-                "lemma-2.repaired",
-                "lemma-2.repaired.signed",
-                "lemma-3",
-                "lemma-3.sharper",
-                "lemma-4",
-                "lemma-5",
-                "lemma-6",
-                "theorem-4.deviation",
-            )
-        },
-        "theorem-4.deviation.each-entry": "theorem-4.deviation",
-    }
+#: By claim, the ends of the ids that it has replaced. They go on from the first part of its own.
+_STEPS = {
+    "theorem-1": "enumerated",
+    "theorem-1.any-weights": "any-weights.enumerated",
+    "theorem-2": "convexity-step gradient-step",
+    "theorem-3": "differences-step complexity-step.each-sign ghost-step splitting-step.each-sign",
+    "theorem-4.deviation": "deviation.each-entry",
+    "theorem-4.plain": "plain-radius-step net-step.each-sign mean-step",
+    "theorem-5": "differences-step union-step signs-step variance-step jensen-step",
+}
+#: Each of these had a twin that ended in `.every-m`.
+_TWINNED = (
+    "lemma-1 lemma-2.repaired lemma-2.repaired.signed lemma-3 lemma-3.sharper lemma-4 lemma-5 "
+    "lemma-6 theorem-1.moments theorem-2 theorem-2.sharper theorem-4.deviation theorem-4.direct "
+    "theorem-4.radius-step.repaired theorem-5.lemma-2-step.repaired appendix-c.gradient-bound "
+    "weight-decay.norm"
 )
-
-#: What is proved of these is what remains once suprema and means are removed by hand. They count
-#: for no theorem.
-REDUCED_BY_HAND = frozenset(
-    claim.id
-    for module in (every_m, steps)
-    for claim in vars(module).values()
-    if isinstance(claim, Claim)
+#: Ids that are claims no more, and the claim that says what each said, or whose proof has it.
+RETIRED = MappingProxyType(
+    {f"{id}.every-m": id for id in _TWINNED.split()}
+    | {f"{id.partition('.')[0]}.{end}": id for id, ends in _STEPS.items() for end in ends.split()}
 )
 
 
@@ -109,7 +98,6 @@ def relatives(id: str) -> list[str]:
 
 __all__ = [
     "CLAIMS",
-    "REDUCED_BY_HAND",
     "RESULTS",
     "RETIRED",
     "bernstein",

@@ -5,13 +5,14 @@ Batches are uniform and without replacement. Rank 1 is the largest loss.
 """
 
 from itertools import combinations
-from math import ceil, comb
+from math import ceil, comb, inf
 from typing import Any
 
 import numpy as np
 
 import drotheory as dro
 from drotheory import verify as v
+from drotheory.claims.any_size import NONNEGATIVE, SIZE
 from drotheory.claims.latex import stated
 
 GENERATOR = {"q": v.reals(0, 1), "r": v.reals(-2, 3)}
@@ -106,22 +107,32 @@ def unbiased_repaired(m: int, B: int, q: Any, r: Any, losses: Any, gradients: An
     return unbiasedness(m, B, q, r, losses, gradients)
 
 
-def step_and_lipschitz(w: Any, G: Any) -> tuple[Any, Any]:
-    """‖g_t‖, and the least L that the batch's gradients allow."""
-    step = G @ (w / w.sum())
-    return v.sqrt(step @ step), v.sqrt(max((G * G).sum(axis=0)))
-
-
 @stated(
     "WSGD's gradient is bounded",
     "printed",
     r"""If each loss is $L$-Lipschitz and $r \ge 0$, then
     $$\|g_t\|_2 \le L.$$""",
 )
-@v.claim("appendix-c.gradient-bound", **BATCH, **GENERATOR | {"r": v.reals(0, 3)}, budget=1000)
+@v.claim(
+    "appendix-c.gradient-bound",
+    B=SIZE,
+    d=SIZE,
+    G=lambda d, B: v.matrices(d, B, -inf, inf),
+    **GENERATOR | {"r": NONNEGATIVE},
+    expect="proved",
+    budget=600,
+)
 def gradient_bound(B: int, G: Any, q: Any, r: Any) -> Any:
     """For r ≥ 0, WSGD's gradient is at most the Lipschitz constant L."""
-    return v.le(*step_and_lipschitz(generated(B, q, r), G))
+    w = np.where(np.arange(B) < q * B, r, 1)
+    W, lengths = w.sum(), (G * G).sum(axis=0)
+    v.assume(W != 0)
+    v.step(v.gt(W, 0))
+    v.step(v.le((G @ w) ** 2, W * (G**2 @ w)))
+    v.step(v.le((G**2 @ w).sum(), W * lengths.max()))
+    v.step(v.le(((G @ w) ** 2).sum(), W * (G**2 @ w).sum()))
+    v.step(v.le(((G @ w) ** 2).sum(), W**2 * lengths.max()))
+    return v.le(np.linalg.norm(G @ w) / W, v.sqrt(lengths.max()))
 
 
 @stated(
@@ -134,5 +145,5 @@ def gradient_bound(B: int, G: Any, q: Any, r: Any) -> Any:
 def gradient_bound_signed(B: int, G: Any, q: Any, r: Any) -> Any:
     """Ours: for any r, WSGD's gradient is at most ‖w‖₁L/|W|."""
     w = generated(B, q, r)
-    step, L = step_and_lipschitz(w, G)
-    return v.le(step, abs(w).sum() * L / abs(w.sum()))
+    step, L = G @ (w / w.sum()), v.sqrt(max((G * G).sum(axis=0)))
+    return v.le(v.sqrt(step @ step), abs(w).sum() * L / abs(w.sum()))

@@ -9,8 +9,10 @@ from typing import Any
 import numpy as np
 
 from drotheory import verify as v
+from drotheory.claims.any_size import SIZE
+from drotheory.claims.classics import ANY_LAW, variance
 from drotheory.claims.latex import stated
-from drotheory.claims.tallies import SAMPLE, moments, probability, tallies
+from drotheory.claims.tallies import probability
 
 
 @stated(
@@ -39,13 +41,12 @@ def gaussian(n: int, sigma: Any, delta: Any) -> Any:
     r"""If $\sigma^2$ is finite, then with probability at least $1 - \delta$,
     $$|\bar{x} - \E x| \le \frac{\sigma}{\sqrt{n\delta}}.$$""",
 )
-@v.claim("mean.chebyshev", **SAMPLE, delta=v.reals(0, 1), budget=6000)
-def chebyshev(n: int, points: Any, law: Any, delta: Any) -> Any:
+@v.claim("mean.chebyshev", X=ANY_LAW, n=SIZE, delta=v.reals(0, 1), expect="proved")
+def chebyshev(X: Any, n: int, delta: Any) -> Any:
     """With a finite variance, |x̄ − E x| ≤ σ/√(nδ) with probability 1 − δ."""
-    v.assume(0 < delta < 1)
-    mean, sigma = moments(points, law)
-    errors = tallies(len(law), n) @ points / n - mean
-    return v.le(probability(law, n, abs(errors) > sigma / v.sqrt(n * delta)), delta)
+    v.assume(delta > 0)
+    mean, radius = v.E(X), v.sqrt(variance(X)) / v.sqrt(n * delta)
+    return v.ge(v.Pr(v.iid(X, n), lambda s: abs(s.mean() - mean) <= radius), 1 - delta)
 
 
 def unbalanced(j: int) -> Fraction:

@@ -2,6 +2,8 @@
 
 import math
 from fractions import Fraction
+from itertools import combinations
+from numbers import Integral, Real
 from typing import Any
 
 import numpy as np
@@ -12,6 +14,7 @@ from drotheory.weights import symbolic
 
 #: How much nearer to the uniform weights a rational point may go, to be sure of lying inside.
 MARGINS = (0, Fraction(1, 10**12), Fraction(1, 10**6), Fraction(1, 100), 1)
+MOST_BATCHES = 100
 
 
 def _floats(x: Any) -> Any:
@@ -89,6 +92,17 @@ class Members(Continuum):
                 return y
         raise Undecided
 
+    def members(self) -> list[Any] | None:
+        """The batches of P(k), where they are few enough to go through."""
+        if isinstance(self.P, symbolic.Set) or not self._is_finite:
+            return None
+        m, k = self.count, np.count_nonzero(self._vertex)
+        if self.P.k != k or math.comb(m, k) > MOST_BATCHES:
+            return None
+        places, is_exact = np.arange(m), hasattr(self.P.v[0], "fraction")
+        vertex = self.P.v if is_exact else _floats(self.P.v)
+        return [vertex[np.where(np.isin(places, b), 0, -1)] for b in combinations(places, k)]
+
     def exact(self, value: Any) -> Any:
         """`contains` is exact for a ball only if its order is whole."""
         if self._vertex is None and self.P.p not in (1, 2, math.inf):
@@ -100,6 +114,46 @@ class Members(Continuum):
 
     def __repr__(self) -> str:
         return f"{'hull' if self.in_hull else 'points'}({self.P!r})"
+
+
+class Rows(Continuum):
+    """Matrices whose rows are members."""
+
+    def __init__(self, each: Members, rows: Any) -> None:
+        self.each, self.rows = each, rows
+        if isinstance(rows, Real) and not (isinstance(rows, Integral) and rows >= 1):
+            raise ValueError(f"count must be a whole number, 1 or more, not {rows}")
+        if isinstance(rows, Integral) and not isinstance(each.P, symbolic.Set):
+            super().__init__((int(rows), each.count), each.lo, each.hi)
+
+    def _rows(self, value: Any) -> Any:
+        """As many as there should be, of whatever length they have."""
+        x = np.asarray(value)
+        x = x.reshape(self.shape) if x.size == self.count else np.atleast_2d(x)
+        return x[np.arange(self.rows) % len(x)]
+
+    def sample(self, rng: np.random.Generator) -> Any:
+        return np.array([self.each.sample(rng) for _ in range(self.rows)])
+
+    def step(self, value: Any, rng: np.random.Generator, keep_sum: bool = False) -> Any:
+        x, i = np.array(value, dtype=float), rng.integers(self.rows)
+        x[i] = self.each.step(x[i], rng)
+        return x
+
+    def fit(self, value: Any) -> Any:
+        return np.array([self.each.fit(row) for row in self._rows(value)])
+
+    def rational(self, value: Any) -> Any:
+        return np.array([self.each.rational(row) for row in self._rows(value)])
+
+    def exact(self, value: Any) -> Any:
+        return self.each.exact(value)
+
+    def symbolic(self, variable: Any) -> Any:
+        return symbolic.any_member(variable, self.each.P, self.each.in_hull, self.rows)
+
+    def __repr__(self) -> str:
+        return f"{repr(self.each)[:-1]}, {self.rows})"
 
 
 def _ranks(x: Any) -> Any:
@@ -114,9 +168,13 @@ def _fraction(x: Any) -> Fraction:
 
 
 @domain_maker
-def points(P: Any) -> Members:
-    """The weights in P. Those of P(k) are its vertices, and the other sets are convex."""
-    return Members(P, in_hull=False)
+def points(P: Any, count: int | None = None) -> Members | Rows:
+    """The weights in P. Those of P(k) are its vertices, and the other sets are convex.
+
+    With a `count`, the matrices of that many rows, each of which is in P.
+    """
+    each = Members(P, in_hull=False)
+    return each if count is None else Rows(each, count)
 
 
 @domain_maker

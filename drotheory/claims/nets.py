@@ -18,17 +18,9 @@ import drotheory as dro
 MOST_POINTS = 12
 
 
-def norm(x: Any, order: float) -> Any:
-    """‖x‖ along the last axis."""
-    if order == math.inf:
-        return abs(x).max(axis=-1)
-    total = (abs(x) ** order).sum(axis=-1)
-    return total ** (1 / order)
-
-
 def greedy_cover(points: Any, epsilon: Any, order: float) -> int:
     """The size of an internal ε-net that always adds the centre which covers the most."""
-    covers = norm(points[:, None] - points, order) <= epsilon
+    covers = np.linalg.norm(points[:, None] - points, order, axis=2) <= epsilon
     size = 0
     while covers.size:
         covers = covers[:, ~covers[covers.sum(axis=1).argmax()]]

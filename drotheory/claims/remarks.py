@@ -1,17 +1,13 @@
 """Statements that the paper makes in passing."""
 
+from math import inf
 from typing import Any
 
 import numpy as np
 
 from drotheory import verify as v
+from drotheory.claims.any_size import NONNEGATIVE, SIZE, simplex
 from drotheory.claims.latex import stated
-from drotheory.claims.laws import samples
-
-
-def law(atoms: int) -> Any:
-    """vectors(atoms, 0, 1, total=1)"""
-    return v.vectors(atoms, 0, 1, total=1)
 
 
 @stated(
@@ -23,20 +19,20 @@ def law(atoms: int) -> Any:
 )
 @v.claim(
     "importance-weights.unbiased",
-    m=v.integers(1, 8),
-    atoms=v.integers(2, 3),
-    source=law,
-    target=law,
-    losses=lambda atoms: v.vectors(atoms, 0, 12),
+    m=SIZE,
+    k=SIZE,
+    source=simplex,
+    target=simplex,
+    losses=lambda k: v.vectors(k, -inf, inf),
+    expect="proved",
     budget=400,
 )
-def importance_weights(m: int, source: Any, target: Any, losses: Any) -> Any:
+def importance_weights(m: int, k: int, source: Any, target: Any, losses: Any) -> Any:
     """The introduction's reweighted loss is unbiased for the loss under the other law."""
-    v.assume(all(p > 0 or q == 0 for p, q in zip(source, target, strict=True)))  # footnote 1
-    ratios = np.array([q / p if p > 0 else p for p, q in zip(source, target, strict=True)])
-    draws, probabilities = samples(source, m)
-    estimates = (ratios * losses)[draws].sum(axis=1) / m
-    return v.eq(probabilities @ estimates, target @ losses)
+    v.assume(all((source > 0) | (target == 0)))  # footnote 1
+    ratios = target / np.where(source > 0, source, 1)  # an atom of mass 0 is never drawn
+    S = v.iid(v.law(range(k), source), m)
+    return v.eq(v.E(S, lambda s: (ratios[s] * losses[s]).mean()), target @ losses)
 
 
 @stated(
@@ -47,18 +43,15 @@ def importance_weights(m: int, source: Any, target: Any, losses: Any) -> Any:
 )
 @v.claim(
     "weight-decay.norm",
-    d=v.integers(1, 8),
-    theta=lambda d: v.vectors(d, -12, 12),
-    decay=v.reals(0, 12),
-    f=v.reals(0, 12),
-    gain=v.reals(0, 12),
+    d=SIZE,
+    theta=lambda d: v.vectors(d, -inf, inf),
+    decay=NONNEGATIVE,
+    f=NONNEGATIVE,
+    f_at_0=NONNEGATIVE,
+    expect="proved",
     budget=400,
 )
-def weight_decay(theta: Any, decay: Any, f: Any, gain: Any) -> Any:
-    """Footnote 3: ‖θ‖₂ ≤ √(f(0)/λ), if f ≥ 0 and the objective is no higher than at 0.
-
-    `f` is f(θ), and `gain` is how far the objective at θ lies below f(0).
-    """
-    f_at_0 = f + decay * (theta @ theta) + gain
-    v.assume(decay > 0 and f_at_0 >= 0)
-    return v.le(v.sqrt(theta @ theta), v.sqrt(f_at_0 / decay))
+def weight_decay(theta: Any, decay: Any, f: Any, f_at_0: Any) -> Any:
+    """Footnote 3: ‖θ‖₂ ≤ √(f(0)/λ), if f ≥ 0 and the objective is no higher than at 0."""
+    v.assume(decay > 0 and f + decay * (theta @ theta) <= f_at_0)
+    return v.le(np.linalg.norm(theta), v.sqrt(f_at_0 / decay))

@@ -1,15 +1,12 @@
 """Theorem 3, the generalisation bound, and our bounds that vanish as the sample grows.
 
-`table` holds each hypothesis's loss on each atom of a finite law. "With probability 1 − δ, every
-gap is within its slack" is checked in the form that shows by how much: rank all samples by their
-worst gap less its slack, and compare the two at the (1 − δ)-quantile. The ids that end in
-`.sampled` draw fresh samples instead, from laws that are too rich to sum over.
+`table` holds each hypothesis's loss on each atom of a finite law. The ids that end in `.sampled`
+draw fresh samples, from laws that are too rich to sum over.
 """
 
 import math
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cache
 from typing import Any
 
 import numpy as np
@@ -18,22 +15,20 @@ from scipy.special import comb
 import drotheory as dro
 from drotheory import bounds
 from drotheory import verify as v
+from drotheory.claims.any_size import SIZE
+from drotheory.claims.complexities import robust_rademacher
 from drotheory.claims.latex import stated
-from drotheory.claims.laws import quantile, samples
 from drotheory.claims.sets import polytopes, weight_sets
-
-#: For a claim that runs in floats alone.
-ROUNDING = 1e-9
 
 
 def inside_simplex(most: int) -> dict[str, Any]:
     return {"m": v.integers(2, most), "P": lambda m: polytopes(m)}
 
 
-def problem(atoms: Any, hypotheses: int) -> dict[str, Any]:
+def problem(atoms: Any, hypotheses: Any) -> dict[str, Any]:
     return {
         "atoms": atoms,
-        "hypotheses": v.integers(1, hypotheses),
+        "hypotheses": hypotheses,
         "law": lambda atoms: v.vectors(atoms, 0, 1, total=1),
         "table": lambda hypotheses, atoms: v.matrices(hypotheses, atoms, 0, 1),
         "delta": v.reals(0, 1),
@@ -45,86 +40,28 @@ def few_atoms(m: int) -> Any:
     return v.integers(2, 3 if m <= 6 else 2)
 
 
-def affordable(m: int) -> Any:
-    """weight_sets(m, signed=True), with no balls beyond m = 8"""
-    return weight_sets(m, signed=True) if m <= 8 else polytopes(m, signed=True)
+# These call `bounds` on every sample. In rationals, each case would take seconds.
+SUMMED = problem(few_atoms, v.integers(1, 4)) | {"tolerance": 1e-9}
+RICH = problem(v.integers(2, 16), v.integers(1, 16))
 
 
-def rounding(m: int, atoms: int) -> float | None:
-    """Sums of thousands of terms stay in floats: in rationals, each would take seconds."""
-    return ROUNDING if m > 6 or atoms > 2 else None
-
-
-# A ball costs too much to sum over all signs at a large m.
-ANY_SET = {"m": v.integers(2, 20), "P": affordable}
-SUMMED = problem(few_atoms, hypotheses=4) | {"tolerance": rounding}
-RICH = problem(v.integers(2, 16), hypotheses=16)
-
-
-@cache
-def signed_samples(atoms: int, m: int) -> tuple[Any, Any, Any]:
-    """Each of `samples` with each choice of signs, up to order.
-
-    A row counts the draws of each atom with σ = 1, and then with σ = −1. With the rows come the
-    number of sign vectors that give each, and the first row of each sample.
-    """
-    rows, ways = [], []
-    for draws in samples(np.ones(atoms), m)[0]:
-        counts = np.bincount(draws, minlength=atoms)
-        plus = np.indices(tuple(counts + 1)).reshape(atoms, -1).T
-        rows.append(np.hstack([plus, counts - plus]))
-        choose = [np.array([math.comb(n, i) for i in range(n + 1)]) for n in counts]
-        ways.append(math.prod(row[i] for row, i in zip(choose, plus.T, strict=True)))
-    return np.vstack(rows), np.concatenate(ways), np.cumsum([0, *map(len, rows[:-1])])
-
-
-def complexities(table: Any, m: int, P: Any = None) -> Any:
-    """The Rademacher complexity on each of `samples`: plain, or robust over P."""
-    counts, ways, starts = signed_samples(table.shape[1], m)
-    signed = np.hstack([table, -table])
-    if P is None:
-        correlations = signed @ counts.T.astype(table.dtype) / m
-    else:
-        draws = np.tile(np.arange(counts.shape[1]), len(counts)).repeat(counts.ravel())
-        correlations = dro.robust_loss(signed[:, draws.reshape(-1, m)], P)
-    return np.add.reduceat(correlations.max(axis=0) * ways.astype(table.dtype), starts) / 2**m
+def samples(law: Any, m: int) -> Any:
+    return v.iid(v.law(range(len(law)), law), m)
 
 
 def slack(bound: bounds.Bound) -> Any:
     return sum(term for name, term in bound.terms.items() if name != "robust_loss")
 
 
-def deciding(gaps: Any, varying: Any, probabilities: Any, delta: Any) -> tuple[int, int]:
-    """The sample at the (1 − δ)-quantile of the worst gap less `varying`, and its worst θ."""
-    ranked = [(excess, i) for i, excess in enumerate(gaps.max(axis=0) - varying)]
-    _, sample = quantile(ranked, probabilities, delta)
-    return sample, gaps[:, sample].argmax()
-
-
-def at_the_quantile(
-    truth: Any,
-    seen: Any,
-    probabilities: Any,
-    delta: Any,
-    bound: Callable[[Any, int], bounds.Bound],
-    varying: Any = 0,
+def rarely_beyond(
+    truth: Any, allowed: Callable[[Any], Any], P: Any, law: Any, table: Any, delta: Any
 ) -> Any:
-    """The worst gap against its slack, on the sample at the (1 − δ)-quantile of their difference.
+    """With probability 1 − δ, no gap is above what is `allowed` for the sample's losses."""
 
-    `seen` holds the robust losses by hypothesis and sample, `varying` is the part of the slack that
-    depends on the sample, and `bound` takes a robust loss and the index of its sample.
-    """
-    gaps = truth[:, None] - seen
-    i, worst = deciding(gaps, varying, probabilities, delta)
-    right = bound(seen[worst, i], i)
-    return v.le(gaps[worst, i], slack(right), trivial=right.trivial - seen[worst, i])
+    def is_beyond(s: Any) -> Any:
+        return (truth - dro.robust_loss(table[:, s], P)).max() > allowed(table[:, s])
 
-
-def on_all_samples(P: Any, law: Any, table: Any, delta: Any) -> tuple[Any, Any]:
-    """The robust losses by hypothesis and sample, and the probability of each sample."""
-    v.assume(0 < delta < 1)
-    draws, probabilities = samples(law, P.m)
-    return dro.robust_loss(table[:, draws], P), probabilities
+    return v.le(v.Pr(samples(law, P.m), is_beyond), delta)
 
 
 @dataclass(frozen=True)
@@ -156,15 +93,38 @@ class WithinSlack:
     $$\E_{S'} \hat{R}_{S',\P}(\theta) \le \robust(\theta) + 2\rad(\Theta, \P) + 3m \|\P\|_\infty
     \sqrt{\frac{1}{2m} \log\frac{2}{\delta}}.$$""",
 )
-@v.claim("theorem-3", **ANY_SET | SUMMED, budget=400)
+@v.claim(
+    "theorem-3",
+    m=SIZE,
+    P=lambda m: weight_sets(m, signed=True),
+    **problem(SIZE, SIZE),
+    expect="proved",
+    budget=600,
+)
 def theorem_3(m: int, P: Any, law: Any, table: Any, delta: Any) -> Any:
     """With probability 1 − δ, every θ has a mean robust loss within the printed bound."""
-    R, probabilities = on_all_samples(P, law, table, delta)  # R[θ, S]
-    gap = (R @ probabilities)[:, None] - R
-    rad = complexities(table, m, P)
-    confidence = 3 * m * P.norm(math.inf) * v.sqrt((v.log(2) - v.log(delta)) / (2 * m))
-    S, theta = deciding(gap, 2 * rad, probabilities, delta)
-    return v.le(gap[theta, S], 2 * rad[S] + confidence, trivial=(1 + P.norm(1)) / 2 - R[theta, S])
+    v.assume(delta > 0)
+    S, t = samples(law, m), m * P.norm(math.inf) * v.sqrt(v.log(2 / delta) / (2 * m))
+
+    def robust(s: Any) -> Any:
+        return dro.robust_loss(table[:, s], P)
+
+    def complexity(s: Any) -> Any:
+        return robust_rademacher(table[:, s], P)
+
+    def gap(s: Any) -> Any:
+        return (truth - robust(s)).max()
+
+    def with_a_ghost(s: Any) -> Any:
+        return v.E(S, lambda z: dro.robust_loss(table[:, z] - table[:, s], P).max())
+
+    truth = v.E(S, robust)
+    mean_gap, ghost, mean_complexity = v.E(S, gap), v.E(S, with_a_ghost), v.E(S, complexity)
+    v.step(v.le(mean_gap, ghost))
+    v.step(v.le(ghost, 2 * mean_complexity))
+    v.step(v.le(v.Pr(S, lambda s: gap(s) > mean_gap + t), delta / 2))
+    v.step(v.le(v.Pr(S, lambda s: complexity(s) < mean_complexity - t), delta / 2))
+    return v.ge(v.Pr(S, lambda s: all(truth <= robust(s) + 2 * complexity(s) + 3 * t)), 1 - delta)
 
 
 @stated(
@@ -174,16 +134,23 @@ def theorem_3(m: int, P: Any, law: Any, table: Any, delta: Any) -> Any:
     $$\E_{S'} \hat{R}_{S',\P}(\theta) \le \robust(\theta) + 2\rad(\Theta, \P) + 3m \|\P\|_\infty
     \sqrt{\frac{1}{2m} \log\frac{1}{\delta}}.$$""",
 )
-@v.claim("theorem-3.sharper", **ANY_SET | SUMMED, budget=300)
-def sharper(P: Any, law: Any, table: Any, delta: Any) -> Any:
+@v.claim(
+    "theorem-3.sharper",
+    m=v.integers(2, 8),
+    P=lambda m: weight_sets(m, signed=True),
+    **SUMMED,
+    budget=300,
+)
+def sharper(m: int, P: Any, law: Any, table: Any, delta: Any) -> Any:
     """Ours: Theorem 3 with ln(1/δ) in place of its ln(2/δ)."""
-    seen, probabilities = on_all_samples(P, law, table, delta)
-    robust = complexities(table, P.m, P)
+    v.assume(0 < delta < 1)
 
-    def bound(loss: Any, i: int) -> bounds.Bound:
-        return bounds.theorem_3(loss, P, complexity=robust[i], delta=delta, form="sharper")
+    def allowed(losses: Any) -> Any:
+        robust = dro.rademacher(losses, P).value
+        return slack(bounds.theorem_3(0, P, complexity=robust, delta=delta, form="sharper"))
 
-    return at_the_quantile(seen @ probabilities, seen, probabilities, delta, bound, 2 * robust)
+    truth = v.E(samples(law, m), lambda s: dro.robust_loss(table[:, s], P))
+    return rarely_beyond(truth, allowed, P, law, table, delta)
 
 
 @stated(
@@ -226,14 +193,10 @@ def finite_class(P: Any, law: Any, table: Any, delta: Any) -> Any:
 
     It is for v ≥ 0 and δ ≤ ½.
     """
-    v.assume(2 * delta <= 1)
-    seen, probabilities = on_all_samples(P, law, table, delta)
-
-    def bound(loss: Any, _: int) -> bounds.Bound:
-        return bounds.finite_class(loss, P, hypotheses=len(table), delta=delta, loss_range=(0, 1))
-
+    v.assume(0 < 2 * delta <= 1)
+    bound = bounds.finite_class(0, P, hypotheses=len(table), delta=delta, loss_range=(0, 1))
     truth = bounds.population_robust_loss(table, P, probabilities=law)
-    return at_the_quantile(truth, seen, probabilities, delta, bound)
+    return rarely_beyond(truth, lambda _: slack(bound), P, law, table, delta)
 
 
 @stated(
@@ -298,19 +261,19 @@ def band_sampled(m: int, P: Any, law: Any, table: Any, delta: Any) -> Any:
     \sqrt{\frac{\log(2/\delta)}{2m}}.$$""",
 )
 @v.claim("theorem-3.vanishing", **inside_simplex(48) | SUMMED, budget=900)
-def vanishing(m: int, P: Any, law: Any, table: Any, delta: Any) -> Any:
+def vanishing(P: Any, law: Any, table: Any, delta: Any) -> Any:
     """Ours: with probability 1 − δ, R_g ≤ robust loss + κ[2·Rad + 1/√m + 3√(ln(2/δ)/(2m))].
 
     It is for v ≥ 0 and every θ of any class, whose plain complexity on the sample is Rad.
     """
-    seen, probabilities = on_all_samples(P, law, table, delta)
-    plain, kappa = complexities(table, m), m * P.norm(math.inf)
+    v.assume(0 < delta < 1)
 
-    def bound(loss: Any, i: int) -> bounds.Bound:
-        return bounds.any_class(loss, P, complexity=plain[i], delta=delta, loss_range=(0, 1))
+    def allowed(losses: Any) -> Any:
+        plain = dro.rademacher(losses).value
+        return slack(bounds.any_class(0, P, complexity=plain, delta=delta, loss_range=(0, 1)))
 
     truth = bounds.population_robust_loss(table, P, probabilities=law)
-    return at_the_quantile(truth, seen, probabilities, delta, bound, 2 * kappa * plain)
+    return rarely_beyond(truth, allowed, P, law, table, delta)
 
 
 @stated(
@@ -360,7 +323,7 @@ def vanishing_sampled(m: int, P: Any, atoms: int, law: Any, pairs: Any, delta: A
     "theorem-3.vanishing.jensen",
     m=v.integers(2, 8),
     P=lambda m: weight_sets(m, signed=True),
-    tolerance=ROUNDING,
+    tolerance=1e-9,
     atoms=v.integers(2, 4),
     law=RICH["law"],
     losses=lambda atoms: v.vectors(atoms, 0, 1),
@@ -368,7 +331,6 @@ def vanishing_sampled(m: int, P: Any, atoms: int, law: Any, pairs: Any, delta: A
 )
 def jensen(m: int, P: Any, law: Any, losses: Any) -> Any:
     """Ours: Theorem 3's left side is at most R_g, of the smallest P(v) that contains P."""
-    draws, probabilities = samples(law, m)
     outer = bounds.enclosing_permutahedron(P)
-    expected = dro.robust_loss(losses[draws], P) @ probabilities
+    expected = v.E(samples(law, m), lambda s: dro.robust_loss(losses[s], P))
     return v.le(expected, bounds.population_robust_loss(losses, outer, probabilities=law))

@@ -1,24 +1,30 @@
 """Theorem 4, Lemma 7, and the steps around them: Rademacher complexity against covering numbers.
 
-A class is a matrix of losses, one hypothesis a row. Up to m = 8 it is any matrix. From there to
-m = 32 its columns take two values, so that all 2^m signs can still be summed exactly.
-For a covering number, a polytope stands for its vertices, which have the same robust loss.
+A class is a matrix of losses, one hypothesis a row. What holds is stated for any internal net of N
+points, and so for the least. Rows may repeat, so the centres can be taken from the first N.
+
+The false statements need a covering number and many signs. Up to m = 8 their class is any matrix.
+From there to m = 32 its columns take two values, so that all 2^m signs can still be summed exactly.
 """
 
 import math
 from typing import Any
 
-import numpy as np
+from numpy.linalg import norm
 
 import drotheory as dro
 from drotheory import verify as v
-from drotheory.claims.any_size import SIZE
+from drotheory.claims.any_size import NONNEGATIVE, ORDER, SIZE, real, unit
+from drotheory.claims.complexities import rademacher, robust_rademacher
 from drotheory.claims.latex import stated
 from drotheory.claims.members import points
-from drotheory.claims.nets import greedy_cover, norm, weighted_cover
+from drotheory.claims.nets import weighted_cover
 from drotheory.claims.sets import weight_sets
 
 ANY_SET = {"m": v.integers(2, 32), "P": lambda m: weight_sets(m, signed=True)}
+EVERY_SET = ANY_SET | {"m": SIZE}
+EVERY_CLASS = {"H": SIZE, "losses": lambda H, m: v.matrices(H, m, 0, 1)}
+EVERY_NET = {"N": lambda H: v.integers(1, H), "order": ORDER, "epsilon": NONNEGATIVE}
 
 
 def repeated(m: int, columns: Any, copies: int) -> Any:
@@ -34,7 +40,7 @@ CLASS = {
     "columns": lambda hypotheses, distinct: v.matrices(hypotheses, distinct, 0, 1),
     "losses": v.derived(repeated),
 }
-NET = {"order": v.choices(2, 1, math.inf), "epsilon": v.reals(0, 12)}
+NET = {"order": ORDER, "epsilon": v.reals(0, 12)}
 POINT = {"p": lambda P: points(P)}
 
 
@@ -62,41 +68,106 @@ def covering_bound(m: int, factor: Any, size: int, epsilon: Any, order: float) -
 )
 @v.claim(
     "lemma-7",
-    m=v.integers(1, 8),
-    size=v.integers(1, 8),
-    A=lambda size, m: v.matrices(size, m, -12, 12),
-    budget=3000,
+    m=SIZE,
+    N=SIZE,
+    A=lambda N, m: v.matrices(N, m, -math.inf, math.inf),
+    expect="proved",
+    budget=600,
 )
-def lemma_7(m: int, size: int, A: Any) -> Any:
+def lemma_7(m: int, N: int, A: Any) -> Any:
     """Massart: E sup σ·x/m ≤ r√(2 ln|A|)/m, where r is the largest norm in A."""
-    return v.le(dro.rademacher(A).value, max(norm(A, 2)) * v.sqrt(2 * v.log(size)) / m)
+    return v.le(rademacher(A), norm(A, axis=1).max() * v.sqrt(2 * v.log(N)) / m)
+
+
+@stated(
+    "From a net to the whole class",
+    "standard",
+    r"""If each point $x$ is within $\varepsilon$ of some centre $y$, and $f(x) - f(y) \le K \,
+    d(x, y)$ with $K \ge 0$, then
+    $$\max_x f(x) \le \max_y f(y) + K \varepsilon.$$""",
+)
+@v.claim(
+    "theorem-4.net",
+    H=SIZE,
+    N=SIZE,
+    x=lambda H: real(H),
+    y=lambda N: real(N),
+    D=lambda H, N: v.matrices(H, N, -math.inf, math.inf),
+    K=NONNEGATIVE,
+    epsilon=NONNEGATIVE,
+    expect="proved",
+    budget=600,
+)
+def to_a_net(x: Any, y: Any, D: Any, K: Any, epsilon: Any) -> Any:
+    """A K-Lipschitz function is at most Kε above its largest value on an ε-net.
+
+    `x` has its values at the points, `y` those at the centres, and `D` the distances between them.
+    """
+    v.assume(all(D.min(axis=1) <= epsilon))
+    v.assume((x[:, None] - y <= K * D).all())
+    return v.le(x.max(), y.max() + K * epsilon)
+
+
+@stated(
+    "The passage to a net",
+    "printed",
+    r"""If each $x \in X$ is within $\varepsilon$ of some $y \in Y$, then for $\sigma \in
+    {[-1, 1]}^m$,
+    $$\max_{x \in X} \sigma \cdot x \le \max_{y \in Y} \sigma \cdot y + \varepsilon d_*(m).$$""",
+)
+@v.claim(
+    "theorem-4.net.signs",
+    m=SIZE,
+    H=SIZE,
+    N=SIZE,
+    X=lambda H, m: v.matrices(H, m, -math.inf, math.inf),
+    Y=lambda N, m: v.matrices(N, m, -math.inf, math.inf),
+    sigma=lambda m: v.vectors(m, -1, 1),
+    order=ORDER,
+    epsilon=NONNEGATIVE,
+    expect="proved",
+    budget=600,
+)
+def with_signs(
+    m: int, H: int, N: int, X: Any, Y: Any, sigma: Any, order: float, epsilon: Any
+) -> Any:
+    """Moving each row of X to a row of Y within ε lowers σ·x by at most ε·d*(m)."""
+    offsets = X[:, None] - Y
+    distances = norm(offsets, order, axis=2)
+    v.assume(all(distances.min(axis=1) <= epsilon))
+    v.step(v.le(norm(sigma), v.sqrt(m)))
+    if order == 2:
+        v.step(v.le((offsets * sigma).sum(axis=2), norm(sigma) * distances))
+    v.step(v.le((offsets * sigma).sum(axis=2), dual(m, order) * distances))
+    x, y = X @ sigma, Y @ sigma
+    v.use(to_a_net, H=H, N=N, x=x, y=y, D=distances, K=dual(m, order), epsilon=epsilon)
+    return v.le(x.max(), y.max() + epsilon * dual(m, order))
+
+
+def near(X: Any, Y: Any, sigma: Any, order: float, epsilon: Any) -> Any:
+    """That claim, cited."""
+    (H, m), N = X.shape, len(Y)
+    v.use(with_signs, m=m, H=H, N=N, X=X, Y=Y, sigma=sigma, order=order, epsilon=epsilon)
+    return v.le((X @ sigma).max(), (Y @ sigma).max() + epsilon * dual(m, order))
 
 
 @stated(
     "Theorem 4, equation (3)",
     "printed",
-    r"""For any $\varepsilon > 0$,
-    $$\rad(\Theta) \le \sqrt{\frac{2 \log \N(\Theta(S), \varepsilon)}{m}} + \frac{\varepsilon
-    d_*(m)}{m}.$$""",
+    r"""If $\Theta(S)$ has an internal $\varepsilon$-net of $N$ points, then
+    $$\rad(\Theta) \le \sqrt{\frac{2 \log N}{m}} + \frac{\varepsilon d_*(m)}{m}.$$
+    The paper takes the least $N$.""",
 )
-@v.claim(
-    "theorem-4.plain",
-    m=v.integers(2, 32),
-    **CLASS | {"hypotheses": v.integers(1, 8)},
-    **NET,
-    budget=4000,
-)
-def plain(m: int, losses: Any, order: float, epsilon: Any) -> Any:
-    """Equation (3): Rad ≤ √(2 ln N(Θ(S), ε)/m) + ε·d*(m)/m."""
-    v.assume(epsilon > 0)
-    bound = covering_bound(m, 1, greedy_cover(losses, epsilon, order), epsilon, order)
-    return v.le(dro.rademacher(losses).value, bound, trivial=0.5)
-
-
-def robust_against(factor: Any, P: Any, losses: Any, order: float, epsilon: Any) -> Any:
-    v.assume(epsilon > 0)
-    bound = covering_bound(P.m, factor, weighted_cover(losses, P, epsilon, order), epsilon, order)
-    return v.le(dro.rademacher(losses, P).value, bound, trivial=P.norm(1))
+@v.claim("theorem-4.plain", m=SIZE, **EVERY_CLASS, **EVERY_NET, expect="proved", budget=600)
+def plain(m: int, losses: Any, N: int, order: float, epsilon: Any) -> Any:
+    """Equation (3): Rad ≤ √(2 ln N/m) + ε·d*(m)/m, for any internal ε-net of N points."""
+    net = losses[:N]
+    v.use(lemma_7, m=m, N=N, A=net)
+    v.step(v.le(norm(net, axis=1).max(), v.sqrt(m)))
+    v.step(v.le(rademacher(net), v.sqrt(2 * v.log(N) / m)))
+    v.assume(all(norm(losses[:, None] - net, order, axis=2).min(axis=1) <= epsilon))
+    v.step(v.forall(v.signs(m), lambda sigma: near(losses, net, sigma, order, epsilon)))
+    return v.le(rademacher(losses), covering_bound(m, 1, N, epsilon, order), trivial=0.5)
 
 
 REPAIR = "Put √(1 + mρ²) for 1 + ρ, and use internal nets (theorem-4.robust.repaired)."
@@ -114,7 +185,10 @@ REPAIR = "Put √(1 + mρ²) for 1 + ρ, and use internal nets (theorem-4.robust
 )
 def robust(P: Any, losses: Any, order: float, epsilon: Any) -> Any:
     """Equation (4): robust Rad ≤ (1 + ρ)√(2 ln N(Θ(S, P), ε)/m) + ε·d*(m)/m, ρ = RAD₂(P)."""
-    return robust_against(1 + rho(P), P, losses, order, epsilon)
+    v.assume(epsilon > 0)
+    N = weighted_cover(losses, P, epsilon, order)
+    bound = covering_bound(P.m, 1 + rho(P), N, epsilon, order)
+    return v.le(dro.rademacher(losses, P).value, bound, trivial=P.norm(1))
 
 
 @stated(
@@ -140,19 +214,61 @@ def robust_over_batches(m: int, k: int, losses: Any, order: float, epsilon: Any)
 
 
 @stated(
+    "The radius, repaired",
+    "repaired",
+    r"""For every $x \in \Theta(S, \P)$,
+    $$\|x\|_2 \le m \|\P\|_2, \quad \|x\|_2 \le \sqrt{m} \sqrt{1 + m \, \RAD_2(\P)^2}.$$""",
+)
+@v.claim(
+    "theorem-4.radius-step.repaired", **EVERY_SET, loss=unit, **POINT, expect="proved", budget=400
+)
+def radius_step_repaired(m: int, P: Any, loss: Any, p: Any) -> Any:
+    """r ≤ m‖P‖₂, and r ≤ √m·√(1 + mρ²)."""
+    x, squared = m * p * loss, 1 + m * P.outer_radius(2) ** 2
+    v.step(v.le(x @ x, m**2 * (p @ p)))
+    v.step(v.le(m * (p @ p), squared))
+    return [v.le(norm(x), m * P.norm(2)), v.le(norm(x), v.sqrt(m * squared))]
+
+
+@stated(
     "Equation (4), repaired",
     "repaired",
-    r"""For any $\varepsilon > 0$, with internal nets and $\rho = \RAD_2(\P)$,
-    $$\rad(\Theta, \P) \le \sqrt{1 + m\rho^2} \sqrt{\frac{2 \log \N(\Theta(S, \P), \varepsilon)}{m}}
-    + \frac{\varepsilon d_*(m)}{m}.$$""",
+    r"""If $\Theta(S, \P)$ has an internal $\varepsilon$-net of $N$ points, then with $\rho =
+    \RAD_2(\P)$,
+    $$\rad(\Theta, \P) \le \sqrt{1 + m\rho^2} \sqrt{\frac{2 \log N}{m}} + \frac{\varepsilon
+    d_*(m)}{m}.$$""",
 )
-@v.claim("theorem-4.robust.repaired", **ANY_SET, **CLASS, **NET, budget=1500)
-def robust_repaired(m: int, P: Any, losses: Any, order: float, epsilon: Any) -> Any:
-    """Equation (4) with √(1 + mρ²) for 1 + ρ, and internal nets."""
-    return robust_against(v.sqrt(1 + m * rho(P) ** 2), P, losses, order, epsilon)
+@v.claim(
+    "theorem-4.robust.repaired",
+    **EVERY_SET,
+    **EVERY_CLASS,
+    **EVERY_NET,
+    weights=lambda P, N: points(P, N),
+    expect="proved",
+    budget=600,
+)
+def robust_repaired(
+    m: int, P: Any, losses: Any, N: int, weights: Any, order: float, epsilon: Any
+) -> Any:
+    """Equation (4) with √(1 + mρ²) for 1 + ρ, for any internal ε-net of N points."""
+    net, factor = m * weights * losses[:N], v.sqrt(1 + m * P.outer_radius(2) ** 2)
 
+    def is_covered(p: Any) -> Any:
+        return v.le(norm((m * p * losses)[:, None] - net, order, axis=2).min(axis=1), epsilon)
 
-LOSS = {"loss": lambda m: v.vectors(m, 0, 1)}
+    def is_near(p: Any) -> Any:
+        return v.forall(v.signs(m), lambda sigma: near(m * p * losses, net, sigma, order, epsilon))
+
+    v.step(v.le(m * (weights**2).sum(axis=1), 1 + m * P.outer_radius(2) ** 2))
+    v.step(v.le((net**2).sum(axis=1), m**2 * (weights**2).sum(axis=1)))
+    v.step(v.le(norm(net, axis=1).max(), factor * v.sqrt(m)))
+    v.use(lemma_7, m=m, N=N, A=net)
+    v.step(v.le(rademacher(net), factor * v.sqrt(2 * v.log(N) / m)))
+    v.assume(v.forall(points(P), is_covered))
+    v.step(v.forall(points(P), is_near))
+    v.step(v.le(robust_rademacher(losses, P), rademacher(net) + epsilon * dual(m, order) / m))
+    bound = covering_bound(m, factor, N, epsilon, order)
+    return v.le(robust_rademacher(losses, P), bound, trivial=P.norm(1))
 
 
 @stated(
@@ -164,7 +280,7 @@ LOSS = {"loss": lambda m: v.vectors(m, 0, 1)}
 @v.claim(
     "theorem-4.radius-step",
     **ANY_SET,
-    **LOSS,
+    loss=lambda m: v.vectors(m, 0, 1),
     **POINT,
     expect="refuted",
     repair="In truth r ≤ m‖P‖₂, and ‖P‖₂² = 1/m + ρ² (theorem-4.radius-step.repaired).",
@@ -175,34 +291,22 @@ def radius_step(m: int, P: Any, loss: Any, p: Any) -> Any:
     return v.le(norm(m * p * loss, 2), v.sqrt(m) * (1 + rho(P)))
 
 
-@stated(
-    "The radius, repaired",
-    "repaired",
-    r"""For every $x \in \Theta(S, \P)$,
-    $$\|x\|_2 \le m \|\P\|_2, \quad m \|\P\|_2^2 = 1 + m \, \RAD_2(\P)^2.$$""",
-)
-@v.claim("theorem-4.radius-step.repaired", **ANY_SET, **LOSS, **POINT, budget=400)
-def radius_step_repaired(m: int, P: Any, loss: Any, p: Any) -> Any:
-    """r ≤ m‖P‖₂, and m‖P‖₂² = 1 + mρ²."""
-    return [
-        v.le(norm(m * p * loss, 2), m * P.norm(2)),
-        v.eq(m * P.norm(2) ** 2, 1 + m * rho(P) ** 2),
-    ]
-
-
-def deviation(m: int, p: Any, losses: Any, h: int, order: float) -> Any:
+def deviation(m: int, P: Any, p: Any, losses: Any, h: int, order: float) -> Any:
     """How far from Θ(S) hypothesis h lies when p weights it. The supremum of this is d̃."""
-    return np.linalg.norm(m * p * losses[h] - losses, order, axis=1).min()
+    if order == 2:
+        v.step(v.le((m * p * losses[h] - losses[h]) ** 2, m**2 * (p - 1 / m) ** 2))
+        v.step(v.le(((m * p * losses[h] - losses[h]) ** 2).sum(), (m * P.outer_radius(2)) ** 2))
+    v.step(v.le(norm(m * p * losses[h] - losses[h], order), m * P.outer_radius(order)))
+    return norm(m * p * losses[h] - losses, order, axis=1).min()
 
 
 STRAYING = {
-    "m": SIZE,
-    "P": ANY_SET["P"],
+    **EVERY_SET,
     **POINT,
     "hypotheses": SIZE,
     "losses": lambda hypotheses, m: v.matrices(hypotheses, m, 0, 1),
     "h": lambda hypotheses: v.integers(0, hypotheses - 1),
-    "order": NET["order"],
+    "order": ORDER,
 }
 
 
@@ -216,9 +320,7 @@ STRAYING = {
 @v.claim("theorem-4.deviation", **STRAYING, expect="proved", budget=500)
 def deviation_bound(m: int, P: Any, p: Any, losses: Any, h: int, order: float) -> Any:
     """d̃ ≤ m·RAD_p(P), where d̃ is how far Θ(S, P) strays from Θ(S)."""
-    if order == 2:
-        v.step(v.le((m * p * losses[h] - losses[h]) ** 2, m**2 * (p - 1 / m) ** 2))
-    return v.le(deviation(m, p, losses, h, order), m * P.outer_radius(order))
+    return v.le(deviation(m, P, p, losses, h, order), m * P.outer_radius(order))
 
 
 @stated(
@@ -227,11 +329,12 @@ def deviation_bound(m: int, P: Any, p: Any, losses: Any, h: int, order: float) -
     r"""With $\tilde{d}$ the furthest that a point of $\Theta(S, \P)$ lies from $\Theta(S)$,
     $$\frac{\tilde{d} \, d_*(m)}{m} \le m^{1 - 1/p} \, \RAD_p(\P).$$""",
 )
-@v.claim("theorem-4.extra-term", **STRAYING, budget=500)
+@v.claim("theorem-4.extra-term", **STRAYING, expect="proved", budget=500)
 def extra_term(m: int, P: Any, p: Any, losses: Any, h: int, order: float) -> Any:
     """The extra term d̃·d*(m)/m is at most m^(1 − 1/p)·RAD_p(P)."""
-    term = deviation(m, p, losses, h, order) * dual(m, order) / m
-    return v.le(term, dual(m, order) * P.outer_radius(order))
+    furthest = deviation(m, P, p, losses, h, order)
+    v.step(v.le(furthest, m * P.outer_radius(order)))
+    return v.le(furthest * dual(m, order) / m, dual(m, order) * P.outer_radius(order))
 
 
 @stated(
@@ -240,8 +343,8 @@ def extra_term(m: int, P: Any, p: Any, losses: Any, h: int, order: float) -> Any
     r"""For any class and any weight set,
     $$\rad(\Theta, \P) \le \rad(\Theta) + \RAD_1(\P).$$""",
 )
-@v.claim("theorem-4.direct", **ANY_SET, **CLASS, budget=400)
+@v.claim("theorem-4.direct", **EVERY_SET, **EVERY_CLASS, expect="proved", budget=400)
 def direct(P: Any, losses: Any) -> Any:
     """Ours: robust Rad ≤ plain Rad + RAD₁(P), with no covering number."""
-    bound = dro.rademacher(losses).value + P.outer_radius(1)
-    return v.le(dro.rademacher(losses, P).value, bound, trivial=P.norm(1))
+    bound = rademacher(losses) + P.outer_radius(1)
+    return v.le(robust_rademacher(losses, P), bound, trivial=P.norm(1))

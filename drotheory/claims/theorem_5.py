@@ -1,89 +1,216 @@
 """Theorem 5: the localised Rademacher complexity of the hypotheses with a small robust loss.
 
-Θ is a row of points one unit apart, and `table` holds each point's loss on each atom of a finite
-law. So L is the largest step in a column, and a smallest internal ε-net can be laid greedily.
+Θ_c is any H points, with a row of `theta` and of `loss` for each, and the first N are its net.
+`loss` has a column for each of the k atoms of a law.
 """
 
-import math
+from math import inf
 from typing import Any
 
 import numpy as np
+from numpy.linalg import norm
 
 import drotheory as dro
 from drotheory import verify as v
+from drotheory.claims.any_size import NONNEGATIVE, SIZE, simplex, unit
+from drotheory.claims.complexities import rademacher
 from drotheory.claims.latex import stated
-from drotheory.claims.laws import quantile, samples
+from drotheory.claims.members import points
 from drotheory.claims.sets import weight_sets
+from drotheory.claims.theorem_4 import to_a_net
 
 ANY_SET = {"m": v.integers(2, 8), "P": lambda m: weight_sets(m, signed=True)}
-LEVELS = {"c": v.reals(0, 12), "epsilon": v.reals(0, 12), "delta": v.reals(0, 1)}
+EVERY_SET = ANY_SET | {"m": SIZE}
+LEVELS = {"c": NONNEGATIVE, "L": NONNEGATIVE, "epsilon": NONNEGATIVE, "delta": v.reals(0, 1)}
 PROBLEM = {
-    "points": v.integers(1, 5),
-    "atoms": v.integers(2, 3),
-    "law": lambda atoms: v.vectors(atoms, 0, 1, total=1),
-    "table": lambda points, atoms: v.matrices(points, atoms, 0, 1),
+    "H": SIZE,
+    "N": lambda H: v.integers(1, H),
+    "d": SIZE,
+    "theta": lambda H, d: v.matrices(H, d, -inf, inf),
+    "k": SIZE,
+    "masses": simplex,
+    "loss": lambda H, k: v.matrices(H, k, 0, 1),
 }
+CLASS = {"H": SIZE, "losses": lambda H, m: v.matrices(H, m, 0, 1)}
 SIGNS = {"plus": lambda m: v.integers(1, m - 1), "losses": lambda m: v.vectors(m, 0, 1)}
 
 
-def bound(P: Any, c: Any, epsilon: Any, L: Any, size: int, delta: Any, four: int = 4) -> Any:
-    """The right side, where `size` is N(Θ_c, ε)."""
-    m, rad, largest = P.m, P.inner_radius(math.inf), P.norm(math.inf)
-    v.assume(rad > 0 and epsilon > 0 and 0 < delta < 1)
-    concentration = largest * v.sqrt(m * (v.log(size) - v.log(delta)) / 2)
-    factor = (1 + four / (v.sqrt(m) * rad)) / v.sqrt(m)
-    return factor * (c + epsilon * P.norm(0) * largest * L + concentration)
+@stated(
+    "That step, repaired",
+    "repaired",
+    r"""If $\inner > 0$, then for $\sigma \in {[-1, 1]}^m$ with mean $\bar{\sigma}$,
+    $$\frac{\sigma \cdot \ell(S, \theta)}{m} \le \left(|\bar{\sigma}| + \frac{2}{m \, \inner}\right)
+    \robust(\theta).$$""",
+)
+@v.claim(
+    "theorem-5.lemma-2-step.repaired",
+    **EVERY_SET,
+    sigma=lambda m: v.vectors(m, -1, 1),
+    losses=unit,
+    expect="proved",
+    budget=600,
+)
+def lemma_2_step_repaired(m: int, P: Any, sigma: Any, losses: Any) -> Any:
+    """With b ≥ 0: σ·ℓ/m ≤ (|σ̄| + 2/(m·rad∞)) × the robust loss."""
+    radius, R = P.inner_radius(inf), dro.robust_loss(losses, P)
+    p_1 = 1 / m + radius * (sigma - sigma.mean()) / 2
+    v.assume(radius > 0)
+    v.step(v.le(losses.mean(), R))
+    v.step(v.le(abs(sigma.mean()), 1))
+    v.step(v.le(abs(p_1 - 1 / m), radius))
+    v.step(v.le(p_1 @ losses, R))
+    return v.le(sigma @ losses / m, (abs(sigma.mean()) + 2 / (m * radius)) * R)
 
 
-def net_size(positions: Any, epsilon: Any) -> int:
-    """The smallest internal ε-net of points on a line: always the furthest centre that will do."""
-    size = 0
-    while positions:
-        centre = max(x for x in positions if x - positions[0] <= epsilon)
-        positions = [x for x in positions if x - centre > epsilon]
-        size += 1
-    return size
+@stated(
+    "The robust loss bounds the complexity",
+    "repaired",
+    r"""If $\inner > 0$, then for any class,
+    $$\rad(\Theta) \le \left(\frac{1}{\sqrt{m}} + \frac{2}{m \, \inner}\right) \sup_{\theta \in
+    \Theta} \robust(\theta).$$""",
+)
+@v.claim(
+    "theorem-5.complexity",
+    **EVERY_SET,
+    **CLASS,
+    expect="proved",
+    budget=600,
+)
+def complexity(m: int, P: Any, H: int, losses: Any) -> Any:
+    """Rad ≤ (1/√m + 2/(m·rad∞)) × the largest robust loss of the class."""
+    v.assume(P.inner_radius(inf) > 0)
+    signs, most, b = v.signs(m), dro.robust_loss(losses, P).max(), 2 / (m * P.inner_radius(inf))
+
+    def each(sigma: Any, h: int) -> Any:
+        v.use(lemma_2_step_repaired, m=m, P=P, sigma=sigma, losses=losses[h])
+        return v.le(losses[h] @ sigma / m, (abs(sigma.mean()) + b) * most)
+
+    imbalance = v.E(signs, lambda sigma: abs(sigma.mean()))
+    v.step(v.forall(signs, lambda s: v.forall(v.integers(0, H - 1), lambda h: each(s, h))))
+    v.step(v.ge(most, 0))
+    v.step(v.le(rademacher(losses), (imbalance + b) * most))
+    v.step(v.le(imbalance, 1 / v.sqrt(m)))
+    return v.le(rademacher(losses), (1 / v.sqrt(m) + b) * most)
 
 
-def localised(P: Any, law: Any, table: Any, c: Any, epsilon: Any, delta: Any, four: int) -> Any:
-    draws, probabilities = samples(law, P.m)
-    expected = dro.robust_loss(table[:, draws], P) @ probabilities
-    inside = [i for i in range(len(table)) if expected[i] <= c]
-    v.assume(inside)
-    L = abs(np.diff(table, axis=0)).max(initial=0)
-    right = bound(P, c, epsilon, L, net_size(inside, epsilon), delta, four)
-    complexities = [dro.rademacher(table[inside][:, sample]).value for sample in draws]
-    return v.le(quantile(complexities, probabilities, delta), right, trivial=0.5)
+@stated(
+    "The robust loss, from a net",
+    "printed",
+    r"""If each loss is $L$-Lipschitz, and $\theta_1, \ldots, \theta_N$ is an $\varepsilon$-net of
+    $\Theta$, then
+    $$\sup_{\theta \in \Theta} \robust(\theta) \le \max_j \robust(\theta_j) + \varepsilon \|\P\|_0
+    \|\P\|_\infty L.$$""",
+)
+@v.claim(
+    "theorem-5.net",
+    **EVERY_SET,
+    **CLASS,
+    N=PROBLEM["N"],
+    D=lambda H, N: v.matrices(H, N, 0, inf),
+    L=NONNEGATIVE,
+    epsilon=NONNEGATIVE,
+    expect="proved",
+    budget=600,
+)
+def from_a_net(P: Any, H: int, losses: Any, N: int, D: Any, L: Any, epsilon: Any) -> Any:
+    """The robust loss is at most ε‖P‖₀‖P‖∞L above its largest value on an ε-net.
+
+    `D` has the distances from each point to the centres, which are the first N.
+    """
+    R, sparse = dro.robust_loss(losses, P), P.norm(0) * P.norm(inf)
+    changes, allowed = losses[:, None] - losses[:N], L * D
+    v.step(v.forall(points(P), lambda p: v.le(abs(p).sum(), sparse)))
+    v.assume((abs(changes) <= allowed[:, :, None]).all())
+    v.step(v.forall(points(P), lambda p: v.le(changes * p, allowed[:, :, None] * abs(p))))
+    v.step(v.forall(points(P), lambda p: v.le((changes * p).sum(axis=2), allowed * abs(p).sum())))
+    v.step(v.forall(points(P), lambda p: v.le((changes * p).sum(axis=2), allowed * sparse)))
+    v.step(v.le(R[:, None] - R[:N], sparse * allowed))
+    v.assume(all(D.min(axis=1) <= epsilon))
+    v.use(to_a_net, H=H, N=N, x=R, y=R[:N], D=D, K=sparse * L, epsilon=epsilon)
+    return v.le(R.max(), R[:N].max() + epsilon * sparse * L)
+
+
+def terms(four: int, P: Any, N: int, L: Any, epsilon: Any, delta: Any) -> tuple[Any, Any, Any]:
+    """The right side is factor × (c + moved + t)."""
+    m, radius = P.m, P.inner_radius(inf)
+    v.assume(radius > 0 and delta > 0)
+    factor = (1 + four / (v.sqrt(m) * radius)) / v.sqrt(m)
+    moved = epsilon * P.norm(0) * P.norm(inf) * L
+    return factor, moved, P.norm(inf) * v.sqrt(m / 2 * v.log(N / delta))
+
+
+def localised(
+    four: int,
+    P: Any,
+    N: int,
+    theta: Any,
+    masses: Any,
+    loss: Any,
+    c: Any,
+    L: Any,
+    epsilon: Any,
+    delta: Any,
+) -> Any:
+    S = v.iid(v.law(range(len(masses)), masses), P.m)
+    H, distances = len(loss), norm(theta[:, None] - theta, axis=2)
+    factor, moved, t = terms(four, P, N, L, epsilon, delta)
+
+    def robust(s: Any) -> Any:
+        return dro.robust_loss(loss[:, s], P)
+
+    def near_the_net(s: Any) -> Any:
+        D = distances[:, :N]
+        v.use(from_a_net, m=P.m, P=P, H=H, losses=loss[:, s], N=N, D=D, L=L, epsilon=epsilon)
+        return v.le(robust(s).max(), robust(s)[:N].max() + moved)
+
+    def by_the_robust_loss(s: Any) -> Any:
+        v.use(complexity, m=P.m, P=P, H=H, losses=loss[:, s])
+        v.step(v.ge(robust(s).max(), 0))
+        return v.le(rademacher(loss[:, s]), factor * robust(s).max())
+
+    v.assume((abs(loss[:, None] - loss) <= L * distances[:, :, None]).all())
+    v.assume(all(distances[:, :N].min(axis=1) <= epsilon))
+    v.assume(all(v.E(S, robust) <= c))
+    v.step(v.le(v.Pr(S, lambda s: robust(s)[:N].max() > c + t), delta))
+    v.step(v.forall(S, near_the_net))
+    v.step(v.forall(S, by_the_robust_loss))
+    return v.ge(v.Pr(S, lambda s: rademacher(loss[:, s]) <= factor * (c + moved + t)), 1 - delta)
 
 
 @stated(
     "Theorem 5",
     "printed",
-    r"""For $\varepsilon > 0$, with probability at least $1 - \delta$,
+    r"""Let $\inner > 0$, and let $\Theta_c$ have an internal $\varepsilon$-net of $N$ points. With
+    probability at least $1 - \delta$,
     $$\rad(\Theta_c) \le \frac{Q}{\sqrt{m}} \left(1 + \frac{4}{\sqrt{m} \inner}\right),$$
     where
     $$Q = c + \varepsilon \|\P\|_0 \|\P\|_\infty L + \|\P\|_\infty \sqrt{\frac{m}{2}
-    \log\frac{\N(\Theta_c, \varepsilon)}{\delta}}.$$""",
+    \log\frac{N}{\delta}}.$$""",
 )
-@v.claim("theorem-5", **ANY_SET, **PROBLEM, **LEVELS, budget=1200)
-def theorem_5(P: Any, law: Any, table: Any, c: Any, epsilon: Any, delta: Any) -> Any:
-    """With probability 1 − δ, Rad(Θ_c) is within the printed bound. Nets are internal."""
-    return localised(P, law, table, c, epsilon, delta, four=4)
+@v.claim("theorem-5", **EVERY_SET, **PROBLEM, **LEVELS, expect="proved", budget=600)
+def theorem_5(
+    P: Any, N: int, theta: Any, masses: Any, loss: Any, c: Any, L: Any, epsilon: Any, delta: Any
+) -> Any:
+    """With probability 1 − δ, Rad(Θ_c) is within the printed bound, for any internal net."""
+    return localised(4, P, N, theta, masses, loss, c, L, epsilon, delta)
 
 
 @stated(
     "Theorem 5, sharper",
     "ours",
-    r"""For $\varepsilon > 0$, with probability at least $1 - \delta$,
+    r"""Let $\inner > 0$, and let $\Theta_c$ have an internal $\varepsilon$-net of $N$ points. With
+    probability at least $1 - \delta$,
     $$\rad(\Theta_c) \le \frac{Q}{\sqrt{m}} \left(1 + \frac{2}{\sqrt{m} \inner}\right),$$
     where
     $$Q = c + \varepsilon \|\P\|_0 \|\P\|_\infty L + \|\P\|_\infty \sqrt{\frac{m}{2}
-    \log\frac{\N(\Theta_c, \varepsilon)}{\delta}}.$$""",
+    \log\frac{N}{\delta}}.$$""",
 )
-@v.claim("theorem-5.sharper", **ANY_SET, **PROBLEM, **LEVELS, budget=1200)
-def sharper(P: Any, law: Any, table: Any, c: Any, epsilon: Any, delta: Any) -> Any:
+@v.claim("theorem-5.sharper", **EVERY_SET, **PROBLEM, **LEVELS, expect="proved", budget=600)
+def sharper(
+    P: Any, N: int, theta: Any, masses: Any, loss: Any, c: Any, L: Any, epsilon: Any, delta: Any
+) -> Any:
     """Ours: Theorem 5 with 2 in place of its 4."""
-    return localised(P, law, table, c, epsilon, delta, four=2)
+    return localised(2, P, N, theta, masses, loss, c, L, epsilon, delta)
 
 
 def signs(m: int, plus: int, like: Any) -> Any:
@@ -117,21 +244,6 @@ def lemma_2_step(m: int, P: Any, plus: int, losses: Any) -> Any:
 
 
 @stated(
-    "That step, repaired",
-    "repaired",
-    r"""For signs $\sigma$ with mean $\bar{\sigma}$,
-    $$\frac{\sigma \cdot \ell(S, \theta)}{m} \le \left(|\bar{\sigma}| + \frac{2}{m \, \inner}\right)
-    \robust(\theta).$$""",
-)
-@v.claim("theorem-5.lemma-2-step.repaired", **ANY_SET, **SIGNS, budget=1500)
-def lemma_2_step_repaired(m: int, P: Any, plus: int, losses: Any) -> Any:
-    """With b ≥ 0: σ·ℓ/m ≤ (|σ̄| + 2/(m·rad∞)) × the robust loss."""
-    sigma, rad = signs(m, plus, losses), P.inner_radius(math.inf)
-    v.assume(rad > 0)
-    return v.le(sigma @ losses / m, (abs(sigma.sum()) + 2 / rad) / m * dro.robust_loss(losses, P))
-
-
-@stated(
     "Theorem 5 is weaker than Lemma 7",
     "ours",
     r"""For any covering number $N$, Theorem 5's bound is at least twice what Lemma 7 gives with no
@@ -146,11 +258,10 @@ def lemma_2_step_repaired(m: int, P: Any, plus: int, losses: Any) -> Any:
     "theorem-5.dominated",
     **ANY_SET,
     **LEVELS,
-    L=v.reals(0, 12),
-    size=v.integers(1, 10**9),
+    N=v.integers(1, 10**9),
     budget=2000,
 )
-def dominated(m: int, P: Any, c: Any, epsilon: Any, L: Any, size: int, delta: Any) -> Any:
+def dominated(m: int, P: Any, c: Any, epsilon: Any, L: Any, N: int, delta: Any) -> Any:
     """Ours: the bound is at least 2(√(2 ln N/m) + εL), twice what Lemma 7 gives with no DRO."""
-    without_dro = v.sqrt(2 * v.log(size) / m) + epsilon * L
-    return v.le(2 * without_dro, bound(P, c, epsilon, L, size, delta))
+    factor, moved, t = terms(4, P, N, L, epsilon, delta)
+    return v.le(2 * (v.sqrt(2 * v.log(N) / m) + epsilon * L), factor * (c + moved + t))

@@ -9,7 +9,6 @@ from collections.abc import Collection, Sequence
 from rich.console import Console
 from rich.text import Text
 
-from drotheory.cli.selection import is_reduced
 from drotheory.files.verdicts import Entry
 
 #: Claims that are named, so that the screen's height does not grow with their number.
@@ -20,7 +19,6 @@ _MEANINGS = {
     "refuted": "false, at a witness",
     "inconclusive": "not decided",
     "in error": "no verdict, because of an error",
-    "reduced by hand": "what is left is proved, and counts for no theorem",
 }
 
 
@@ -48,8 +46,6 @@ def show(
 
 
 def _verdict(entry: Entry) -> str:
-    if entry["verdict"] == "proved" and is_reduced(entry):
-        return "reduced by hand"
     return entry["verdict"] or "in error"
 
 

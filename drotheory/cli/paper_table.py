@@ -5,7 +5,7 @@ from itertools import groupby
 from rich.console import Console
 from rich.text import Text
 
-from drotheory.claims import REDUCED_BY_HAND, RESULTS
+from drotheory.claims import RESULTS
 from drotheory.cli import closing
 from drotheory.cli.output import console
 from drotheory.cli.verdict_table import COLOURS
@@ -32,7 +32,5 @@ def show(entries: list[Entry]) -> None:
 def _row(out: Console, title: str, entry: Entry) -> None:
     verdict = entry["verdict"] or "error"
     style = COLOURS.get(verdict, "bold yellow")
-    if verdict == "proved" and entry["id"] in REDUCED_BY_HAND:
-        verdict, style = "reduced by hand", ""
     row = Text.assemble(f"  {title:<33} ", (f"{verdict:<11}", style), " ", (entry["id"], "dim"))
     out.print(row, soft_wrap=True)

@@ -12,7 +12,7 @@ from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 
-from drotheory.claims import CLAIMS, REDUCED_BY_HAND, RETIRED
+from drotheory.claims import CLAIMS, RETIRED
 from drotheory.files import reads
 from drotheory.files.verdicts import Entry
 from drotheory.verify import Claim
@@ -34,11 +34,6 @@ class Source:
 def is_the_papers(entry: Entry) -> bool:
     """A user's claim may have one of the papers' ids, but it records its sources."""
     return not entry.get("sources")
-
-
-def is_reduced(entry: Entry) -> bool:
-    """Whether the claim is only what is left of a result once its suprema are removed by hand."""
-    return is_the_papers(entry) and entry["id"] in REDUCED_BY_HAND
 
 
 def digests(file: Path) -> dict[str, str]:

@@ -9,10 +9,10 @@ from rich.padding import Padding
 from rich.table import Table
 from rich.text import Text
 
-from drotheory.claims import CLAIMS, REDUCED_BY_HAND, relatives
+from drotheory.claims import CLAIMS, relatives
 from drotheory.cli import closing
 from drotheory.cli.output import console
-from drotheory.cli.selection import is_reduced, is_the_papers
+from drotheory.cli.selection import is_the_papers
 from drotheory.files.verdicts import Entry
 from drotheory.report import wording
 from drotheory.verify.language.notation import assignments
@@ -47,8 +47,6 @@ def _table(out: Console, entries: list[Entry]) -> None:
     row("statement", "verdict", "evidence", "tightness", style="bold underline")
     for entry in entries:
         row(entry["id"], _verdict(entry), entry.get("evidence"), wording.tightness(entry))
-        if is_reduced(entry):
-            row("", "", Text("reduced by hand: it counts for no theorem", "yellow"), "")
         if entry.get("unproved") and (len(entries) <= FEW or not entry["as_expected"]):
             row("", "", Text(f"not proved: {entry['unproved']}", "dim"), "")
         if entry["statement"]:
@@ -91,9 +89,7 @@ def _relatives(out: Console, entries: list[Entry]) -> None:
     """The claims about the same results that were not checked."""
     checked = [entry["id"] for entry in entries if is_the_papers(entry) and entry["id"] in CLAIMS]
     others = dict.fromkeys(x for id in checked for x in relatives(id) if x not in checked)
-    rows = [
-        (id, "(reduced by hand) " * (id in REDUCED_BY_HAND) + CLAIMS[id].statement) for id in others
-    ]
+    rows = [(id, CLAIMS[id].statement) for id in others]
     if rows:
         _block(out, "Relatives, which were not checked", rows)
 

@@ -5,7 +5,6 @@ from collections.abc import Mapping, Sequence
 
 from markupsafe import Markup
 
-from drotheory.claims.outlines import OUTLINES
 from drotheory.claims.topics import TOPICS
 from drotheory.plots import FIGURES
 from drotheory.report.findings import Finding
@@ -46,21 +45,13 @@ def figure_names(findings: Sequence[Finding]) -> list[str]:
     return [name for name in FIGURES if name in wanted or topics == TOPICS.keys()]
 
 
-def _body(
-    findings: Sequence[Finding],
-    notation: str,
-    figures: Sequence[Figure],
-    page: Sequence[Finding] = (),
-) -> Markup:
-    """`page` has every section's findings, since a proof may take a step from another."""
+def _body(findings: Sequence[Finding], notation: str, figures: Sequence[Figure]) -> Markup:
     return fill(
         "statements.html",
         findings=findings,
         notation=notation,
         figures=figures,
         anchors={finding.entry["id"]: finding.anchor for finding in findings},
-        outlines=OUTLINES,
-        checked={finding.entry["id"]: finding for finding in page if finding.topic},
     )
 
 
@@ -78,7 +69,7 @@ def sections(findings: Sequence[Finding], images: Mapping[str, bytes]) -> list[S
         links = [Link(f.anchor, f.title, f.verdict) for f in group]
         if topic := TOPICS.get(name):
             own = [figures.pop(figure) for figure in topic.figures if figure in figures]
-            body = _body(group, topic.notation, own, findings)
+            body = _body(group, topic.notation, own)
             made.append(Section(name, topic.title, body, topic.paper, links))
         else:
             part = "Other statements" if findings[0].topic else ""

@@ -307,9 +307,9 @@ def any_set(variable: Any, m: Any, signed: bool) -> Any:
     return regions.held(P._state())
 
 
-def any_member(variable: Any, P: Any, in_hull: bool) -> Any:
-    """The value of a variable that ranges over the points or the hull of a set."""
+def any_member(variable: Any, P: Any, in_hull: bool, rows: Any = None) -> Any:
+    """The value of a variable in the points or the hull of a set, or of so many rows that are."""
     regions = variable.regions
     if not isinstance(P := stand_in(P, regions) or P, Set):
         regions.refuse("points and hull have a formula for weight_sets, TopK and risk.at(m) alone")
-    return regions.member(variable, P._hull if in_hull else P._points)
+    return regions.member(variable, P._hull if in_hull else P._points, rows)

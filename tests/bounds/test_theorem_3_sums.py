@@ -5,14 +5,6 @@ import pytest
 
 import drotheory as dro
 from drotheory.claims import theorem_3
-from drotheory.claims.laws import samples
-
-
-@pytest.mark.parametrize("P", [None, dro.TopK(5, 2), dro.LpBall(5, 2, 3, nonnegative=False)])
-def test_signs_counted_up_to_order_give_the_enumerated_complexity(P):
-    table = np.random.default_rng(0).random((4, 3))
-    enumerated = [dro.rademacher(table[:, draws], P).value for draws in samples(np.ones(3), 5)[0]]
-    assert theorem_3.complexities(table, 5, P) == pytest.approx(enumerated)
 
 
 def test_the_complexity_of_a_product_class_is_a_sum_over_atoms():

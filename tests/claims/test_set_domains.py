@@ -115,3 +115,29 @@ def test_the_tables_name_claims():
     assert {r.claim for r in RESULTS} | set(RETIRED.values()) <= CLAIMS.keys()
     assert not RETIRED.keys() & CLAIMS.keys()
     assert all((CLAIMS[r.claim].expect == "refuted") == (r.repair in CLAIMS) for r in RESULTS)
+
+
+def test_the_rows_of_a_matrix_of_points_are_in_the_set_and_in_no_smaller_one():
+    def claim(factor):
+        @v.claim(
+            m=v.integers(1, math.inf),
+            P=lambda m: weight_sets(m, signed=True),
+            N=v.integers(1, math.inf),
+            rows=lambda P, N: points(P, N),
+            budget=300,
+        )
+        def short(P, rows):
+            return v.le(abs(rows).sum(axis=1), factor * P.norm(1))
+
+        return short
+
+    assert v.check(claim(1)).verdict == "proved"
+    assert v.check(claim(0.99)).verdict == "refuted"
+    with pytest.raises(ValueError, match="count must be"):
+        points(dro.TopK(3, 2), 0)
+
+
+def test_the_members_of_top_k_are_its_batches():
+    batches = {tuple(2 * p) for p in points(dro.TopK(3, 2)).members()}
+    assert batches == {(1, 1, 0), (1, 0, 1), (0, 1, 1)}
+    assert points(dro.TopK(3, 1.5)).members() is hull(dro.TopK(3, 2)).members() is None

@@ -7,7 +7,6 @@ from pathlib import Path
 import pytest
 from rich.console import Console
 
-from drotheory.claims import REDUCED_BY_HAND
 from drotheory.cli import closing
 from drotheory.files import verdicts
 
@@ -26,7 +25,7 @@ def test_the_papers_verdicts_are_counted_and_every_step_is_a_command(run):
     assert max(map(len, lines)) <= 80
     for verdict in ("proved", "supported", "refuted"):
         ids = {entry["id"] for entry in RECORD if entry["verdict"] == verdict}
-        assert f" {len(ids - REDUCED_BY_HAND if verdict == 'proved' else ids)} {verdict} " in text
+        assert f" {len(ids)} {verdict} " in text
     first = shlex.split(lines[lines.index("Next:") + 1], comments=True)
     assert "expected: refuted" in run(*first[1:], "--list").stdout
 

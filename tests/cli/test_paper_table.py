@@ -2,7 +2,7 @@
 
 import pytest
 
-from drotheory.claims import CLAIMS, REDUCED_BY_HAND, RESULTS
+from drotheory.claims import CLAIMS, RESULTS
 from drotheory.cli import check, selection
 
 
@@ -37,11 +37,10 @@ def test_every_surprise_is_shown(run, entries):
     assert all(f"  {id}: inconclusive, and was expected" in result.stdout for id in surprises)
 
 
-def test_all_prints_every_claim_and_marks_the_reduced(run, entries, monkeypatch):
+def test_all_prints_every_claim(run, entries, monkeypatch):
     monkeypatch.setenv("COLUMNS", "120")
     printed = run("check", "--all").stdout
     assert all(f"\n{id} " in printed for id in CLAIMS)
-    assert printed.count("reduced by hand: it counts for no theorem") == len(REDUCED_BY_HAND)
 
 
 def test_a_retired_id_selects_its_successor(run, monkeypatch):

@@ -7,7 +7,6 @@ from pathlib import Path
 
 import pytest
 
-from drotheory.claims.outlines import OUTLINES
 from drotheory.cli import check
 from drotheory.plots import FIGURES
 from drotheory.report import findings, record, statements
@@ -77,23 +76,6 @@ def test_a_record_gives_every_verdict_with_the_false_ones_first(report):
     assert '<a href="#claim-lemma-2.repaired">lemma-2.repaired</a>' in html
     assert "<img" not in html
     assert html == report("--verdicts", RECORD, "--no-figures")
-
-
-def test_a_theorem_lists_its_steps_with_their_own_verdicts(report):
-    def steps(html, id):
-        article = html.partition(f'<article id="claim-{id}"')[2].partition("</article>")[0]
-        return re.findall("<li>(.*?)</li>", article, re.DOTALL)
-
-    html = report("--verdicts", RECORD, "--no-figures")
-    for id, outline in OUTLINES.items():
-        for step, shown in zip(outline, steps(html, id), strict=True):
-            if step.claim:
-                assert f'href="#claim-{step.claim}"' in shown
-                assert CLAIMS[step.claim]["verdict"] in shown.partition("</a>")[2]
-            else:
-                assert "cited, not checked" in shown
-    alone = report("theorem-4.plain", "--verdicts", RECORD, "--no-figures")
-    assert all("not on this page" in shown for shown in steps(alone, "theorem-4.plain"))
 
 
 def test_an_id_brings_its_own_figures_and_all_ids_bring_the_gallery(report):

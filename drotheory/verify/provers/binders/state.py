@@ -61,7 +61,17 @@ class State:
                     and state.nf.contains(every.truth.args[0], member.args[0])
                 ):
                     state = state.knowing(state.context.by("instance", every, member.args[0]))
+        for rows in (x for x in state.facts if _has_members(x.truth)):
+            for every in (x for x in state.facts if x.truth.op == "all"):
+                if theorem in (rows, every) and _is_of(every.truth, rows.truth.args[1]):
+                    state = state._of_each_row(every, rows)
         return state
+
+    def _of_each_row(self, every: Theorem, rows: Theorem) -> "State":
+        j = self.point(rows.truth.args[0])
+        member = self.context.by("instance", rows, j)
+        case = self.context.knowing(member).by("instance", every, member.truth.args[0])
+        return self.knowing(self.context.generalise(case, j))
 
     def supposing(self, truth: Term) -> "State":
         return self.knowing(self.context.suppose(truth))
@@ -82,6 +92,11 @@ class State:
         for x in reversed(points):
             theorem = self.context.by("monotone", self.context.generalise(theorem, x))
         return theorem
+
+
+def _has_members(truth: Term) -> bool:
+    """Whether it says that each row of a matrix is in a set."""
+    return truth.op == "all" and truth.args[0].op == "below" and truth.args[1].op == "in"
 
 
 def _is_of(every: Term, member: Term) -> bool:

@@ -5,6 +5,7 @@ stands for it here, or None. `regions` is this module. A domain finds it as `var
 A user's code cannot reach it, since it states axioms.
 """
 
+import math
 import sys
 from collections.abc import Callable, Mapping
 from fractions import Fraction
@@ -138,9 +139,18 @@ def unknown(variable: Any, attribute: str) -> Term:
     return x
 
 
-def member(variable: Any, over: Term) -> Tensor:
-    """A variable in the points or the hull of a set."""
-    return T.of_term(variable.inside(over), (axes.length(over.args[1]),), Kind.REAL)
+def member(variable: Any, over: Term, rows: Any = None) -> Tensor:
+    """A variable in the points or the hull of a set, or a matrix with so many rows that are."""
+    m = axes.length(over.args[1])
+    if rows is None:
+        return T.of_term(variable.inside(over), (m,), Kind.REAL)
+    x: Tensor = variable.numbers((rows, value(over.args[1], is_whole=True)), -math.inf, math.inf)
+
+    def is_member(j: Term) -> Term:
+        return build.within(Tensor((m,), Kind.REAL, partial(x.at, j)).as_term(), over)
+
+    variable.state(build.binder("all", build.below(axes.size(x.shape[0])), is_member))
+    return x
 
 
 def along(array: Any, axis: Any, of_row: Callable[[Term, Term], Term]) -> Tensor:
