@@ -27,11 +27,12 @@ def on(**domains):
     return lambda claim: claim.varied(**domains)
 
 
-def stating(body):
+def stating(body, but=()):
     """Another body on the claim's variables, for a bound that lies within an event."""
 
     def change(claim):
         domains = {name: getattr(d, "function", d) for name, d in claim.variables.items()}
+        domains = {name: d for name, d in domains.items() if name not in but}
         return v.claim(**domains, budget=claim.budget, tolerance=claim.tolerance)(body)
 
     return change

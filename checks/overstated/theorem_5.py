@@ -16,7 +16,7 @@ def hundredth(four):
         factor, _, t = terms(four, P, H, 0, 0, delta)
         return v.ge(v.Pr(S, lambda s: rademacher(loss[:, s]) <= factor * (c + t) / 100), 1 - delta)
 
-    return stating(body)
+    return stating(body, but=("N", "d", "theta", "c", "L", "epsilon"))
 
 
 OVERSTATED = [

@@ -49,7 +49,7 @@ def importance_weights(m: int, k: int, source: Any, target: Any, losses: Any) ->
     f=NONNEGATIVE,
     f_at_0=NONNEGATIVE,
     expect="proved",
-    budget=400,
+    budget=6000,
 )
 def weight_decay(theta: Any, decay: Any, f: Any, f_at_0: Any) -> Any:
     """Footnote 3: ‖θ‖₂ ≤ √(f(0)/λ), if f ≥ 0 and the objective is no higher than at 0."""

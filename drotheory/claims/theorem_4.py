@@ -245,7 +245,7 @@ def radius_step_repaired(m: int, P: Any, loss: Any, p: Any) -> Any:
     **EVERY_NET,
     weights=lambda P, N: points(P, N),
     expect="proved",
-    budget=600,
+    budget=3000,  # each case probes the set
 )
 def robust_repaired(
     m: int, P: Any, losses: Any, N: int, weights: Any, order: float, epsilon: Any

@@ -110,7 +110,7 @@ def complexity(m: int, P: Any, H: int, losses: Any) -> Any:
     L=NONNEGATIVE,
     epsilon=NONNEGATIVE,
     expect="proved",
-    budget=600,
+    budget=1500,
 )
 def from_a_net(P: Any, H: int, losses: Any, N: int, D: Any, L: Any, epsilon: Any) -> Any:
     """The robust loss is at most ε‖P‖₀‖P‖∞L above its largest value on an ε-net.
@@ -119,8 +119,8 @@ def from_a_net(P: Any, H: int, losses: Any, N: int, D: Any, L: Any, epsilon: Any
     """
     R, sparse = dro.robust_loss(losses, P), P.norm(0) * P.norm(inf)
     changes, allowed = losses[:, None] - losses[:N], L * D
-    v.step(v.forall(points(P), lambda p: v.le(abs(p).sum(), sparse)))
     v.assume((abs(changes) <= allowed[:, :, None]).all())
+    v.step(v.forall(points(P), lambda p: v.le(abs(p).sum(), sparse)))
     v.step(v.forall(points(P), lambda p: v.le(changes * p, allowed[:, :, None] * abs(p))))
     v.step(v.forall(points(P), lambda p: v.le((changes * p).sum(axis=2), allowed * abs(p).sum())))
     v.step(v.forall(points(P), lambda p: v.le((changes * p).sum(axis=2), allowed * sparse)))

@@ -226,8 +226,8 @@ class Search:
                 self.typical.append(values)
             if trial is None:
                 self.sampled.append((values, entries[0]))
-            elif trial.comparison.trivial is not None:
-                self.vacuous.append(bool(trial.comparison.right >= trial.comparison.trivial))
+            elif bounds := [c for c in entries if c.trivial is not None]:  # a step has none
+                self.vacuous.append(all(c.right >= c.trivial for c in bounds))
 
     def _key(self, values: Values) -> int:
         # Cases that differ only by the rounding that an equality is allowed are one case.
