@@ -36,7 +36,7 @@ def theorem_3(
     loss_range: Range | None = None,
     delta: Number = 0.05,
     form: Form = "repaired",
-) -> Any:
+) -> Bound | Any:
     """The mean robust loss on a fresh sample, for every hypothesis, with probability 1 − δ.
 
     `complexity` is the class's *robust* Rademacher complexity on the sample, or more: a number or

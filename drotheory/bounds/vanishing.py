@@ -25,7 +25,7 @@ def finite_class(
     loss_range: tuple[Number, Number],
     hypotheses: int | None = None,
     delta: Number = 0.05,
-) -> Any:
+) -> Bound | Any:
     """R_g for each of a number of hypotheses at once, with probability 1 − δ.
 
     P is P(k), or P(v) with v >= 0. The losses themselves, in place of `robust_loss`, give a bound
@@ -51,7 +51,7 @@ def any_class(
     complexity: Any = None,
     loss_range: tuple[Number, Number],
     delta: Number = 0.05,
-) -> Any:
+) -> Bound | Any:
     """R_g for every hypothesis of any class at once, with probability 1 − δ.
 
     `complexity` is the class's *plain* Rademacher complexity on the sample, or more, in the units

@@ -92,8 +92,8 @@ def _mark_empty(ax: Axes, table: Table, m: int) -> None:
     """Past this radius Theorem 5 may look tight, but bounds nothing."""
     empty = m * table["radius"][table["hypotheses"] == 0]
     if len(empty):
-        look = {"facecolor": "none", "edgecolor": style.ink(0.25), "hatch": "//", "linewidth": 0}
-        ax.axvspan(empty[0], empty[-1], label=r"$\Theta_c$ is empty", **look)
+        label, edge = r"$\Theta_c$ is empty", style.ink(0.25)
+        ax.axvspan(empty[0], empty[-1], label=label, fill=False, edgecolor=edge, hatch="//", lw=0)
 
 
 def _draw(ax: Axes, table: Table, m: int, c: float, delta: float) -> None:

@@ -96,7 +96,7 @@ def test_a_wrong_call_gives_its_cause_and_writes_nothing(
 def test_list_gives_names_and_captions(run):
     printed = " ".join(run("figures", "--list").stdout.split())
     assert all(f"{name} {entry.caption}" in printed for name, entry in FIGURES.items())
-    assert "It takes --m, --k. theorem-5" in printed
+    assert "It takes --m, --k. escape" in printed
 
 
 def test_help_loads_neither_numpy_nor_matplotlib():
