@@ -68,10 +68,7 @@ def by_tail_bounds(goal: Goal) -> Theorem | None:
     is_exponential = any(t.op in ("exp", "log") for t in subterms(goal.gap))
     for a, event in _events(goal):
         corner = _corner(event) if goal.depth else None
-        # Chernoff's rate may be 0, and Markov's threshold may not.
-        for hint in (
-            _bounds(event, goal.gap, is_exponential) if is_exponential or not corner else ()
-        ):
+        for hint in () if corner else _bounds(event, goal.gap, is_exponential):
             if found := with_bound(goal, a, hint, 0):
                 return found
         if corner:
@@ -122,7 +119,8 @@ def _bounds(event: Event, gap: Term, is_exponential: bool) -> Iterator[Hint]:
     """A goal with no exponential has no use for Chernoff's bound, and one with some seldom less."""
     ways: list[Callable[[Event], Iterator[Hint]]] = [_by_known_events, _by_union]
     if event.test.op in ("le", "lt"):
-        is_centred = not has_binder(event.state.nf.value(event.mean(event.test.args[1])))
+        centre = event.state.nf.value(event.mean(event.test.args[1]))
+        is_centred, is_exponential = not has_binder(centre), is_exponential or centre is B.ZERO
         place = 0 if is_centred else 1 + is_exponential
         ways.insert(place, _by_chernoff if is_exponential else _by_moments)
         ways = [partial(_at_known_rates, gap), *ways, _by_moments] if is_exponential else ways
@@ -173,37 +171,37 @@ def _by_a_power(event: Event, y: Term, p: int) -> Hint:
     return event.below(B.power(y, p), why)
 
 
-def _almost_surely(event: Event, f: Term) -> Iterator[Hint]:
-    """What has no mean square is 0."""
-    state, square = event.state, B.mul(f, f)
-    if none := state.means.show(state, B.le(event.mean(square), 0), 0):
-        shows = state.context.by("vanishing", event.mean(f))
-        rare = event.mean(B.indicator(B.negated(B.eq(f, 0))))
-        inside = B.indicator(B.negated(B.eq(f, 0)))
-        first = event.below(
-            inside, lambda s, ok: s.means.show(s, term("le", B.number(ok), inside), 0)
-        )
-        last = Hint(
-            state,
-            state.nf.poly(B.neg(rare)),
-            "le",
-            lambda: state.plainly(B.le(rare, 0), shows, none),
-        )
-        yield first.plus(last)
+def _almost_surely(event: Event, f: Term, *reasons: Theorem) -> Iterator[Hint]:
+    """What has no mean square is 0. For the reasons given, f is positive within the event."""
+    state, inside = event.state, B.indicator(B.negated(B.eq(f, 0)))
+
+    def why(inner: State, is_within: bool) -> Theorem:
+        if is_within:
+            inner = inner.knowing(inner.plainly(B.lt(0, f), inner.facts[-1], *reasons))
+        return inner.plainly(term("le", B.number(int(is_within)), inside))
+
+    if none := state.means.show(state, B.le(event.mean(B.mul(f, f)), 0), 0):
+        rare, rule = event.mean(inside), state.context.by("vanishing", event.mean(f))
+        prove = partial(state.plainly, B.le(rare, 0), rule, none)
+        yield event.below(inside, why).plus(Hint(state, state.nf.poly(B.neg(rare)), "le", prove))
 
 
 def _corner(event: Event) -> Term | None:
-    """A root in the threshold may be 0."""
+    """A root in the threshold may be 0, or a scale that multiplies one."""
     nf = event.state.nf
     t = nf.poly(event.parted()[1]) if event.test.op in ("le", "lt") else {}
-    roots = (a for m in t for a, e in m if e.denominator > 1 and nf.atom_signs(a) == {0, 1})
-    return next((B.lt(0, a) for a in sorted(roots, key=P.order)), None)
+    rooted = (m for m in t if any(e.denominator > 1 for _, e in m))
+    factors = [a for a in P.atoms(rooted) if nf.atom_signs(a) == {0, 1}]
+    # Chernoff's method needs no case for a logarithm, whose root is its rate.
+    scales = [a for a in factors if all(x.op != "log" for x in subterms(a))]
+    return next((B.lt(0, a) for a in scales), None)
 
 
 def _by_chernoff(event: Event) -> Iterator[Hint]:
     state, nf, u = event.state, event.state.nf, event.test.args[1]
     for bound in sub_gaussian(state, Expected(event.x, u)):
         if not (spread := _is_positive(state, bound.variance)):
+            yield from _with_no_spread(event, bound)
             continue
         whole = nf.poly(B.neg(bound.centre))
         plain = {m: c for m, c in whole.items() if not any(a.op in ("sum", "mean") for a, _ in m)}
@@ -214,6 +212,21 @@ def _by_chernoff(event: Event) -> Iterator[Hint]:
                 yield _chernoff(
                     event._replace(state=state.knowing(spread).knowing(known)), bound, gap
                 )
+
+
+def _with_no_spread(event: Event, bound: SubGaussian) -> Iterator[Hint]:
+    """If E exp(λu) ≤ 1 at λ = ±2, then sinh u has no mean square."""
+    state, u = event.state, event.test.args[1]
+    flat = B.both(B.le(bound.variance, 0), B.eq(bound.centre, 0))
+    if event.test.op == "lt" and (known := state.means.show(state, flat, 0)):
+        state = state.knowing(known)
+        for rate in map(B.number, (2, -2)):
+            first, mean = bound.at(state, rate), event.mean(B.exp(B.mul(rate, u)))
+            if not (found := first and chained(state, mean, bound.value(rate), B.ONE, first)):
+                return
+            state = state.knowing(found)
+        sinh, rises = B.sub(B.exp(u), B.exp(B.neg(u))), state.context.by("rises", B.neg(u), u)
+        yield from _almost_surely(event._replace(state=state), sinh, rises)
 
 
 def _at_known_rates(gap: Term, event: Event) -> Iterator[Hint]:

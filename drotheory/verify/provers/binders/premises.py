@@ -13,6 +13,7 @@ from drotheory.verify.provers.binders.ground import unknowns
 from drotheory.verify.provers.binders.state import (
     Hint,
     State,
+    by_rule,
 )
 
 
@@ -41,10 +42,22 @@ def premises(state: State) -> list[Pattern]:
     return state.memo["premises"]  # type: ignore[no-any-return]
 
 
+def _both_sides(hint: Hint) -> Iterator[Hint]:
+    """A bound on the size of a difference bounds it from above and from below."""
+    state, sizes = hint.state, [a for a in P.atoms(hint.poly) if a.op == "abs"]
+    if len(sizes) == 1 and hint.op == "le" and (u := sizes[0].args[0]).op == "add":
+        parts = P.linear_in(hint.poly, sizes[0])
+        if parts and state.nf.signs(parts[0]) == {-1}:
+            for x in (u, B.neg(u)):
+                size = by_rule(state, B.sub(sizes[0], x), "le", "size", x)
+                yield hint.plus(size.scaled(P.scaled(parts[0], -1)))
+
+
 def _opened(state: State, theorem: Theorem, free: tuple[Term, ...]) -> Iterator[Pattern]:
     nf, truth = state.nf, state.nf.truth(theorem.truth)
     if truth.op in ("le", "lt", "eq"):
-        yield pattern(state, free, Hint(state, nf.poly(truth.args[1]), truth.op, lambda: theorem))
+        hint = Hint(state, nf.poly(truth.args[1]), truth.op, lambda: theorem)
+        yield from (pattern(state, free, x) for x in (hint, *_both_sides(hint)))
     elif truth.op == "and":
         for part in truth.args:
             yield from _opened(state, state.plainly(part, theorem), free)

@@ -13,6 +13,7 @@ from drotheory.verify.provers.binders import (
     bounding,
     chances,
     generating,
+    maxima,
     pointwise,
     solving,
     symmetry,
@@ -72,8 +73,9 @@ BY_SHAPE: list[Tactic] = [
     chances.by_each_event,
     chances.by_tail_bounds,
     generating.by_generating_functions,
-    generating.by_maximal_inequality,
+    maxima.by_maximal_inequality,
     symmetry.by_symmetry,
+    symmetry.by_a_ghost_sample,
     bounding.by_witnesses,
 ]
 #: These look at the goal as it was written, or at facts that are about its very atoms.

@@ -10,12 +10,13 @@ from drotheory.verify.kernel.logic.sums import closed
 from drotheory.verify.kernel.logic.theory import Theorem
 from drotheory.verify.provers.binders.bounding import linked
 from drotheory.verify.provers.binders.state import Goal, Hint, State
+from drotheory.verify.provers.binders.unwrapping import slope_signs
 
 
 def by_symmetry(goal: Goal) -> Theorem | None:
     """Where the goal has signs too. A maximum over both samples is split into one for each."""
     state, nf = goal.state, goal.state.nf
-    has_signs = any(t is B.SIGN for t in subterms(goal.gap))
+    has_signs = B.SIGN in subterms(goal.gap)
     for pair in _pairs(goal.gap) if goal.depth and has_signs else ():
         equal = state.context.by("symmetrised", pair)
         f, points = equal.truth.args[1], list[Term]()
@@ -31,6 +32,32 @@ def by_symmetry(goal: Goal) -> Theorem | None:
                 prove = partial(_bounded, state, equal, term("le", f, most), points, goal.depth)
                 return linked(goal, easier, Hint(state, nf.poly(B.sub(bound, pair)), "le", prove))
     return None
+
+
+def by_a_ghost_sample(goal: Goal) -> Theorem | None:
+    """E sup (f − E f) is at most the expected supremum of f less its value on a second sample."""
+    state, nf = goal.state, goal.state.nf
+    if not goal.depth or B.SIGN not in subterms(goal.gap) or any(_pairs(goal.gap)):
+        return None
+    for a in (a for a in goal.atoms if a.op == "mean" and a.args[0].op == "iid"):
+        if B.SIGN not in subterms(a) and slope_signs(nf, goal.poly, a) == {-1}:
+            s = state.point(a.args[0], a, letter="s")
+            z = state.point(a.args[0], a, s, letter="s")
+            ghost = closed([s, z], _less_a_copy(state, a.at(s), s, z))
+            gap = replaced(P.to_term(goal.poly), {a: ghost})
+            if easier := goal.show(gap, 1):
+                prove = partial(state.means.show, state, term("le", a, ghost), goal.depth)
+                return linked(goal, easier, Hint(state, nf.poly(B.sub(ghost, a)), "le", prove))
+    return None
+
+
+def _less_a_copy(state: State, f: Term, s: Term, z: Term) -> Term:
+    if f.op == "max":
+        x = state.point(f.args[0], f, z)
+        return bind("max", x, _less_a_copy(state, f.at(x), s, z))
+    if f.op == "abs":
+        return term("abs", _less_a_copy(state, f.args[0], s, z))
+    return B.sub(f, replaced(f, {s: z}))
 
 
 def _pairs(gap: Term) -> Iterator[Term]:

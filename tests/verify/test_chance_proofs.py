@@ -1,0 +1,50 @@
+"""Each way to bound a probability proves a textbook's statement, and not its near miss."""
+
+import math
+import runpy
+from contextlib import closing
+from pathlib import Path
+
+import pytest
+
+from drotheory.verify.provers.binders import trials
+from drotheory.verify.provers.binders.attempt import ByFormula
+from drotheory.verify.provers.by_z3 import ByZ3
+from drotheory.verify.provers.work import Work
+
+BENCHMARKS = Path(__file__).parents[2] / "benchmarks" / "proving"
+
+
+@pytest.fixture
+def statements(monkeypatch):
+    monkeypatch.syspath_prepend(BENCHMARKS)
+    return lambda name: runpy.run_path(str(BENCHMARKS / f"{name}.py"))
+
+
+def is_proved(claim, units):
+    work = Work(units, math.inf)
+    with closing(ByZ3(work)) as z3:
+        return bool(ByFormula(claim, lambda _: None).prove(work, z3))
+
+
+@pytest.mark.parametrize(
+    ("module", "name"),
+    [
+        ("probability", "weak_law"),
+        ("probability", "hoeffding_for_a_finite_class"),
+        ("probability", "mcdiarmid_for_a_distance"),
+        ("probability", "sub_gaussian_tail"),
+        ("chapters", "mcdiarmid"),
+        ("chapters", "symmetrisation"),
+    ],
+)
+def test_a_bound_is_proved_and_its_near_miss_is_not(statements, monkeypatch, module, name):
+    pair = statements(module)[name]
+    assert is_proved(pair.true, 400_000)
+    # With no trials to warn them off, only the rules stand between the tactics and a false proof.
+    monkeypatch.setattr(trials.Trials, "is_false", lambda *_: False)
+    assert not is_proved(pair.false, 50_000)
+
+
+def test_a_trial_draws_one_sample_of_very_many(statements):
+    assert not is_proved(statements("probability")["wald_interval"].false, 30_000)
