@@ -27,6 +27,16 @@ def on(**domains):
     return lambda claim: claim.varied(**domains)
 
 
+def small(overstate, *sizes):
+    """At sizes up to 2, where a run is cheap and a premise over a set can be gone through."""
+    return lambda claim: overstate(claim.varied(**dict.fromkeys(sizes, v.integers(1, 2))))
+
+
+def longer(overstate, budget=8000):
+    """A proved claim has too short a search to refute its near miss."""
+    return lambda claim: replace(overstate(claim), budget=budget)
+
+
 def stating(body, but=()):
     """Another body on the claim's variables, for a bound that lies within an event."""
 

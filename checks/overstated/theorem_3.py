@@ -5,7 +5,7 @@ import numpy as np
 import drotheory as dro
 from drotheory import bounds
 from drotheory import verify as v
-from drotheory.claims.theorem_3 import rarely_beyond, samples, slack
+from drotheory.claims.theorem_3 import rarely_beyond, samples, sharper, slack
 from overstated import LESS, stating
 
 
@@ -20,7 +20,8 @@ def tenth_of_theorem_3(numerator):
 
         return rarely_beyond(truth, allowed, P, law, table, delta)
 
-    return stating(body)
+    # On the small sizes of the sharper form, and in floats as it is.
+    return lambda _: stating(body)(sharper)
 
 
 def finite_class(P, law, table, delta):

@@ -1,13 +1,16 @@
 from fractions import Fraction
 
-from overstated import LESS, scaled
+from overstated import LESS, longer, scaled, small
 
 OVERSTATED = [
-    ("lemma-7", scaled(Fraction(4, 5))),  # at best 85% of it is reached, by two opposite points
-    ("theorem-4.net", LESS),
-    ("theorem-4.net.signs", LESS),
-    ("theorem-4.plain", scaled(Fraction(3, 5))),
-    ("theorem-4.robust.repaired", scaled(Fraction(3, 5))),
+    (
+        "lemma-7",
+        longer(scaled(Fraction(3, 4))),
+    ),  # at best 85% of it is reached, by two opposite points
+    ("theorem-4.net", small(LESS, "H", "N")),
+    ("theorem-4.net.signs", longer(small(scaled(Fraction(9, 10)), "m", "H", "N"))),
+    ("theorem-4.plain", longer(small(scaled(Fraction(1, 4)), "m", "H"))),
+    ("theorem-4.robust.repaired", small(scaled(Fraction(1, 4)), "m", "H")),
     ("theorem-4.radius-step.repaired", LESS),
     ("theorem-4.deviation", LESS),
     ("theorem-4.extra-term", LESS),

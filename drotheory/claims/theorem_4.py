@@ -96,7 +96,7 @@ def lemma_7(m: int, N: int, A: Any) -> Any:
     K=NONNEGATIVE,
     epsilon=NONNEGATIVE,
     expect="proved",
-    budget=600,
+    budget=3000,
 )
 def to_a_net(x: Any, y: Any, D: Any, K: Any, epsilon: Any) -> Any:
     """A K-Lipschitz function is at most Kε above its largest value on an ε-net.

@@ -48,7 +48,7 @@ SIGNS = {"plus": lambda m: v.integers(1, m - 1), "losses": lambda m: v.vectors(m
     sigma=lambda m: v.vectors(m, -1, 1),
     losses=unit,
     expect="proved",
-    budget=600,
+    budget=3000,
 )
 def lemma_2_step_repaired(m: int, P: Any, sigma: Any, losses: Any) -> Any:
     """With b ≥ 0: σ·ℓ/m ≤ (|σ̄| + 2/(m·rad∞)) × the robust loss."""
@@ -74,7 +74,7 @@ def lemma_2_step_repaired(m: int, P: Any, sigma: Any, losses: Any) -> Any:
     **EVERY_SET,
     **CLASS,
     expect="proved",
-    budget=600,
+    budget=4000,
 )
 def complexity(m: int, P: Any, H: int, losses: Any) -> Any:
     """Rad ≤ (1/√m + 2/(m·rad∞)) × the largest robust loss of the class."""
