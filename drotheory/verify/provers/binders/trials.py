@@ -41,7 +41,7 @@ def _drawn(model: Model, over: Term, rng: np.random.Generator) -> Any:
     if over.op == "iid":
         return tuple(_drawn(model, over.args[0], rng) for _ in range(model(over.args[1])))
     if over.op == "subsets":
-        return tuple(rng.choice(*map(model, over.args), replace=False).tolist())
+        return tuple(rng.permutation(int(model(over.args[0])))[: model(over.args[1])].tolist())
     options = list(itertools.islice(model.points(over), STEPS))
     return options[rng.integers(len(options))]
 

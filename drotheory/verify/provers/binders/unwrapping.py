@@ -24,9 +24,9 @@ def slope_signs(nf: Normaliser, p: Poly, a: Term) -> set[int]:
         for b, e in m:
             inner = {1} if b is a else _through(nf, b, a)
             if inner:
-                rest = nf.signs({m - {(b, e)}: c * e}) - {0}
+                others = nf.signs({m - {(b, e)}: c * e}) - {0}
                 own = {1} if e % 2 == 1 else nf.atom_signs(b) - {0}
-                found |= {x * y * z for x in inner for y in rest for z in own}
+                found |= {x * y * z for x in inner for y in others for z in own}
     return found
 
 
