@@ -403,7 +403,7 @@ def _grid(whole: Bbox, margins: Any, em: float) -> tuple[list[Bbox], list[Bbox]]
     rows, columns, _ = margins.shape
     left, right = margins[..., 0].max(0), margins[..., 2].max(0)
     below, above = margins[..., 1].max(1), margins[..., 3].max(1)
-    gap = 0.7 * em
+    gap = 0.9 * em
     width = max((whole.width + gap - left.sum() - right.sum()) / columns - gap, em)
     height = max((whole.height + gap - below.sum() - above.sum()) / rows - gap, em)
     x = whole.x0 + np.cumsum(left + width + right + gap) - gap - right - width

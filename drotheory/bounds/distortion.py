@@ -51,6 +51,17 @@ def distort(P: TopK | Permutahedron, shares: Array) -> Array:
     return g[i] + (places - i) * (g[i + 1] - g[i])
 
 
+def distort_by_ball(P: LpBall, shares: Array) -> Array:
+    """g of `enclosing_permutahedron(P)`, in no time that grows with m.
+
+    A ball's masses are concave in j, being a power of a mean of j and m − j, so they are its knots.
+    """
+    places = shares * P.m
+    j = np.unique([np.floor(places), np.ceil(places)])
+    j = j[(j > 0) & (j < P.m)]
+    return np.interp(places, np.r_[0, j, P.m], np.r_[0, _ball_masses(P, j), 1])
+
+
 def knots(P: TopK | Permutahedron, *, exact: bool = False) -> Array:
     """g(0), g(1/m), …, g(1)."""
     if isinstance(P, TopK):
@@ -76,7 +87,7 @@ def enclosing_permutahedron(P: WeightSet) -> TopK | Permutahedron:
         return P
     from scipy.optimize import isotonic_regression
 
-    inside = _ball_masses(P) if isinstance(P, LpBall) else _masses(P)
+    inside = _ball_masses(P, np.arange(1.0, P.m)) if isinstance(P, LpBall) else _masses(P)
     # Pooling the increments gives the least concave majorant of the masses.
     v = isotonic_regression(np.diff(inside, prepend=0.0, append=1.0), increasing=False).x
     if v[-1] > -_ROUNDING or P.nonnegative:
@@ -84,9 +95,8 @@ def enclosing_permutahedron(P: WeightSet) -> TopK | Permutahedron:
     return Permutahedron(v)
 
 
-def _ball_masses(P: LpBall) -> Array:
+def _ball_masses(P: LpBall, j: Array) -> Array:
     """The most that j weights can carry, for 0 < j < m: spread what moves evenly on both sides."""
-    j = np.arange(1.0, P.m)
     few, many, p = np.minimum(j, P.m - j), np.maximum(j, P.m - j), float(P.p)
     moved = few if p == math.inf else few / (few + few * (few / many) ** (p - 1)) ** (1 / p)
     masses = j / P.m + float(P.radius) * moved

@@ -8,9 +8,9 @@ import numpy as np
 
 from drotheory.arrays import Array
 from drotheory.bounds import bands, betting
-from drotheory.bounds.distortion import distort
+from drotheory.bounds.distortion import distort, distort_by_ball
 from drotheory.bounds.result import NoBound, Side
-from drotheory.weights import CVaR, Permutahedron, Risk, TopK, robust_loss
+from drotheory.weights import CVaR, LpBall, Permutahedron, Risk, TopK, robust_loss
 
 Method: TypeAlias = Literal["band", "dkw", "betting"]
 #: What a population has a robust loss under. Each never falls as a loss rises.
@@ -26,7 +26,15 @@ def for_examples(P: Monotone, m: int, surprise: float, method: Method, side: Sid
     """The rule that fails with probability at most e^(−surprise)."""
     if method == "betting":
         return _by_betting(_level(P), surprise, side)
-    band = (bands.dkw if method == "dkw" else bands.mixture)(m, surprise, side)
+    return of_band(P, band(m, surprise, method, side), side)
+
+
+def band(m: int, surprise: float, method: Method, side: Side) -> Array:
+    return {"dkw": bands.dkw, "band": bands.mixture}[method](m, surprise, side)
+
+
+def of_band(P: Monotone | LpBall, band: Array, side: Side) -> Rule:
+    """The band has an entry for each gap between the losses, from the top of their range down."""
     return _of_extreme_law(P, band, side) if isinstance(P, Risk) else _by_band(P, band, side)
 
 
@@ -68,8 +76,8 @@ def _descending(losses: Array) -> Array:
     return np.sort(losses)[::-1]
 
 
-def _by_band(P: TopK | Permutahedron, band: Array, side: Side) -> Rule:
-    heights = distort(P, band)
+def _by_band(P: TopK | Permutahedron | LpBall, band: Array, side: Side) -> Rule:
+    heights = distort_by_ball(P, band) if isinstance(P, LpBall) else distort(P, band)
 
     def rule(losses: Array, low: float, high: float) -> float:
         # Between the i-th largest loss and the next, i of the losses lie above t.

@@ -4,6 +4,7 @@ import math
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -14,15 +15,17 @@ from scipy.special import ndtri
 
 from drotheory import bounds
 from drotheory.arrays import Array
+from drotheory.bounds.binned import Binned
 from drotheory.bounds.result import NoBound, Side
 from drotheory.bounds.rules import Method
-from drotheory.complexity import rademacher
+from drotheory.complexity import rademacher, signs
 from drotheory.plots import style
 from drotheory.plots.table import Table, columns, stack
 from drotheory.weights import CVaR, Risk, WeightSet, robust_loss
 from drotheory.weights.examples import examples_last, is_frame
 
 _SERIES = ("sample", "upper", "lower", "theorem_3")
+_LARGE = 100_000
 _METHODS = {"band": "", "dkw": " by DKW", "betting": " by betting, each level alone"}
 
 
@@ -64,6 +67,9 @@ def certificate_by_set_size(
     `held_out`'s bounds, which hold together with probability 1 − δ, and Theorem 3 for a class of
     one. That needs symmetry, so is left out for `sample_weight` or `groups`. By default the losses
     are 2,000 quantiles of a log-normal law, clipped to [0, 10].
+
+    Past 100,000 losses, a band's bounds are rounded outwards by up to 2⁻¹⁴ of the range, and
+    Theorem 3 is given as infinite once it is far above the range.
     """
     if losses is None:
         quantiles = np.exp(ndtri((np.arange(2000) + 0.5) / 2000) - 1.5)
@@ -81,25 +87,22 @@ def certificate_by_set_size(
     families = families or [cvar_family(shape[0])]
     examples = {"sample_weight": sample_weight, "groups": groups}
     count = max(hypotheses, len(named) * len(sides))
-    options = {"loss_range": loss_range, "delta": delta, "hypotheses": count, "method": method}
+    options: dict[str, Any] = {
+        "loss_range": loss_range,
+        "delta": delta,
+        "hypotheses": count,
+        "method": method,
+    }
 
-    def row(x: Array, P: WeightSet | Risk) -> dict[str, float]:
-        found = dict.fromkeys(_SERIES, math.nan) | {"sample": robust_loss(x, P, **examples)}
-        for side in sides if loss_range else ():
-            with suppress(NoBound):
-                found[side] = bounds.held_out(x, P, side=side, **options, **examples).value  # type: ignore[arg-type]
-        if loss_range and sample_weight is None and groups is None:
-            found["theorem_3"] = found["sample"] + _theorem_3_slack(x, P, *loss_range, delta, seed)
-        return found
-
-    table = stack(
-        [
-            columns(column=name, family=i, size=size, **row(x, P))
-            for i, family in enumerate(families)
-            for size, P in ((size, family.make(size)) for size in _sizes(family))
-            for name, x in named.items()
-        ]
-    )
+    samples = {name: _Sample(x, sides, options, examples, seed) for name, x in named.items()}
+    rows = []
+    for i, family in enumerate(families):
+        last: dict[str, dict[str, float]] = {name: {} for name in named}
+        for size in _sizes(family):
+            P = family.make(size)
+            last = {name: samples[name].row(P, before) for name, before in last.items()}
+            rows += [columns(column=name, family=i, size=size, **last[name]) for name in named]
+    table = stack(rows)
     axes = [ax] if len(families) == 1 else style.panels(ax, len(families))
     for i, (panel, family) in enumerate(zip(axes, families, strict=True)):
         _draw(
@@ -113,22 +116,65 @@ def certificate_by_set_size(
     return table
 
 
+class _Sample:
+    """One column of losses. `options` and `examples` are keywords of `held_out`."""
+
+    def __init__(
+        self, x: Array, sides: Sequence[Side], options: Any, examples: Any, seed: int
+    ) -> None:
+        self.x, self.options, self.examples, self.seed = x, options, examples, seed
+        self.is_plain = all(value is None for value in examples.values())
+        self.is_large = self.is_plain and len(x) > _LARGE
+        self.bounds = {side: self._bound(side) for side in sides if options["loss_range"]}
+
+    def _bound(self, side: Side) -> Callable[[WeightSet | Risk], float]:
+        if self.is_large and self.options["method"] != "betting":
+            return Binned(self.x, side=side, **self.options)
+        given = self.options | self.examples
+        return lambda P: bounds.held_out(self.x, P, side=side, **given).value
+
+    def row(self, P: WeightSet | Risk, before: Mapping[str, float]) -> dict[str, float]:
+        """Every series at P. `before` has them at the next smaller set."""
+        found = dict.fromkeys(_SERIES, math.nan)
+        found["sample"] = robust_loss(self.x, P, **self.examples)
+        for side, bound in self.bounds.items():
+            with suppress(NoBound):
+                found[side] = bound(P)
+        if self.options["loss_range"] and self.is_plain:
+            low, high = self.options["loss_range"]
+            # The sets are nested, so a bound that has left the picture does not come back.
+            is_gone = self.is_large and before.get("theorem_3", low) > high + (high - low) / 4
+            found["theorem_3"] = (
+                math.inf if is_gone else found["sample"] + self._slack(P, low, high)
+            )
+        return found
+
+    def _slack(self, P: Any, low: float, high: float) -> float:
+        """Theorem 3's, with a complexity from sampled signs. A penalty has no such bound."""
+        m = len(self.x)
+        if isinstance(P, Risk):
+            if not P.coherent:
+                return math.nan
+            P = P.at(m)
+        if self.is_large:  # for one row and two draws, `rademacher` spends most on preparing
+            complexity = robust_loss(self._signed, P).mean()
+        else:
+            unit = (self.x - low) / (high - low)
+            complexity = rademacher(unit[None], P, min(200_000 // m, 100), self.seed).value
+        bound = bounds.theorem_3(0, P, complexity=max(complexity, 0), delta=self.options["delta"])
+        return float((high - low) * bound.value)
+
+    @cached_property
+    def _signed(self) -> Array:
+        (low, high), m = self.options["loss_range"], len(self.x)
+        drawn = signs.unpack(signs.draw(np.random.default_rng(self.seed), 2, m), m)
+        return np.asarray(drawn * ((self.x - low) / (high - low)))
+
+
 def _sizes(family: Family) -> list[float]:
     """The family's sizes in their order, with those of its marks that the axis can show."""
     marks = [s for s in family.marks if math.isfinite(s) and (s > 0 or not family.log)]
     return sorted({*family.sizes, *marks}, reverse=family.sizes[0] > family.sizes[-1])
-
-
-def _theorem_3_slack(x: Array, P: Any, low: float, high: float, delta: float, seed: int) -> float:
-    """In the losses' units, with a complexity from sampled signs. A penalty has no such bound."""
-    if isinstance(P, Risk):
-        if not P.coherent:
-            return math.nan
-        P = P.at(len(x))
-    unit, draws = (x - low) / (high - low), min(max(200_000 // len(x), 2), 100)
-    complexity = max(rademacher(unit[None], P, draws, seed).value, 0)
-    bound = bounds.theorem_3(0, P, complexity=complexity, delta=delta)
-    return float((high - low) * bound.value)
 
 
 def _looks() -> dict[str, dict[str, Any]]:

@@ -2,7 +2,7 @@
 
 import numpy as np
 from matplotlib.axes import Axes
-from scipy.stats import binom
+from scipy.special import bdtr
 
 from drotheory.arrays import Array
 from drotheory.plots import style
@@ -52,7 +52,7 @@ def _exit_times(problem: Quadratics, k: int, steps: int, runs: int, seed: int) -
 def _summary(name: str, times: Array) -> Table:
     """The median of each row, between the order statistics that enclose it with 95% confidence."""
     times, runs = np.sort(times), times.shape[1]
-    rank = int(binom.ppf((1 - CONFIDENCE) / 2, runs, 0.5))
+    rank = int(np.searchsorted(bdtr(np.arange(runs), runs, 0.5), (1 - CONFIDENCE) / 2))
     return columns(
         series=name,
         k=SIZES,
