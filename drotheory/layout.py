@@ -18,13 +18,15 @@ from matplotlib.axes import Axes
 from matplotlib.axis import Axis
 from matplotlib.legend import Legend
 from matplotlib.text import Annotation, Text
-from matplotlib.ticker import AutoLocator, LogLocator, MaxNLocator
+from matplotlib.ticker import AutoLocator, LogLocator, MaxNLocator, NullFormatter
 from matplotlib.transforms import Bbox, TransformedBbox
 
 #: In points: the least size to which text shrinks, and the gap left about the plot.
 SMALLEST, PAD = 5.0, 3.0
 #: A frame is roomy at this width and height in ems, or else at these shares of its room.
 _EMS, _SHARES = np.array([14, 10]), np.array([0.55, 0.46])
+#: The share of the room that panels should have together.
+_PANELS = 0.28
 #: In a legend, in ems: the length of a handle, the gap after it, and that between columns.
 _HANDLE, _AFTER, _BETWEEN = 2.2, 0.5, 1.0
 #: What no line breaks: a word with its formulas, and both sides of an "=".
@@ -156,27 +158,37 @@ class _Fit:
                 break
             box = inside if box is frame else _within(inside.extents, box, em)
         if self.parts:
-            is_whole &= self._arrange_parts(em, renderer, insist=insist)
+            is_whole &= self._arrange_parts(room, em, renderer, insist=insist)
         return is_whole
 
-    def _arrange_parts(self, em: float, renderer: Any, *, insist: bool) -> bool:
+    def _arrange_parts(self, room: Bbox, em: float, renderer: Any, *, insist: bool) -> bool:
         """Panels of one size, each with its labels in a cell of the frame."""
         whole, n = self.ax.bbox.frozen(), len(self.parts)
         has_legends = any(part.legend for part in self.parts)
         columns = self.columns or _columns(n, whole, shape=0.5 if has_legends else 1.1)
         rows = math.ceil(n / columns)
         margins, is_whole = np.zeros((rows, columns, 4)), True
+
+        def is_crowded(margins: Any) -> bool:
+            (frame, *_), (cell, *_) = _grid(whole, margins, em)
+            area = min(_PANELS * np.prod(room.size) / n, np.prod(_EMS * em) / 2)
+            is_roomy = _is_roomy(frame, cell, 0.6 * em) and np.prod(frame.size) >= area
+            return not (insist or is_roomy)
+
         for attempt in range(5):
             frames, cells = _grid(whole, margins, em)
-            if not insist and not _is_roomy(frames[0], cells[0], 0.6 * em):
-                return False
             needed, is_whole = margins.copy(), True
             for i, part in enumerate(self.parts):
                 locator: Any = part.ax.get_axes_locator()
                 locator.shares = frames[i].transformed(self.ax.transAxes.inverted())
                 needed[divmod(i, columns)], fits = part._dress(cells[i], renderer)
                 is_whole &= fits
-            if (needed <= margins + 0.5).all():
+                # The first panel may tell early that it is hopeless.
+                if attempt == i == 0 and is_crowded(margins + needed[0, 0] * [0, 1, 0, 1]):
+                    return False
+            if is_crowded(needed):
+                return False
+            if (needed <= margins + 0.5).all() and (attempt > 1 or (margins - needed).max() < em):
                 break
             margins = np.maximum(needed, margins if attempt > 1 else 0)
         return is_whole
@@ -343,7 +355,7 @@ def _twins(ax: Axes) -> list[Axes]:
 
 
 def _titles(ax: Axes) -> list[Text]:
-    """The left, middle and right titles, which are the texts placed as the middle one is."""
+    """The left, middle and right titles."""
     texts = [child for child in ax.get_children() if isinstance(child, Text)]
     return [text for text in texts if text not in ax.texts]
 
@@ -431,7 +443,10 @@ def _in_lines(words: list[str], count: int) -> str:
 
 def _tick_labels(axis: Axis, renderer: Any, *, minor: bool) -> list[tuple[Text, Bbox]]:
     """The labels that are drawn, each with the space that it needs."""
-    if minor and not any(axis.get_minor_formatter().format_ticks(list(axis.get_minorticklocs()))):
+    formatter = axis.get_minor_formatter() if minor else axis.get_major_formatter()
+    if isinstance(formatter, NullFormatter):
+        return []
+    if minor and not any(formatter.format_ticks(list(axis.get_minorticklocs()))):
         return []
     low, high = sorted(axis.get_transform().transform(axis.get_view_interval()))
     along, found = int(axis is axis.axes.yaxis), []

@@ -79,10 +79,10 @@ def ratio_by_epoch(ax: Axes, audit: Audit) -> Table:
     ax.plot(audit["epochs"], ratios, **style.points(0) | style.line(0))
     ax.set_ylim(0.9, 1.5 * np.nanmax([*ratios, m]))  # equal gradients give 1, which is the least
     ax.set_yscale("log")
-    ax.axhline(m, **style.reference())
-    style.note(ax, f"unrelated gradients: $m$ = {m:,}", (audit["epochs"][0], m), (0, 4))
+    ax.axhline(m, label=f"unrelated gradients: $m$ = {m:,}", **style.reference())
     ratio = r"$\mathrm{tr}(G^\top G)/m$ over $\|\nabla \hat R\|^2$"
     _label(ax, audit, title="How far the examples' gradients cancel", y=ratio)
+    style.legend(ax)
     return columns(epoch=audit["epochs"], ratio=ratios, examples=m)
 
 

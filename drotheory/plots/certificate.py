@@ -226,7 +226,7 @@ def _legend(
         "sample": "on the sample",
         "upper": f"upper bound{_METHODS[method]}, {level}",
         "lower": f"lower bound{_METHODS[method]}",
-        "theorem_3": "Theorem 3, for a class of one",
+        "theorem_3": "Theorem 3, one model",
     }
     if ends and (table["theorem_3"] >= ends[1]).all():
         texts["theorem_3"] += ": vacuous"
@@ -240,7 +240,7 @@ def _legend(
         handles.append(Line2D([], [], label="top of the range", **style.reference()))
     if len(names) > 1:
         handles += [
-            Line2D([], [], label=name, color=style.line(i)["color"], linewidth=6)
+            Line2D([], [], label=name, color=style.colour(i), lw=6, solid_capstyle="butt")
             for i, name in enumerate(names)
         ]
     style.legend(ax, handles=handles, names=names)

@@ -39,7 +39,7 @@ def weights_by_rank(
         name: [_curve(m, name, base | {name: x}) for x in values if name != "batch_size" or x <= m]
         for name, (_, _, values) in VARIED.items()
     }
-    panels = style.panels(ax, len(VARIED))
+    panels = style.panels(ax, len(VARIED), columns=len(VARIED))
     for panel, (name, (symbol, meaning, _)) in zip(panels, VARIED.items(), strict=True):
         for i, curve in enumerate(curves[name]):
             text = f"${symbol} = {curve[name][0]:g}$"

@@ -90,7 +90,7 @@ _ENTRIES = (
         "theorem-3",
         theorem_3.gap_by_sample_size,
         "Theorem 3 by term, for the loss |z − θ|, five θ and uniform z. Its complexity term stays "
-        "above the trivial bound, while our bounds fall as 1/√m, like the true gap. That is the "
+        "above the trivial bound, while the others fall as 1/√m, like the true gap. That is the "
         "largest over θ, at its 0.95 quantile over 300 samples. Shades are 95% intervals.",
         (6.4, 5.0),
         options=settings.theorem_3,

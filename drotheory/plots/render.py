@@ -10,14 +10,15 @@ from matplotlib.figure import Figure
 
 from drotheory.files import marks, tables
 from drotheory.plots.registry import Entry
-from drotheory.plots.style import COLOURS
 from drotheory.plots.table import Table
 
+#: Okabe and Ito's palette.
+_COLOURS = ["#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9"]
 _SETTINGS = {
     "pdf.fonttype": 42,  # publishers refuse Type 3 fonts
     "svg.hashsalt": "drotheory",  # or ids are random
     "savefig.dpi": 150,
-    "axes.prop_cycle": f"cycler(color={list(COLOURS)})",
+    "axes.prop_cycle": f"cycler(color={_COLOURS})",
     "axes.titlelocation": "left",
     "axes.titlesize": 11,
     "axes.spines.top": False,

@@ -31,7 +31,7 @@ def descent_paths(ax: Axes, *, noise: str = "log-normal", trials: int = 30, seed
     tables, colours = [], (style.ink(), style.colour(0), style.colour(1))
     points = np.concatenate([path.reshape(-1, 2) for path in paths.values()])
     for panel, (name, path), colour in zip(
-        style.panels(ax, 3), paths.items(), colours, strict=True
+        style.panels(ax, 3, columns=3), paths.items(), colours, strict=True
     ):
         panel.plot(path[..., 0], path[..., 1], color=colour, linewidth=style.width(0.4), alpha=0.5)
         panel.plot(*path[-1].T, "o", color=colour, markersize=3)
@@ -39,6 +39,7 @@ def descent_paths(ax: Axes, *, noise: str = "log-normal", trials: int = 30, seed
         panel.update_datalim(points)
         panel.autoscale_view()
         style.label(panel, title=name)
+        panel.tick_params(labelleft=name == _ORACLE)
         step, trial = np.indices(path.shape[:2]).reshape(2, -1)
         w_1, w_2 = path.reshape(-1, 2).T
         tables.append(columns(series=name, trial=trial, step=step, w_1=w_1, w_2=w_2))

@@ -79,7 +79,7 @@ def _draw(
     for i, corner in enumerate(PLANE, 1):
         style.note(ax, f"$e_{i}$", tuple(corner), tuple(8 * corner), ha="center", va="center")
     inner, outer = (outlines[part]["radius"][0] for part in ("inner ball", "outer ball"))
-    radii = rf"$\mathrm{{rad}}_{order}$ = {inner:.2f},  $\mathrm{{RAD}}_{order}$ = {outer:.2f}"
+    radii = rf"$\mathrm{{rad}}_{order}$ = {inner:.2f}, $\mathrm{{RAD}}_{order}$ = {outer:.2f}"
     ax.set_title(style.typeset(f"{name}\n{radii}"), loc="center", fontsize="medium")
     ax.set(xlim=(-reach, reach), ylim=(1.05 * bottom, 1.15 * reach), aspect="equal")
     ax.set_axis_off()

@@ -15,14 +15,9 @@ from numpy.typing import ArrayLike
 from drotheory import layout
 from drotheory.layout import panels as panels
 
-#: Okabe and Ito's palette, for the files that drotheory writes itself.
-COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9")
 #: Each series has its own dashes and marker, to survive a grey print.
 DASHES = ("-", "--", "-.", (0, (1, 1)), (0, (6, 1, 1, 1, 1, 1)), (0, (8, 2)))
 MARKERS = ("o", "s", "^", "D", "v", "P")
-
-TRUTH: dict[str, Any] = {"color": "black", "linestyle": "-", "linewidth": 2}
-REFERENCE: dict[str, Any] = {"color": "0.4", "linestyle": ":", "linewidth": 1.2}
 
 
 def colour(i: int) -> str:

@@ -18,18 +18,20 @@ from drotheory.weights.scalars import whole_number
 
 Floats = NDArray[np.float64]
 
-_TERM = {"color": style.COLOURS[1], "linewidth": 1.1}
-#: Each series: its name in the legend, and its look.
-SERIES: dict[str, tuple[str, dict[str, Any]]] = {
-    "theorem-3": ("Theorem 3", {"color": style.COLOURS[1], "linewidth": 2.6}),
-    "theorem-3 complexity": ("its complexity term", _TERM | {"marker": "x", "markersize": 5}),
-    "theorem-3 confidence": ("its confidence term", _TERM | {"linestyle": "--"}),
-    "true gap": ("true gap, {level:g} quantile", style.TRUTH | {"marker": "o", "markersize": 4}),
-    "any class": ("ours, for any class", style.line(0) | {"marker": "s", "markersize": 4}),
-    "finite class": ("ours, for a finite class", style.line(2)),
-    "DKW band": ("ours, by the DKW band", style.line(3)),
-    "band": ("ours, by the default band", style.line(4)),
-}
+
+def _series() -> dict[str, tuple[str, dict[str, Any]]]:
+    """Each series: its name in the legend, and its look."""
+    term = {"color": style.colour(1), "linewidth": style.width(0.6)}
+    return {
+        "theorem-3": ("Theorem 3", term | {"linewidth": style.width(1.45)}),
+        "theorem-3 complexity": ("its complexity term", term | {"marker": "x", "markersize": 5}),
+        "theorem-3 confidence": ("its confidence term", term | {"linestyle": "--"}),
+        "true gap": ("true gap, {level:g} quantile", style.points(0) | style.truth()),
+        "any class": ("bound for any class", style.points(1) | style.line(0)),
+        "finite class": ("for a finite class", style.line(2)),
+        "DKW band": ("by the DKW band", style.line(3)),
+        "band": ("by the mixture band", style.line(4)),
+    }
 
 
 def _sample(table: Floats, m: int, rng: np.random.Generator) -> Floats:
@@ -71,18 +73,18 @@ def _gaps(table: Floats, P: TopK, trials: int, rng: np.random.Generator) -> list
 
 
 def _draw(ax: Axes, table: Table, alpha: float, delta: float) -> None:
-    for name, (text, look) in SERIES.items():
+    for name, (text, look) in _series().items():
         m, value, low, high = (
             table[c][table["series"] == name] for c in ("m", "value", "low", "high")
         )
         ax.loglog(m, value, label=text.format(level=1 - delta), **look)
         style.band(ax, m, low, high, look["color"])
-    ax.axhline(1, label="trivial bound", **style.REFERENCE)
+    ax.axhline(1, label="trivial bound", **style.reference())
     style.label(
         ax,
         x=rf"sample size $m$, with $P({alpha:.3g}m)$ and $\delta$ = {delta:g}",
         y="gap, as a share of the losses' range",
-        title="Theorem 3 and our bounds, beside the true gap",
+        title="Theorem 3 and other bounds, beside the true gap",
     )
     style.plain_log_ticks(ax)
     style.legend(ax)
@@ -121,6 +123,6 @@ def gap_by_sample_size(
         for name, numbers in found.items():
             estimate = dict(zip(("value", "low", "high"), map(float, numbers), strict=False))
             rows.append(columns(series=name, m=m, **estimate))
-    table = stack(sorted(rows, key=lambda row: list(SERIES).index(row["series"][0])))
+    table = stack(sorted(rows, key=lambda row: list(_series()).index(row["series"][0])))
     _draw(ax, table, alpha, delta)
     return table

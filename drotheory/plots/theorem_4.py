@@ -38,14 +38,13 @@ def _mark_crossing(ax: Axes, table: Table) -> None:
     false = printed < truth
     if not false.any():
         return
-    fill, hatch = (style.COLOURS[1], 0.15), (style.COLOURS[1], 0.4)
+    fill, hatch = (style.colour(1), 0.15), (style.colour(1), 0.4)
     ax.fill_between(m, printed, truth, false, facecolor=fill, edgecolor=hatch, hatch="///", lw=0)
     first = (m[false][0], truth[false][0])
-    ax.plot(*first, "o", color="black", markerfacecolor="white", markersize=7, zorder=3)
+    ax.plot(*first, "o", color=style.ink(), markerfacecolor=style.ink(0), markersize=7, zorder=3)
     arrow = {"arrowstyle": "->", "shrinkB": 5, "relpos": (0, 0)}
     verb = "first fails at" if np.diff(m).max(initial=1) == 1 else "fails by"
-    text = f"the printed bound {verb} $m$ = {first[0]}"
-    style.note(ax, text, first, (16, 28), arrowprops=arrow, color="black", fontsize=10)
+    style.note(ax, f"{verb} $m$ = {first[0]}", first, (14, 14), arrowprops=arrow)
 
 
 def _own_table(sample: Sample, P: Any, largest: int | None, draws: int, seed: int) -> Table:
@@ -133,7 +132,7 @@ def covering_bound_by_sample_size(
         **style.line(2),
     )
     ax.plot(m, table["printed"], label=r"printed, with $1 + \mathrm{RAD}_2$", **style.line(1))
-    ax.plot(m, table["truth"], label="truth", **style.TRUTH)
+    ax.plot(m, table["truth"], label="truth", **style.truth())
     _mark_crossing(ax, table)
     ax.set_ylim(bottom=0)
     style.label(

@@ -99,14 +99,12 @@ def _mark_empty(ax: Axes, table: Table, m: int) -> None:
 def _draw(ax: Axes, table: Table, m: int, c: float, delta: float) -> None:
     x = m * table["radius"]
     ax.loglog(x, table["printed"], label="Theorem 5", **style.line(1))
-    ax.plot(x, table["sharper"], label="our sharper form of it", **style.line(2))
+    ax.plot(x, table["sharper"], label="its sharper form", **style.line(2))
     ax.plot(x, table["equation_3"], label=r"equation (3), on the same $\Theta_c$", **style.line(0))
-    ax.plot(x, table["truth"], label="truth, 95% interval", **style.TRUTH)
-    style.band(ax, x, table["low"], table["high"], "black")
-    ax.axhline(table["trivial"][0], **style.REFERENCE)
-    style.note(ax, "trivial bound", (x[0], table["trivial"][0]), (5, 4))
-    ax.axvspan(1, x[-1], color="0.5", alpha=0.1, linewidth=0)
-    style.note(ax, "the ball has negative weights", (1, table["printed"].max()), (6, -6))
+    ax.plot(x, table["truth"], label="truth, 95% interval", **style.truth())
+    style.band(ax, x, table["low"], table["high"], style.ink())
+    ax.axhline(table["trivial"][0], label="trivial bound", **style.reference())
+    ax.axvspan(1, x[-1], label="negative weights", color=style.ink(0.5), alpha=0.12, linewidth=0)
     ax.set_xlim(x[0], x[-1])
     setting = rf"$m$ = {m:,}, $c$ = {c:.3g}, $\delta$ = {delta:g}"
     style.label(

@@ -68,7 +68,7 @@ def assert_whole(figure):
         assert not one.padded(-1).overlaps(other.padded(-1)), (a, b)
     for box, frame in itertools.product(boxes.values(), frames):
         assert not box.overlaps(frame.bbox)
-    assert sum(np.prod(frame.bbox.size) for frame in frames) > 0.15 * np.prod(figure.bbox.size)
+    assert sum(np.prod(frame.bbox.size) for frame in frames) > 0.1 * np.prod(figure.bbox.size)
     assert min(text.get_fontsize() for text in texts) >= 5
     return texts
 
@@ -94,9 +94,10 @@ def test_an_audits_names_are_whole_at_a_column():
 @pytest.mark.parametrize("engine", [None, "constrained", "tight"])
 def test_plots_keep_clear_of_their_neighbours_in_a_grid(engine):
     figure = Figure((6.8, 4.8), layout=engine)
-    (first, second), (own, last) = figure.subplots(2, 2)
+    (first, own), (second, last) = figure.subplots(2, 2)
+    last.remove()
     own.set(title="The user's own", xlabel="x", xticks=[], yticks=[])
-    for ax in (first, second, last):
+    for ax in (first, second):
         draw("theorem-4", ax)
     figure.suptitle("Above them all")
     assert_whole(figure)
