@@ -39,7 +39,8 @@ def fit(ax: Axes) -> "_Fit":
     if isinstance(locator, _Panel):
         return locator.part
     if not isinstance(locator, _Fit):
-        ax.set_axes_locator(locator := _Fit(ax, locator))
+        locator = _Fit(ax, locator)
+        ax.set_axes_locator(locator)
     return locator
 
 
@@ -151,7 +152,7 @@ class _Fit:
         for _ in range(4):  # ticks and line breaks depend on the frame, and it on them
             self.place = box.transformed(self.ax.figure.transSubfigure.inverted())
             margins, is_whole = self._dress(room, renderer)
-            inside = _within(room.extents + margins * [1, 1, -1, -1], frame, em)
+            inside = _within(margins * [1, 1, -1, -1] + room.extents, frame, em)
             if not insist and not _is_roomy(inside, room, em):
                 return False
             if box is not frame and _holds(inside, box):
@@ -211,7 +212,7 @@ class _Fit:
             for each, extra in ((ax, notes), *((twin, []) for twin in _twins(ax)))
         ]
         taken = Bbox.union([frame, *(box for box in boxes if box is not None)])
-        margins = (taken.extents - frame.extents) * [-1, -1, 1, 1]
+        margins = np.subtract(taken.extents, frame.extents) * [-1, -1, 1, 1]
         if self.legend is not None and ax.get_legend() is self.legend:  # or it is the user's own
             box = self._set_legend(frame, taken.y0, room, renderer)
             margins[1], fits = frame.y0 - box.y0, fits and box.width <= room.width + 1
@@ -363,7 +364,7 @@ def _titles(ax: Axes) -> list[Text]:
 def _room(ax: Axes, given: Bbox, renderer: Any) -> Bbox:
     """The figure, up to what else is in it. Two fitted Axes share the gap between them."""
     figure = ax.figure
-    room = figure.bbox.extents.copy()
+    room = np.array(figure.bbox.extents)
     for other in (*figure.axes, *figure.texts, *figure.legends):
         if other is ax or not other.get_visible():
             continue
@@ -375,7 +376,7 @@ def _room(ax: Axes, given: Bbox, renderer: Any) -> Bbox:
         else:
             core = other.bbox if isinstance(other, Axes) else taken
         # How far it is to the left, below, to the right and above.
-        gaps = np.concatenate([given.min - core.max, core.min - given.max])
+        gaps = np.subtract([*given.min, *core.min], [*core.max, *given.max])
         side = int(gaps.argmax())
         is_in_line = not isinstance(other, Axes) or gaps[[side - 1, side - 3]].max() < 0
         if gaps[side] < -1 or not is_in_line:
@@ -394,7 +395,7 @@ def _within(extents: Any, box: Bbox, least: float) -> Bbox:
 
 
 def _holds(outer: Bbox, inner: Bbox) -> bool:
-    return bool((outer.min <= inner.min + 0.5).all() and (inner.max <= outer.max + 0.5).all())
+    return bool(np.subtract([*outer.min, *inner.max], [*inner.min, *outer.max]).max() <= 0.5)
 
 
 def _is_roomy(frame: Bbox, room: Bbox, em: float) -> bool:
@@ -424,7 +425,7 @@ def _grid(whole: Bbox, margins: Any, em: float) -> tuple[list[Bbox], list[Bbox]]
     for i, j in np.ndindex(rows, columns):
         frames.append(Bbox.from_bounds(x[j], y[i], width, height))
         outwards = [-left[j], -below[i], right[j], above[i]]
-        cells.append(Bbox.from_extents(*frames[-1].extents + outwards))
+        cells.append(Bbox.from_extents(*np.add(frames[-1].extents, outwards)))
     return frames, cells
 
 
