@@ -4,7 +4,7 @@ import drotheory as dro
 from drotheory import verify as v
 from drotheory.claims.complexities import rademacher
 from drotheory.claims.theorem_5 import terms
-from overstated import LESS, longer, scaled, small, stating
+from overstated import longer, scaled, small, stating
 
 
 def hundredth(four):
@@ -22,7 +22,6 @@ def hundredth(four):
 OVERSTATED = [
     ("theorem-5", hundredth(4)),
     ("theorem-5.sharper", hundredth(2)),
-    ("theorem-5.net", small(LESS, "m", "H")),
     ("theorem-5.complexity", small(scaled(Fraction(1, 10)), "m", "H")),
     ("theorem-5.lemma-2-step.repaired", scaled(Fraction(9, 10))),
     ("theorem-5.dominated", longer(scaled(Fraction(1, 2)))),

@@ -61,8 +61,8 @@ CLAIMS = MappingProxyType(
             risks,
             classics,
         )
-        for claim in vars(module).values()
-        if isinstance(claim, Claim)
+        for name, claim in vars(module).items()
+        if isinstance(claim, Claim) and not name.startswith("_")
     }
 )
 

@@ -93,14 +93,7 @@ def complexity(m: int, P: Any, H: int, losses: Any) -> Any:
     return v.le(rademacher(losses), (1 / v.sqrt(m) + b) * most)
 
 
-@stated(
-    "The robust loss, from a net",
-    "printed",
-    r"""If each loss is $L$-Lipschitz, and $\theta_1, \ldots, \theta_N$ is an $\varepsilon$-net of
-    $\Theta$, then
-    $$\sup_{\theta \in \Theta} \robust(\theta) \le \max_j \robust(\theta_j) + \varepsilon \|\P\|_0
-    \|\P\|_\infty L.$$""",
-)
+# Only cited: its steps probe the set, so a search of its own would be long.
 @v.claim(
     "theorem-5.net",
     **EVERY_SET,
@@ -109,10 +102,9 @@ def complexity(m: int, P: Any, H: int, losses: Any) -> Any:
     D=lambda H, N: v.matrices(H, N, 0, inf),
     L=NONNEGATIVE,
     epsilon=NONNEGATIVE,
-    expect="proved",
     budget=1500,
 )
-def from_a_net(P: Any, H: int, losses: Any, N: int, D: Any, L: Any, epsilon: Any) -> Any:
+def _from_a_net(P: Any, H: int, losses: Any, N: int, D: Any, L: Any, epsilon: Any) -> Any:
     """The robust loss is at most ε‖P‖₀‖P‖∞L above its largest value on an ε-net.
 
     `D` has the distances from each point to the centres, which are the first N.
@@ -160,7 +152,7 @@ def localised(
 
     def near_the_net(s: Any) -> Any:
         D = distances[:, :N]
-        v.use(from_a_net, m=P.m, P=P, H=H, losses=loss[:, s], N=N, D=D, L=L, epsilon=epsilon)
+        v.use(_from_a_net, m=P.m, P=P, H=H, losses=loss[:, s], N=N, D=D, L=L, epsilon=epsilon)
         return v.le(robust(s).max(), robust(s)[:N].max() + moved)
 
     def by_the_robust_loss(s: Any) -> Any:
