@@ -7,7 +7,7 @@ from overstated import LESS, longer, scaled, small
 
 def over_batches(claim):
     """Only there can the premise be shown at a witness."""
-    return scaled(Fraction(1, 4))(claim.varied(P=v.derived(lambda m: TopK(m, 1))))
+    return scaled(Fraction(1, 4))(claim.varied(P=lambda m: v.choices(TopK(m, 1))))
 
 
 OVERSTATED = [
