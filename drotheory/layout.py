@@ -38,10 +38,9 @@ def fit(ax: Axes) -> "_Fit":
     locator: Any = ax.get_axes_locator()
     if isinstance(locator, _Panel):
         return locator.part
-    if not isinstance(locator, _Fit):
-        locator = _Fit(ax, locator)
-        ax.set_axes_locator(locator)
-    return locator
+    found = locator if isinstance(locator, _Fit) else _Fit(ax, locator)
+    ax.set_axes_locator(found)
+    return found
 
 
 def legend(ax: Axes, handles: Sequence[Artist] | None = None) -> list[Text]:
@@ -75,7 +74,7 @@ class _Panel:
     def __init__(self, whole: Axes, part: "_Fit", shares: Bbox) -> None:
         self.whole, self.part, self.shares = whole, part, shares
 
-    def __call__(self, ax: Axes, renderer: Any) -> Any:
+    def __call__(self, ax: Any, renderer: Any) -> Any:
         to_figure = self.whole.transAxes - self.whole.figure.transSubfigure
         return TransformedBbox(self.shares, to_figure).frozen()
 
@@ -99,7 +98,7 @@ class _Fit:
         """`tight_layout` asks a locator for this."""
         return self.ax.get_subplotspec()
 
-    def __call__(self, ax: Axes, renderer: Any) -> Bbox:
+    def __call__(self, ax: Any, renderer: Any) -> Bbox:
         if renderer is not None and not self.busy:  # measuring the Axes asks for its place again
             self.busy = True
             try:
@@ -192,7 +191,8 @@ class _Fit:
             if (needed <= margins + 0.5).all() and (attempt > 1 or (margins - needed).max() < em):
                 break
             margins = np.maximum(needed, margins if attempt > 1 else 0)
-        return is_whole
+        # A panel with a fixed aspect may be far smaller than its place.
+        return is_whole and bool(min(self.parts[0].ax.bbox.size) >= 5 * em)
 
     def _dress(self, room: Bbox, renderer: Any) -> tuple[Any, bool]:
         """Fit all text to the frame as it stands. Gives the margins it takes, and if it fits."""

@@ -78,5 +78,5 @@ def _mark_first_failure(ax: Axes, curves: list[Table], bound: Table) -> None:
     broken = np.flatnonzero(np.max([curve["low"] for curve in curves], axis=0) > bound["value"])
     if len(broken):
         at = bound["T"][broken[0]], bound["value"][broken[0]]
-        ax.plot(*at, "o", color=style.ink(), markerfacecolor=style.ink(0))
-        style.note(ax, f"false by\n$T$ = {at[0]:,}", at, (4, 9))
+        text = f"false by $T$ = {at[0]:,}"
+        ax.plot(*at, "o", label=text, color=style.ink(), markerfacecolor=style.ink(0))

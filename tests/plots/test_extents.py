@@ -9,7 +9,6 @@ import matplotlib
 import matplotlib.style
 import numpy as np
 import pytest
-from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.colors import to_hex
 from matplotlib.figure import Figure
 from matplotlib.text import Text
@@ -53,7 +52,7 @@ def drawn_texts(figure):
 
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(Text, "draw", spy)
-        FigureCanvasAgg(figure).draw()
+        figure.draw_without_rendering()
     return found
 
 
@@ -98,7 +97,9 @@ def test_plots_keep_clear_of_their_neighbours_in_a_grid(engine):
     last.remove()
     own.set(title="The user's own", xlabel="x", xticks=[], yticks=[])
     for ax in (first, second):
-        draw("theorem-4", ax)
+        ax.plot([0, 1], label="a label that is wider than the half of the figure that it has")
+        style.label(ax, x="x", y="y", title="A title that is wider than its half of the figure")
+        style.legend(ax)
     figure.suptitle("Above them all")
     assert_whole(figure)
 
@@ -117,7 +118,7 @@ def test_the_users_style_is_followed_after_its_context_has_closed():
 
 def test_what_the_user_changes_afterwards_is_kept():
     figure = Figure(COLUMN)
-    draw("theorem-4", ax := figure.subplots())
+    plots.certificate_by_set_size(ax := figure.subplots(), losses=[0, 1])
     figure.savefig(io.BytesIO(), format="pdf", bbox_inches="tight")
     ax.set_title("Mine")
     ax.get_legend().get_texts()[0].set_text("renamed")
