@@ -243,4 +243,6 @@ def _legend(
             Line2D([], [], label=name, color=style.colour(i), lw=6, solid_capstyle="butt")
             for i, name in enumerate(names)
         ]
+    for handle in handles:  # so that a legend of the user's own finds them
+        ax.add_line(handle)
     style.legend(ax, handles=handles, names=names)
