@@ -9,6 +9,7 @@ squares_grow: refuted (certified by exact arithmetic)
   x = 1/2 gives 1/4 < 1/2
 """
 
+from drotheory.verify.along import Envelope, envelope
 from drotheory.verify.constant import BestConstant, best_constant
 from drotheory.verify.engine import check
 from drotheory.verify.export.formula.printed import Formula, formula
@@ -48,6 +49,7 @@ __all__ = [
     "Claim",
     "ClaimError",
     "E",
+    "Envelope",
     "Formula",
     "Pr",
     "Result",
@@ -59,6 +61,7 @@ __all__ = [
     "claim",
     "convex",
     "derived",
+    "envelope",
     "eq",
     "exp",
     "expectation",

@@ -106,7 +106,7 @@ def _result(search: Search, seed: int, finding: Finding) -> Result:
     )
 
 
-def _how(arithmetic: Arithmetic) -> str:
+def how(arithmetic: Arithmetic) -> str:
     return arithmetic if arithmetic is Arithmetic.NUMERICAL else f"certified by {arithmetic}"
 
 
@@ -125,7 +125,7 @@ def _refuted(search: Search) -> Finding:
                 {},
             )
         details = {"simplest": first, "worst": last}
-    notes = [_how(search.simplest.case.arithmetic), search.simplest.unread]
+    notes = [how(search.simplest.case.arithmetic), search.simplest.unread]
     rounded = [name for name, x in search.claim.constants.items() if len(x) > LONG_FLOAT]
     if rounded and search.worst.margin.slack > -ROUNDING:
         notes.append(f"it may rest on the rounding in {', '.join(rounded)}: compute it in the body")
@@ -219,7 +219,7 @@ def _sampled(search: Search, race: Race, proof: Attempt | None) -> Finding:
     if race.witness:
         case = race.witness.case()
         betting = "by a betting test on fresh samples, which trusts the declared range"
-        evidence = _how(case.arithmetic) if race.witness.is_binomial else betting
+        evidence = how(case.arithmetic) if race.witness.is_binomial else betting
         if race.witness.is_binomial and race.witness.unread:
             evidence += f"; by a binomial test on floats; {race.witness.unread}"
         return Verdict.REFUTED, evidence, {"simplest": case, "worst": case}

@@ -72,10 +72,22 @@ def check(
     check_starts(claim, starts)
     if not 0 < false_alarm < 1:
         raise ValueError(f"false_alarm must lie between 0 and 1, not {false_alarm!r}")
-    end = time.monotonic() + seconds
     budget = math.ceil(claim.budget * effort)
-    search = Search(claim, seed, budget, end - RESERVE * seconds if seconds < math.inf else end)
-    search.certifier.deadline = end
+    return check_within(claim, seed, seconds, (budget, budget), false_alarm, starts)
+
+
+def check_within(
+    claim: Claim,
+    seed: int,
+    seconds: float,
+    budgets: tuple[int, int],
+    false_alarm: float,
+    starts: Starts,
+) -> Result:
+    """A check with one budget for the search, and one for the provers, which may be 0."""
+    end = time.monotonic() + seconds
+    search = Search(claim, seed, budgets[0], end - RESERVE * seconds if seconds < math.inf else end)
+    search.certifier.deadline, search.for_provers = end, budgets[1]
     result = run_until(end, lambda: _settle(search, int(seed), false_alarm, starts))
     return result if isinstance(result, Result) else interrupted(search, int(seed), result)
 
@@ -165,7 +177,7 @@ def _over_classes(search: Search, sizes: list[str], started: list[Trial]) -> Att
     """Sampled functions are seldom the worst, so semidefinite programs come before any search."""
     attempt, is_spent = Attempt(), False
     if search.claim.tolerance is None:
-        estimation = Estimation(search.certifier, sizes, search.budget / search.claim.budget)
+        estimation = Estimation(search.certifier, sizes, search.for_provers / search.claim.budget)
         attempt = _replayed(search, estimation.decide())
         search.cut_short |= attempt.ran_out_of_time
         for certificate in filter(None, [attempt.witness, *estimation.tight]):
@@ -174,10 +186,7 @@ def _over_classes(search: Search, sizes: list[str], started: list[Trial]) -> Att
         is_spent = estimation.is_spent
     if search.simplest or attempt.in_doubt or (attempt.proof and search.tightest):
         return attempt
-    for name, n in search.claim.variables.items():
-        more = MORE_DIMENSIONS if name in sizes else MORE_TURNS
-        if isinstance(n, Integers) and (name in sizes or (n.lo >= 0 and n.hi == math.inf)):
-            search.space.narrow(name, Integers(n.simplest, min(n.hi, n.simplest + more)))
+    narrow_among_functions(search, sizes)
     search.budget = min(
         search.budget, SHORT_SEARCH * (1 if is_spent else 5 if attempt.proof else 20)
     )
@@ -186,6 +195,13 @@ def _over_classes(search: Search, sizes: list[str], started: list[Trial]) -> Att
         attempt.evidence += f"; only {len(search.valid)} cases met the premises"
         attempt.in_doubt = True
     return attempt if attempt.evidence and search.valid else None
+
+
+def narrow_among_functions(search: Search, sizes: list[str]) -> None:
+    for name, n in search.claim.variables.items():
+        more = MORE_DIMENSIONS if name in sizes else MORE_TURNS
+        if isinstance(n, Integers) and (name in sizes or (n.lo >= 0 and n.hi == math.inf)):
+            search.space.narrow(name, Integers(n.simplest, min(n.hi, n.simplest + more)))
 
 
 def _search(
@@ -200,7 +216,7 @@ def _search(
     if _can_explore(search, seen):
         # Most false claims fall at once.
         best = _first_look(search, seen, enough)
-        if proves and not enough():
+        if proves and search.for_provers and not enough():
             proof = _attempt(search)
         if proof and proof.proof:
             _after_a_proof(search, proof, seen, best)
@@ -264,7 +280,7 @@ def _after_a_proof(search: Search, proof: Attempt, seen: list[Trial], best: list
 def _attempt(search: Search) -> Attempt | None:
     if search.space.pinned or search.sampled or isinstance(search.claim.tolerance, int | float):
         return None
-    attempt = Strategy(search.certifier, search.budget, search.deadline).prove()
+    attempt = Strategy(search.certifier, search.for_provers, search.deadline).prove()
     attempt = _replayed(search, attempt)
     search.cut_short |= attempt.ran_out_of_time
     search.unproved = attempt.unproved

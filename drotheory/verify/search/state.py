@@ -52,6 +52,8 @@ class Search:
         self._projection = Projection(self.certifier.reader, self.space)
         self.rng = np.random.default_rng(seed)
         self.budget, self.deadline, self.cost = budget, deadline, Cost()
+        #: The budget that the provers' work is in proportion to.
+        self.for_provers = budget
         self.used, self.cut_short, self.sums = 0, False, Sums()
         #: What stopped the attempt at a proof.
         self.unproved: str | None = None

@@ -92,6 +92,28 @@ class Estimation:
         self._wants_proof = self._wants_tight = False
         return self.decide().witness
 
+    def farthest(self) -> Iterator[Values]:
+        """Cases, in floats, in which the claim fails by the most or holds by the least."""
+
+        def note(end: End) -> bool:
+            systems.extend((end, system) for system in end.systems)
+            return not (end.stop or self._certifier.is_late()) and len(systems) < MOST_COMPARED
+
+        systems: list[tuple[End, System]] = []
+        cover = Cover(self._certifier.reader, self._dimensions, {}, self._certifier.deadline)
+        cover.prove(lambda *_: None, note)
+        while systems and self._work > 0:
+            end, system = systems.pop()
+            program = Program(system)
+            self._work -= LEAST_WORK + len(program.vectors) ** 4
+            if (solution := self._at_its_worst(program)) is None:
+                continue
+            if broken := unmet(system, program, solution):
+                systems += [(end, case) for case in system.cases(broken[0])]
+            for case in Realisation(end, system, program, solution.z).cases((100, 10**9)):
+                with suppress(Rejected):
+                    yield self._claim.space().build(_picking(case, lambda d, x: d.fit(x)))
+
     def decide(self) -> Attempt:
         attempt = self._attempt
         attempt.proof = self._cover({})

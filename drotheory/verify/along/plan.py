@@ -1,0 +1,99 @@
+"""The order of work in an envelope. The steps of a round are independent, so any pool can run it."""
+
+import math
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+from typing import Any
+
+from drotheory.verify.along.found import Envelope
+from drotheory.verify.along.pinning import Number, check_variable, checked_values
+from drotheory.verify.along.point import Point
+from drotheory.verify.along.steps import AtValue, Settings, Settle, Tighten, Whole
+from drotheory.verify.engine import check_arguments
+from drotheory.verify.language.claim import Claim
+from drotheory.verify.language.results import Verdict
+
+Step = Whole | AtValue
+#: A case is passed on again if its height fell by this much, and for so many rounds at most.
+GAIN, MOST_ROUNDS = 2e-3, 8
+
+
+class Plan:
+    def __init__(
+        self,
+        claim: Claim,
+        name: str,
+        values: Iterable[Any],
+        seed: int,
+        effort: float,
+        seconds: float,
+    ) -> None:
+        check_arguments(claim, seed, seconds, effort)
+        check_variable(claim, name)
+        self._id, self._values = claim.id, checked_values(values)
+        self._points = dict.fromkeys(sorted(self._values), Point())
+        self._settings = Settings(name, len(self._points), int(seed), effort, seconds)
+        self._whole = Point()
+
+    def rounds(self) -> Iterator[tuple[str, list[Step]]]:
+        """Each round's name and steps. `take` all their results before asking for the next."""
+        cold = [Tighten(self._settings, x, Point()) for x in self._points]
+        yield "searching", [Whole(self._settings), *cold]
+        yield from (("from neighbours", steps) for steps in self._exchanges())
+        self._use_the_proof()
+        yield from (("verdicts", steps) for steps in self._verdicts())
+
+    def take(self, step: Step, found: Point) -> None:
+        if isinstance(step, Whole):
+            self._whole = found
+        else:
+            self._points[step.value] = found
+
+    def envelope(self) -> Envelope:
+        points = tuple(self._points[x] for x in self._values)
+        return Envelope(self._id, self._settings.name, tuple(self._values), points)
+
+    def _is_open(self, point: Point) -> bool:
+        is_best = self._whole.verdict is Verdict.PROVED and point.height < GAIN
+        return not (point.verdict or point.is_complete or point.is_drawn or is_best)
+
+    def _exchanges(self) -> Iterator[list[Step]]:
+        """Each value starts from the cases at 1, 2, 4, ... places away, and again if those gain."""
+        order, sent = list(self._points), dict.fromkeys(self._points, math.inf)
+        for turn in range(MOST_ROUNDS):
+            news = {x: p for x, p in self._points.items() if p.height < sent[x] - GAIN}
+            sent |= {x: point.height for x, point in news.items()}
+            steps: list[Step] = []
+            for i, (x, point) in enumerate(self._points.items()):
+                reach = range(len(order).bit_length() if turn < 2 else 1)
+                places = {min(max(i + s * 2**k, 0), len(order) - 1) for k in reach for s in (-1, 1)}
+                starts = tuple(news[order[j]] for j in sorted(places | {i}) if order[j] in news)
+                if starts and self._is_open(point):
+                    steps.append(Tighten(self._settings, x, point, starts))
+            if not steps:
+                return
+            yield steps
+
+    def _use_the_proof(self) -> None:
+        if self._whole.verdict is not Verdict.PROVED:
+            return
+        is_disputed = any(point.fails for point in self._points.values())
+        for x, point in self._points.items():
+            if point.case and not (point.verdict or is_disputed):
+                evidence = f"the whole claim, {self._whole.evidence}"
+                self._points[x] = replace(point, verdict=Verdict.PROVED, evidence=evidence)
+
+    def _verdicts(self) -> Iterator[list[Step]]:
+        """Proofs grow dearer with a size, so they are tried in waves, until one ends in none."""
+        left = [x for x, point in self._points.items() if not point.verdict]
+        hopeful = [x for x in left if self._points[x].case and not self._points[x].fails]
+        size = 1
+        while wave := hopeful[:size]:
+            yield [self._settle(x, proves=True) for x in wave]
+            is_proved = self._points[wave[-1]].verdict is Verdict.PROVED
+            hopeful, size = hopeful[size:] if is_proved else [], 2 * size
+        if left := [x for x in left if not self._points[x].verdict]:
+            yield [self._settle(x, proves=False) for x in left]
+
+    def _settle(self, x: Number, proves: bool) -> Settle:
+        return Settle(self._settings, x, self._points[x], proves)
