@@ -64,6 +64,20 @@ def command(
     every: Annotated[
         bool, typer.Option("--all", help="Print every claim, and not only the papers' results.")
     ] = False,
+    along: Annotated[
+        str | None,
+        typer.Option(
+            metavar="NAME=LO:HI",
+            help="Find the tightest case and a verdict at values of one variable: a range, as in "
+            "n=2:100, or a list, as in n=2,4,8.",
+        ),
+    ] = None,
+    plot: Annotated[
+        Path | None,
+        typer.Option(
+            metavar="DIR", file_okay=False, help="With --along: write ID.png and ID.csv to DIR."
+        ),
+    ] = None,
 ) -> None:
     """Prove or refute the papers' statements, or your own.
 
@@ -80,6 +94,14 @@ def command(
         if not (0 < effort < math.inf and seconds > 0):
             raise ValueError("--effort and --seconds must be positive numbers")
         _check_out(out, brief, export)
+        if along is not None:
+            if as_json or out or export or as_list:
+                raise ValueError("--along takes none of --json, --out, --export and --list")
+            from drotheory.cli import envelopes
+
+            raise typer.Exit(envelopes.run(targets or [], along, plot, jobs, seed, effort, seconds))
+        if plot:
+            raise ValueError("--plot draws a claim along a variable: add one, as in --along n=2:100")
         if export and as_list:
             raise ValueError("--list checks nothing, so it has no witness for --export")
         chosen, inputs = selection.select_with_inputs(targets or [], [out, export])

@@ -63,12 +63,12 @@ class Result(Record):
     def plot(self, ax: Any = None) -> Any:
         """Draw the functions of a witness, and the points at which the body asked about them.
 
-        Returns the matplotlib Axes, which is made if none is given.
+        Returns the matplotlib Axes, which is made if none is given. For any other result it raises
+        ValueError, with the call of `envelope` that draws the claim's bound.
         """
-        case = self._exportable()
         if self.claim is None:
             raise ExportError(f"this copy of a result has lost its claim: check {self.id} again")
-        return witness_picture(self.claim, case, ax)
+        return witness_picture(self.claim, self.simplest, ax)
 
     def _exportable(self) -> Case:
         if self.simplest is None:

@@ -1,23 +1,19 @@
 """An envelope on matplotlib Axes. Sizes and colours come from the user's rcParams."""
 
-import textwrap
 from typing import Any
 
 import numpy as np
 from matplotlib import rcParams, ticker
 from matplotlib.axes import Axes
 from matplotlib.axis import Axis
-from matplotlib.font_manager import FontProperties
-from matplotlib.transforms import ScaledTranslation
 
+from drotheory import layout
 from drotheory.verify.along.curves import Curves, Floats
 from drotheory.verify.along.point import Point
 from drotheory.verify.language.results import Arithmetic, Verdict
 
 #: Users' names are neither TeX nor mathtext.
 AS_TEXT: dict[str, Any] = {"parse_math": False, "usetex": False}
-#: A letter's width as a share of the font's size, with some to spare.
-LETTER = 0.58
 #: Each has its own shape, to survive a grey print.
 MARKS: dict[str, dict[str, Any]] = {
     "proved": {"marker": "o", "color": "C2"},
@@ -27,31 +23,22 @@ MARKS: dict[str, dict[str, Any]] = {
     "inconclusive": {"marker": "D", "color": "0.5", "markerfacecolor": "none"},
     "no case": {"marker": "|", "color": "0.5"},
 }
-MANY_MARKS = 30
+MANY_MARKS, LONGEST = 30, 48
 
 
 def draw(ax: Axes, curves: Curves, id: str, name: str) -> None:
-    """A figure that has no layout gets the constrained one, which makes room for the legend."""
-    figure: Any = ax.figure.figure
-    if figure.get_layout_engine() is None and ax.get_subplotspec():
-        figure.set_layout_engine("constrained")
     _lines(ax, curves)
     _marks(ax, curves)
     _scales(ax, curves)
-    width = ax.bbox.width * 72 / figure.dpi
-    ax.set_title(_wrapped(id, width, rcParams["axes.titlesize"]), **AS_TEXT)
-    ax.set_xlabel(_wrapped(name, width, rcParams["axes.labelsize"]), **AS_TEXT)
-    ax.set_ylabel("share of bound" if curves.is_relative else "value")
-    _legend(ax, _caveat(curves), width)
+    ax.set_title(_cut(id), **AS_TEXT)
+    ax.set_xlabel(_cut(name), **AS_TEXT)
+    ax.set_ylabel("ratio to the bound" if curves.is_relative else "value")
+    layout.fit(ax)
+    layout.legend(ax)
 
 
-def _points(size: Any) -> float:
-    return FontProperties(size=size).get_size_in_points()
-
-
-def _wrapped(text: str, width: float, size: Any, most: int = 2) -> str:
-    letters = max(int(width / (LETTER * _points(size))), 8)
-    return textwrap.fill(text, letters, max_lines=most, placeholder="…")
+def _cut(name: str) -> str:
+    return name if len(name) <= LONGEST else f"{name[: LONGEST - 1]}…"
 
 
 def _lines(ax: Axes, curves: Curves) -> None:
@@ -60,10 +47,13 @@ def _lines(ax: Axes, curves: Curves) -> None:
         return label if slope is None else f"{label}, slope {round(slope, 2) + 0:.2f}"
 
     bound = "bound" if curves.is_relative else named("bound", curves.bound)
-    worst = "worst case" if _is_exact(curves) else "worst found"
+    worst = named("worst case", curves.worst)
+    if not all(point.is_complete for point in curves.points if point.case):
+        side = "a lower" if curves.is_upper else "an upper"
+        worst = f"{named('worst case found', curves.worst)}\n(only {side} bound on the true one)"
     is_alone = np.count_nonzero(~np.isnan(curves.bound)) == 1
     ax.plot(curves.x, curves.bound, "_" if is_alone else "--", color="C0", label=bound, zorder=2.2)
-    ax.plot(curves.x, curves.worst, "-", color="C1", label=named(worst, curves.worst))
+    ax.plot(curves.x, curves.worst, "-", color="C1", label=worst)
     if not np.isnan(curves.trivial).all():
         ax.plot(curves.x, curves.trivial, ":", color="0.5", label="trivial bound", zorder=1.9)
     cases = (point.case for point in curves.points)
@@ -137,46 +127,3 @@ def _plain_numbers(axis: Axis) -> None:
     is_plain = min(ends := axis.get_view_interval()) > 1e-4 and max(ends) < 1e5
     axis.set_major_formatter(ticker.FuncFormatter(label))
     axis.set_minor_formatter(ticker.NullFormatter())
-
-
-def _is_exact(curves: Curves) -> bool:
-    return all(point.is_complete for point in curves.points if point.case)
-
-
-def _caveat(curves: Curves) -> str:
-    if _is_exact(curves):
-        return ""
-    side = "a lower" if curves.is_upper else "an upper"
-    return f"A search gives only {side} bound on the true worst case."
-
-
-def _legend(ax: Axes, caveat: str, width: float) -> None:
-    """Under the axes, where it covers nothing, in as many columns as fit."""
-    size = min(_points(rcParams["legend.fontsize"]), max(width / 26, 6))
-    labels = ax.get_legend_handles_labels()[1]
-    lengths = [size * (LETTER * len(label) + 3.2) for label in labels]
-    columns = max(
-        k
-        for k in range(1, len(labels) + 1)
-        if k == 1 or sum(part.max() for part in np.array_split(lengths, k)) <= 1.05 * width
-    )
-    below = rcParams["xtick.major.size"] + rcParams["xtick.major.pad"] + rcParams["axes.labelpad"]
-    below += 1.15 * _points(rcParams["xtick.labelsize"])
-    below += 1.25 * _points(rcParams["axes.labelsize"]) * (1 + ax.get_xlabel().count("\n"))
-    legend = ax.legend(
-        loc="upper center",
-        bbox_to_anchor=(0.5, 0),
-        bbox_transform=ax.transAxes + ScaledTranslation(0, -below / 72, ax.figure.dpi_scale_trans),
-        ncols=columns,
-        fontsize=size,
-        title=_wrapped(caveat, 1.1 * width, 0.9 * size, 3) or None,
-        title_fontsize=0.9 * size,
-        frameon=False,
-        borderaxespad=0,
-        borderpad=0.2,
-        labelspacing=0.3,
-        columnspacing=1,
-        handlelength=1.7,
-        handletextpad=0.5,
-    )
-    legend.get_title().set_multialignment("center")

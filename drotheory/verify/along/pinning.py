@@ -49,14 +49,14 @@ def check_variable(claim: Claim, name: str) -> None:
 def _check_kind(domain: Any, name: str) -> None:
     options = domain.options if isinstance(domain, Choices) else ()
     is_real = isinstance(domain, Box) and not domain.shape and domain.total is None
-    if not (is_real or isinstance(domain, Integers) or any(map(_is_number, options))):
+    if not (is_real or isinstance(domain, Integers) or any(map(is_number, options))):
         raise NotAlong(
             f"{name} is in {domain!r}, and an envelope goes along one number: "
             "of v.integers, v.reals or v.choices"
         )
 
 
-def _is_number(x: Any) -> bool:
+def is_number(x: Any) -> bool:
     return isinstance(x, numbers.Real) and x not in (math.inf, -math.inf)
 
 
@@ -64,7 +64,7 @@ def _only(domain: Domain, value: Number) -> Domain:
     """The part of a domain that is this value. Raises EmptyDomain if there is none."""
     exact = Fraction(given(value))
     if isinstance(domain, Choices):
-        return choices(*[x for x in domain.options if _is_number(x) and given(x) == exact][:1])
+        return choices(*[x for x in domain.options if is_number(x) and given(x) == exact][:1])
     if isinstance(domain, Integers) and exact.denominator == 1 and domain.contains(int(exact)):
         return integers(int(exact), int(exact))
     if isinstance(domain, Box) and domain.contains(exact):

@@ -33,29 +33,24 @@ class Plan:
         self._id, self._values = claim.id, checked_values(values)
         self._points = dict.fromkeys(sorted(self._values), Point())
         self._settings = Settings(name, len(self._points), int(seed), effort, seconds)
-        self._whole = Point()
 
     def rounds(self) -> Iterator[tuple[str, list[Step]]]:
         """Each round's name and steps. `take` all their results before asking for the next."""
-        cold = [Tighten(self._settings, x, Point()) for x in self._points]
-        yield "searching", [Whole(self._settings), *cold]
+        yield "searching", [Tighten(self._settings, x, Point()) for x in self._points]
         yield from (("from neighbours", steps) for steps in self._exchanges())
-        self._use_the_proof()
+        if not any(point.fails for point in self._points.values()):
+            yield "the whole claim", [Whole(self._settings)]
         yield from (("verdicts", steps) for steps in self._verdicts())
 
     def take(self, step: Step, found: Point) -> None:
         if isinstance(step, Whole):
-            self._whole = found
+            self._use(found)
         else:
             self._points[step.value] = found
 
     def envelope(self) -> Envelope:
         points = tuple(self._points[x] for x in self._values)
         return Envelope(self._id, self._settings.name, tuple(self._values), points)
-
-    def _is_open(self, point: Point) -> bool:
-        is_best = self._whole.verdict is Verdict.PROVED and point.height < GAIN
-        return not (point.verdict or point.is_complete or point.is_drawn or is_best)
 
     def _exchanges(self) -> Iterator[list[Step]]:
         """Each value starts from the cases at 1, 2, 4, ... places away, and again if those gain."""
@@ -68,19 +63,17 @@ class Plan:
                 reach = range(len(order).bit_length() if turn < 2 else 1)
                 places = {min(max(i + s * 2**k, 0), len(order) - 1) for k in reach for s in (-1, 1)}
                 starts = tuple(news[order[j]] for j in sorted(places | {i}) if order[j] in news)
-                if starts and self._is_open(point):
+                if starts and not (point.verdict or point.is_complete or point.is_drawn):
                     steps.append(Tighten(self._settings, x, point, starts))
             if not steps:
                 return
             yield steps
 
-    def _use_the_proof(self) -> None:
-        if self._whole.verdict is not Verdict.PROVED:
-            return
-        is_disputed = any(point.fails for point in self._points.values())
+    def _use(self, whole: Point) -> None:
+        """A value with no case is not called proved, since it may lie outside the premises."""
         for x, point in self._points.items():
-            if point.case and not (point.verdict or is_disputed):
-                evidence = f"the whole claim, {self._whole.evidence}"
+            if whole.verdict is Verdict.PROVED and point.case and not point.verdict:
+                evidence = f"the whole claim, {whole.evidence}"
                 self._points[x] = replace(point, verdict=Verdict.PROVED, evidence=evidence)
 
     def _verdicts(self) -> Iterator[list[Step]]:

@@ -25,6 +25,8 @@ from drotheory.verify.search.sizes import mark_sizes
 
 #: The shares of a claim's budget: to search from nothing, from other cases, and in a verdict.
 COLD, WARM, BRIEF, SAMPLED = 1 / 16, 1 / 40, 1 / 80, 1 / 10
+#: The provers' share. Most proofs need far less, and a failed attempt takes it all.
+PROOF = 1 / 4
 #: A run among functions is dear, and finds little that a program does not.
 AMONG_FUNCTIONS = 60
 #: The chance that sampling refutes a true claim at any of the values.
@@ -43,7 +45,8 @@ class Settings:
         return max(math.ceil(claim.budget * self.effort * share), 100)
 
     def check(self, claim: Claim, share: float, proves: bool, starts: Any = ()) -> Result:
-        budgets = self.budget(claim, share), self.budget(claim, proves) * proves
+        proving = PROOF if dimensions(claim) is None else 1
+        budgets = self.budget(claim, share), self.budget(claim, proving) * proves
         false_alarm = FALSE_ALARM / self.count
         return check_within(claim, self.seed, self.seconds, budgets, false_alarm, starts)
 
@@ -128,7 +131,8 @@ class Settle(AtValue):
                 return replace(known, verdict=Verdict.REFUTED, evidence=how(case.arithmetic))
         # Symbols cannot tell whether a domain that depends on them holds the value.
         is_dependent = isinstance(claim.variables[settings.name], Dependent)
-        starts = [_start(known)] if known.case and not known.is_drawn else []
+        is_searched = not known.is_drawn and dimensions(claim) is None
+        starts = [_start(known)] if known.case and is_searched else []
         share = SAMPLED if known.is_sampled else COLD if known.is_complete else BRIEF
         result = settings.check(pinned, share, self.proves and not is_dependent, starts)
         known = replace(known, verdict=result.verdict, evidence=result.evidence)

@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 
+from drotheory.verify.along.edges import Edges
 from drotheory.verify.along.point import Point, height
 from drotheory.verify.language.claim import Claim
 from drotheory.verify.language.domains.base import Domain
@@ -125,16 +126,37 @@ def from_nothing(search: Tightening) -> None:
         search.collect()
         for values in [search.best.case.values] if search.best and search.best.case else ():
             from_cases(search, [values], search.budget * 0.3)
+        _from_outside(search, search.budget * 0.5)
+
+
+def _from_outside(search: Tightening, evaluations: float) -> None:
+    """Draws that meet thin premises are seldom near the worst, so others are moved onto them."""
+    edges = Edges(search)
+    with search.limited(evaluations if search.missed else 0):
+        while True:
+            search.spend()
+            with suppress(Rejected, TooManyOutcomes):
+                start = edges.read(search.space.sample(search.rng, {}))
+                is_flat = start and start.gaps.size and abs(start.trial.margin.ratio) > NO_RATIO / 2
+                if start and not is_flat and (end := edges.descend(start.trial.values)):
+                    search.examine(end)
 
 
 def from_cases(search: Tightening, cases: Sequence[Values], evaluations: float) -> None:
     """Fit each case to this claim's sizes in several ways, and descend from the best two."""
     starts: dict[float, Trial] = {}
+    outside: list[Callable[[], Values]] = []
     with search.limited(math.inf):
         for case in cases:
             for fit in _FITS if _is_resized(search, case) else _FITS[:1]:
                 if trial := search.measure(partial(_fitted, search, case, fit)):
                     starts[round(height(trial.margin), 6)] = trial
+                else:
+                    outside.append(partial(_fitted, search, case, fit))
+    for build in outside[:2]:  # it breaks a premise here
+        with search.limited(evaluations / 2), suppress(Rejected, TooManyOutcomes):
+            if trial := Edges(search).descend(build()):
+                starts[round(height(trial.margin), 6)] = trial
     search.collect()
     best = sorted(starts)[:2]
     for key in best:
@@ -144,6 +166,8 @@ def from_cases(search: Tightening, cases: Sequence[Values], evaluations: float) 
 
 def _descend(search: Tightening, start: Trial, evaluations: float) -> None:
     objective = by_ratio if abs(start.margin.ratio) < NO_RATIO / 2 else by_gap
+    with search.limited(evaluations):
+        start = min(filter(None, [start, Edges(search).descend(start.values)]), key=objective)
     if search.sums.has_events:
         jumps, end = AlongJump(search, start, objective, ()), search.used + evaluations / 2
         for spread in (0, 1, 3):

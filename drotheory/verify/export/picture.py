@@ -6,6 +6,8 @@ from typing import Any
 import numpy as np
 
 from drotheory.verify.language.claim import Claim
+from drotheory.verify.language.domains.box import Box
+from drotheory.verify.language.domains.discrete import Integers
 from drotheory.verify.language.domains.interpolant import Interpolant
 from drotheory.verify.language.errors import ExportError, Rejected
 from drotheory.verify.language.results import Case
@@ -32,11 +34,14 @@ class _Watched(Interpolant):
         return self.least.copy()
 
 
-def witness_picture(claim: Claim, case: Case, ax: Any) -> Any:
-    values = claim.space().fit(case.values)
+def witness_picture(claim: Claim, case: Case | None, ax: Any) -> Any:
+    values = claim.space().fit(case.values) if case else {}
     functions = {name: _Watched(f) for name, f in values.items() if isinstance(f, Interpolant)}
-    if not functions:
-        raise ExportError(f"the witness of {claim.id} holds no function to plot")
+    if not (case and functions):
+        raise ExportError(
+            f"this result of {claim.id} holds no function to plot. To draw its bound beside the "
+            f"worst case along one variable, call v.envelope({_arguments(claim)}).plot()"
+        )
     with suppress(Rejected):  # rounding may break a premise that is met with equality
         claim.evaluate(values | functions)
     d = next(iter(functions.values())).points.shape[1]
@@ -61,6 +66,17 @@ def witness_picture(claim: Claim, case: Case, ax: Any) -> Any:
     for text in layout.legend(ax):
         text.set(**_PLAIN)
     return ax
+
+
+def _arguments(claim: Claim) -> str:
+    """Those of an envelope along the claim's first number."""
+    for name, domain in claim.variables.items():
+        if isinstance(domain, Integers):
+            return f'claim, "{name}", range({domain.simplest}, {domain.fit(domain.simplest + 9) + 1})'
+        if isinstance(domain, Box) and not domain.shape:
+            lo, hi = (domain.fit(domain.fit(0.0) + step) for step in (-10, 10))
+            return f'claim, "{name}", numpy.linspace({lo:g}, {hi:g}, 11)'
+    return "claim, name, values"
 
 
 def _view(points: Any) -> tuple[Any, Any]:
