@@ -93,17 +93,12 @@ def command(
         seconds = 60 * max(effort, 1) if seconds is None else seconds
         if not (0 < effort < math.inf and seconds > 0):
             raise ValueError("--effort and --seconds must be positive numbers")
-        _check_out(out, brief, export)
+        _check_out(out, brief, export, as_list)
+        _check_along(along, plot, others=bool(as_json or out or export or as_list))
         if along is not None:
-            if as_json or out or export or as_list:
-                raise ValueError("--along takes none of --json, --out, --export and --list")
             from drotheory.cli import envelopes
 
             raise typer.Exit(envelopes.run(targets or [], along, plot, jobs, seed, effort, seconds))
-        if plot:
-            raise ValueError("--plot draws a claim along a variable: add one, as in --along n=2:100")
-        if export and as_list:
-            raise ValueError("--list checks nothing, so it has no witness for --export")
         chosen, inputs = selection.select_with_inputs(targets or [], [out, export])
         outputs = Outputs(inputs, named=[out] if out else [])
         outputs.reserve(outputs.named)
@@ -155,7 +150,16 @@ def _with_formulas(chosen: "list[Source]", targets: list[str], every: bool) -> "
     return frozenset(chosen) if every or (not named and len(chosen) <= FEW) else named
 
 
-def _check_out(out: Path | None, brief: bool, export: Path | None) -> None:
+def _check_along(along: str | None, plot: Path | None, others: bool) -> None:
+    if along is None and plot:
+        raise ValueError("--plot draws a claim along a variable: add one, as in --along n=2:100")
+    if along is not None and others:
+        raise ValueError("--along takes none of --json, --out, --export and --list")
+
+
+def _check_out(out: Path | None, brief: bool, export: Path | None, as_list: bool) -> None:
+    if export and as_list:
+        raise ValueError("--list checks nothing, so it has no witness for --export")
     if out and not out.parent.is_dir():
         raise ValueError(f"cannot write {out}: there is no folder {out.parent}")
     if out and ".py" in (out.suffix.lower(), out.resolve().suffix.lower()):

@@ -72,7 +72,9 @@ def parse(along: str) -> tuple[str, list[Number], bool]:
     except ValueError as error:
         raise ValueError(f"write --along n=2:100 or n=2,4,8, not {along}: {error}") from error
     if not name or (is_range and not (len(numbers) == 2 and numbers[0] <= numbers[1])):
-        raise ValueError(f"--along takes a name and two ends, the lower first: n=2:100, not {along}")
+        raise ValueError(
+            f"--along takes a name and two ends, the lower first: n=2:100, not {along}"
+        )
     return name, [int(x) if x == int(x) and abs(x) < 1e15 else x for x in numbers], is_range
 
 

@@ -26,7 +26,7 @@ def _scaled(factor: Fraction, returned: Any) -> list[Comparison]:
 
 
 def by_programs(search: Tightening, dimensions: list[str], effort: float) -> None:
-    """The case that beats the best ratio so far by the widest gap has a better ratio, if any has."""
+    """The case that beats the best ratio so far by the widest gap has a better one, if any has."""
     claim, factor = search.claim, Fraction(1)
     for _ in range(MOST_STEPS):
         scaled = replace(claim.varied(partial(_scaled, factor)), variables=claim.variables)

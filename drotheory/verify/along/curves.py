@@ -1,4 +1,4 @@
-"""What the picture of an envelope shows: which side is the bound, on which scales, at what rates."""
+"""What an envelope shows: which side is the bound, on which scales, at what rates."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass

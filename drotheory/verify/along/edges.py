@@ -5,10 +5,11 @@ A plain descent meets them as walls. Here they are the constraints of a smooth p
 
 import ast
 import math
+from collections.abc import Callable
 from contextlib import suppress
 from contextvars import ContextVar
 from dataclasses import replace
-from functools import lru_cache
+from functools import lru_cache, partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -18,12 +19,12 @@ from drotheory.verify.language.domains.laws import Laws
 from drotheory.verify.language.domains.space import Dependent, Values
 from drotheory.verify.language.errors import Rejected, TooManyOutcomes
 from drotheory.verify.language.margin import NO_RATIO
+from drotheory.verify.search import sums
 from drotheory.verify.search.coordinates import Chart, boxes
-from drotheory.verify.search.descent import Floats
+from drotheory.verify.search.descent import Floats, by_ratio
 from drotheory.verify.search.events import Gaps
 from drotheory.verify.search.premises import SIGNS, hook, is_assume, rewritten
 from drotheory.verify.search.state import Search
-from drotheory.verify.search.sums import evaluations
 from drotheory.verify.search.trial import Trial, in_floats
 
 #: The step of a difference quotient, and how far a case stays from a premise and from a jump.
@@ -67,6 +68,10 @@ class Reading(NamedTuple):
     #: Of each outcome of a probability: positive where its event holds.
     gaps: Floats
 
+    @property
+    def miss(self) -> float:
+        return float(abs(self.equalities).sum() - self.inequalities.clip(max=0).sum())
+
 
 class Edges:
     def __init__(self, search: Search) -> None:
@@ -85,11 +90,11 @@ class Edges:
             return None
         finally:
             _met.reset(token)
-            self._search.used += evaluations(run.work) if run.work else 0
+            self._search.used += sums.evaluations(run.work) if run.work else 0
         kinds = (np.array([x for is_equal, x in met if is_equal == kind]) for kind in (True, False))
         return Reading(trial, *kinds, np.arcsinh(np.clip(run.gaps, -1e300, 1e300)))  # type: ignore[call-arg]
 
-    def descend(self, values: Values) -> Trial | None:
+    def descend(self, values: Values, evaluations: float) -> Trial | None:
         """From any case, to one that meets the premises and in which the same events happen."""
         space, first = self._search.space, self.read(values)
         free = values.keys() - space.pinned
@@ -100,11 +105,14 @@ class Edges:
         if not (first and has_edges and 0 < chart.start.size <= MOST_ENTRIES):
             return None
         with suppress(Rejected, TooManyOutcomes):
-            end = self._solve(chart, first)
-            return self._search.measure(lambda: chart.values(end))
+            iterates = [chart.start]
+            with self._search.limited(evaluations):
+                iterates.append(self._solve(chart, first, iterates.append))
+            ends = (self._search.measure(partial(chart.values, u)) for u in iterates[-2:])
+            return min(filter(None, ends), key=by_ratio, default=None)
         return None
 
-    def _solve(self, chart: Chart, first: Reading) -> Floats:
+    def _solve(self, chart: Chart, first: Reading, callback: Callable[[Floats], None]) -> Floats:
         has_ratio, sides = abs(first.trial.margin.ratio) < NO_RATIO / 2, np.sign(first.gaps)
         k, shapes = 1 + first.equalities.size, [x.shape for x in first[1:]]  # type: ignore[attr-defined]
         wall = np.r_[50.0, np.full(k - 1 + first.inequalities.size + sides.size, -50.0)]
@@ -140,6 +148,7 @@ class Edges:
             **part(0),
             x0=chart.start,
             method="SLSQP",
+            callback=callback,
             bounds=chart.bounds,
             constraints=[{"type": kind, **part(s)} for kind, s in kinds.items() if wall[s].size],
             options={"maxiter": MOST_TURNS, "ftol": 1e-9},

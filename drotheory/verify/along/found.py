@@ -79,7 +79,7 @@ class Envelope:
         return {"value" if is_taken else self.name: self.values} | columns
 
     def plot(self, ax: "Axes | None" = None, *, relative: bool | None = None) -> "Axes":
-        """Draw the bound, the worst cases and the verdicts. Returns the Axes, made if none is given.
+        """Draw the bound, the worst cases and the verdicts. Returns the Axes, made if need be.
 
         `relative` divides each side by the bound. By default that is done if the bound changes with
         the other variables, since it then has no one curve.

@@ -44,7 +44,11 @@ def _cut(name: str) -> str:
 def _lines(ax: Axes, curves: Curves) -> None:
     def named(label: str, y: Floats) -> str:
         slope = curves.slope(y)
-        return label if slope is None else f"{label}, slope {round(slope, 2) + 0:.2f}"
+        return (
+            label
+            if slope is None
+            else f"{label}, slope {round(slope, 2) + 0:.2f}".replace("-", "−")
+        )
 
     bound = "bound" if curves.is_relative else named("bound", curves.bound)
     worst = named("worst case", curves.worst)

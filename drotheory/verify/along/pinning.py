@@ -1,4 +1,4 @@
-"""The claim at one value of a variable, and the claim without the steps of its proof."""
+"""The claim at one value of a variable."""
 
 import math
 import numbers
@@ -17,7 +17,6 @@ from drotheory.verify.language.domains.discrete import Choices, Integers, choice
 from drotheory.verify.language.domains.ends import given
 from drotheory.verify.language.domains.space import Dependent, Read
 from drotheory.verify.language.errors import ClaimError
-from drotheory.verify.language.relations import stated
 
 Number = int | float | Fraction
 MOST_VALUES = 1000
@@ -96,14 +95,3 @@ def at_value(claim: Claim, name: str, value: Number) -> Claim | None:
         except EmptyDomain:
             return None
     return replace(claim, variables=pinned)
-
-
-def _returned_alone(returned: Any) -> Any:
-    if not isinstance(returned, list | tuple) or returned:
-        stated.get([]).clear()
-    return returned
-
-
-def without_steps(claim: Claim) -> Claim:
-    """A step or an invariant is often an equality, which would always be the tightest relation."""
-    return replace(claim.varied(_returned_alone), variables=claim.variables)

@@ -1,4 +1,4 @@
-"""The order of work in an envelope. The steps of a round are independent, so any pool can run it."""
+"""The order of work in an envelope. The steps of a round are independent, so a pool can run it."""
 
 import math
 from collections.abc import Iterable, Iterator
@@ -11,6 +11,7 @@ from drotheory.verify.along.point import Point
 from drotheory.verify.along.steps import AtValue, Settings, Settle, Tighten, Whole
 from drotheory.verify.engine import check_arguments
 from drotheory.verify.language.claim import Claim
+from drotheory.verify.language.domains.laws import Laws
 from drotheory.verify.language.results import Verdict
 
 Step = Whole | AtValue
@@ -33,6 +34,8 @@ class Plan:
         self._id, self._values = claim.id, checked_values(values)
         self._points = dict.fromkeys(sorted(self._values), Point())
         self._settings = Settings(name, len(self._points), int(seed), effort, seconds)
+        self._has_laws = any(isinstance(domain, Laws) for domain in claim.variables.values())
+        self._is_hopeless = False
 
     def rounds(self) -> Iterator[tuple[str, list[Step]]]:
         """Each round's name and steps. `take` all their results before asking for the next."""
@@ -60,7 +63,7 @@ class Plan:
             sent |= {x: point.height for x, point in news.items()}
             steps: list[Step] = []
             for i, (x, point) in enumerate(self._points.items()):
-                reach = range(len(order).bit_length() if turn < 2 else 1)
+                reach = range(len(order).bit_length() if turn == 0 else 2)
                 places = {min(max(i + s * 2**k, 0), len(order) - 1) for k in reach for s in (-1, 1)}
                 starts = tuple(news[order[j]] for j in sorted(places | {i}) if order[j] in news)
                 if starts and not (point.verdict or point.is_complete or point.is_drawn):
@@ -71,6 +74,8 @@ class Plan:
 
     def _use(self, whole: Point) -> None:
         """A value with no case is not called proved, since it may lie outside the premises."""
+        # Only a formula proves a claim on laws, and it is the same one at each value.
+        self._is_hopeless = self._has_laws and whole.verdict is Verdict.SUPPORTED
         for x, point in self._points.items():
             if whole.verdict is Verdict.PROVED and point.case and not point.verdict:
                 evidence = f"the whole claim, {whole.evidence}"
@@ -80,7 +85,7 @@ class Plan:
         """Proofs grow dearer with a size, so they are tried in waves, until one ends in none."""
         left = [x for x, point in self._points.items() if not point.verdict]
         hopeful = [x for x in left if self._points[x].case and not self._points[x].fails]
-        size = 1
+        size = 0 if self._is_hopeless else 1
         while wave := hopeful[:size]:
             yield [self._settle(x, proves=True) for x in wave]
             is_proved = self._points[wave[-1]].verdict is Verdict.PROVED

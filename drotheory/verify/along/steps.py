@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from drotheory.verify.along.classes import by_programs
-from drotheory.verify.along.pinning import Number, at_value, without_steps
+from drotheory.verify.along.pinning import Number, at_value
 from drotheory.verify.along.point import Point
 from drotheory.verify.along.tightest import Tightening, from_cases, from_nothing
 from drotheory.verify.conclusion import how, unfinished
@@ -90,19 +90,24 @@ class Tighten(AtValue):
     def run(self, claim: Claim, pinned: Claim) -> Point:
         settings, end = self.settings, time.monotonic() + self.settings.seconds
         budget = settings.budget(claim, WARM if self.starts else COLD)
-        search = Tightening(without_steps(pinned), settings.seed, budget, end - settings.seconds / 10)
+        # A step is often an equality, which would always be the tightest relation.
+        search = Tightening(
+            replace(pinned, tests_steps=False), settings.seed, budget, end - settings.seconds / 10
+        )
         with blaming(search.claim):
             found = run_until(end, lambda: self._search(search))
         if isinstance(found, OutOfTime):
             reason = unfinished(claim, found)
-            return replace(self.known, verdict=Verdict.INCONCLUSIVE, evidence=reason, cut_short=True)
+            return replace(
+                self.known, verdict=Verdict.INCONCLUSIVE, evidence=reason, cut_short=True
+            )
         known, (left, right) = self.known, found.varies
         best = found if found.height < known.height or not known.case else known
         varies = known.varies[0] or left, known.varies[1] or right
         return replace(best, varies=varies, cut_short=found.cut_short or known.cut_short)
 
     def _search(self, search: Tightening) -> Point:
-        starts = [_start(point) for point in self.starts]
+        name, starts = self.settings.name, [_start(point) for point in self.starts]
         if (sizes := dimensions(search.claim)) is not None:
             search.budget = math.ceil(AMONG_FUNCTIONS * self.settings.effort)
             if not starts and search.claim.tolerance is None:
@@ -111,7 +116,8 @@ class Tighten(AtValue):
         else:
             search.cost = mark_sizes(search.certifier.reader, search.space, starts)
         if starts:
-            from_cases(search, starts, search.budget)
+            grown = [(x, self.value / x[name]) for x in starts if x[name] * self.value > 0]
+            from_cases(search, starts, search.budget, grown)
         else:
             from_nothing(search)
         return replace(search.point(), is_drawn=bool(search.space.pinned))

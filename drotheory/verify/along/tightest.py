@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from drotheory.verify.along.edges import Edges
+from drotheory.verify.along.edges import Edges, Reading
 from drotheory.verify.along.point import Point, height
 from drotheory.verify.language.claim import Claim
 from drotheory.verify.language.domains.base import Domain
@@ -18,12 +18,12 @@ from drotheory.verify.language.domains.space import Values
 from drotheory.verify.language.errors import Rejected, TooManyOutcomes
 from drotheory.verify.language.margin import NO_RATIO
 from drotheory.verify.language.results import Certificate, Outcome
-from drotheory.verify.search.coordinates import Chart
+from drotheory.verify.search.coordinates import Chart, stretched
 from drotheory.verify.search.descent import Descent, by_gap, by_ratio
 from drotheory.verify.search.enumeration import first_cases
 from drotheory.verify.search.hypothesis_draws import draw
-from drotheory.verify.search.jumps import AlongJump
 from drotheory.verify.search.judge import uncertified
+from drotheory.verify.search.jumps import AlongJump
 from drotheory.verify.search.simplicity import rounded
 from drotheory.verify.search.state import CHEAP_SUMS, Search
 from drotheory.verify.search.trial import Trial, as_float
@@ -33,6 +33,8 @@ from drotheory.verify.search.turns import Pursuit
 GAIN = 1e-5
 #: A side that changes by a smaller share of itself is constant.
 ROUNDING = 1e-9
+#: A smaller side has too few digits for a ratio.
+UNDERFLOW = 1e-290
 
 
 class Tightening(Search):
@@ -49,6 +51,8 @@ class Tightening(Search):
     def measure(self, build: Callable[[], Values]) -> Trial | None:
         if trial := super().measure(build):
             sides = [as_float(trial.comparison.left), as_float(trial.comparison.right)]
+            if self.best and any(0 < abs(x) < UNDERFLOW for x in sides):
+                return None
             self._first_sides = self._first_sides or sides
             for i, (x, first) in enumerate(zip(sides, self._first_sides, strict=True)):
                 self._varies[i] |= not math.isclose(x, first, rel_tol=ROUNDING)
@@ -120,42 +124,73 @@ def from_nothing(search: Tightening) -> None:
         seen += draw(search, search.budget // 20 + 25, shrinks=0)
     search.collect()
     if not search.sampled and search.space.variables.keys() - search.space.pinned:
-        with search.limited(search.budget * 0.6):
+        with search.limited(search.budget * (0.3 if search.missed > search.met else 0.6)):
             pursuit = Pursuit(search, sorted(seen, key=by_ratio, reverse=True))
             pursuit.take_turns(pursuit.shares())
         search.collect()
-        for values in [search.best.case.values] if search.best and search.best.case else ():
-            from_cases(search, [values], search.budget * 0.3)
-        _from_outside(search, search.budget * 0.5)
+        if search.missed:
+            _from_outside(search, search.budget * 0.5)
+        if search.best and search.best.case:
+            from_cases(search, [search.best.case.values], search.budget * 0.3)
 
 
 def _from_outside(search: Tightening, evaluations: float) -> None:
     """Draws that meet thin premises are seldom near the worst, so others are moved onto them."""
-    edges = Edges(search)
-    with search.limited(evaluations if search.missed else 0):
+    edges, rng, near = Edges(search), search.rng, list[Reading]()
+    with search.limited(evaluations / 3):
         while True:
             search.spend()
             with suppress(Rejected, TooManyOutcomes):
-                start = edges.read(search.space.sample(search.rng, {}))
-                is_flat = start and start.gaps.size and abs(start.trial.margin.ratio) > NO_RATIO / 2
-                if start and not is_flat and (end := edges.descend(start.trial.values)):
-                    search.examine(end)
+                drawn = search.space.sample(rng, {})
+                drawn = _scaled(
+                    search, drawn, 10 ** (-6 * rng.random()) if rng.random() < 0.7 else 1
+                )
+                near += filter(None, [edges.read(drawn)])
+    sloped = [x for x in near if abs(x.trial.margin.ratio) < NO_RATIO / 2] or near
+    with search.limited(evaluations):
+        for start in sorted(sloped, key=_distance):
+            if end := edges.descend(start.trial.values, evaluations / 2):
+                search.examine(end)
 
 
-def from_cases(search: Tightening, cases: Sequence[Values], evaluations: float) -> None:
-    """Fit each case to this claim's sizes in several ways, and descend from the best two."""
+def _distance(start: Reading) -> float:
+    """From the premises and from tightness, with a preference for laws of few atoms."""
+    return start.miss + max(start.trial.margin.ratio, 0) + math.log1p(start.gaps.size) * 5
+
+
+def _scaled(search: Search, case: Values, factor: float) -> Values:
+    """The case with its real numbers multiplied, but for the masses of its laws."""
+    reals = search.space.continua(values := search.space.fit(case))
+    return search.space.fit(values | {k: stretched(d, values[k], factor) for k, d in reals.items()})
+
+
+def from_cases(
+    search: Tightening,
+    cases: Sequence[Values],
+    evaluations: float,
+    grown: Sequence[tuple[Values, Any]] = (),
+) -> None:
+    """Fit each case to this claim's sizes in several ways, and descend from the best two.
+
+    `grown` gives cases with the factor by which the variable has grown, as they may have to.
+    """
+    builds = [
+        partial(_fitted, search, case, fit)
+        for case in cases
+        for fit in (_FITS if _is_resized(search, case) else _FITS[:1])
+    ]
+    scaled = [partial(_scaled, search, case, 1.00001 * float(by)) for case, by in grown]
     starts: dict[float, Trial] = {}
-    outside: list[Callable[[], Values]] = []
-    with search.limited(math.inf):
-        for case in cases:
-            for fit in _FITS if _is_resized(search, case) else _FITS[:1]:
-                if trial := search.measure(partial(_fitted, search, case, fit)):
-                    starts[round(height(trial.margin), 6)] = trial
-                else:
-                    outside.append(partial(_fitted, search, case, fit))
-    for build in outside[:2]:  # it breaks a premise here
-        with search.limited(evaluations / 2), suppress(Rejected, TooManyOutcomes):
-            if trial := Edges(search).descend(build()):
+    edges, outside = Edges(search), list[Reading]()
+    for build in builds + scaled:
+        with search.limited(math.inf), suppress(Rejected, TooManyOutcomes):
+            if trial := search.measure(build):
+                starts[round(height(trial.margin), 6)] = trial
+            if not trial or (search.missed and build in scaled):
+                outside += filter(None, [edges.read(build())])
+    for start in sorted(outside, key=_distance)[:2]:
+        with search.limited(math.inf):
+            if trial := edges.descend(start.trial.values, evaluations / 2):
                 starts[round(height(trial.margin), 6)] = trial
     search.collect()
     best = sorted(starts)[:2]
@@ -166,8 +201,9 @@ def from_cases(search: Tightening, cases: Sequence[Values], evaluations: float) 
 
 def _descend(search: Tightening, start: Trial, evaluations: float) -> None:
     objective = by_ratio if abs(start.margin.ratio) < NO_RATIO / 2 else by_gap
-    with search.limited(evaluations):
-        start = min(filter(None, [start, Edges(search).descend(start.values)]), key=objective)
+    with search.limited(math.inf):
+        end = Edges(search).descend(start.values, evaluations)
+        start = min(filter(None, [start, end]), key=objective)
     if search.sums.has_events:
         jumps, end = AlongJump(search, start, objective, ()), search.used + evaluations / 2
         for spread in (0, 1, 3):
@@ -203,7 +239,7 @@ def _repeated(x: Any, n: int) -> Any:
     return x[np.arange(n) % len(x)]
 
 
-def _stretched(x: Any, n: int) -> Any:
+def _spread(x: Any, n: int) -> Any:
     return x[((np.arange(n) + 0.5) * len(x) / n).astype(int)]
 
 
@@ -214,7 +250,7 @@ def _padded(x: Any, n: int) -> Any:
     return x[np.r_[np.sort(order[:n]), [order[-1]] * (n - len(x))].astype(int)]
 
 
-_FITS = (_repeated, _stretched, _padded)
+_FITS = (_repeated, _spread, _padded)
 
 
 def _fitted(search: Search, case: Values, fit: Callable[[Any, int], Any]) -> Values:

@@ -72,7 +72,9 @@ def _arguments(claim: Claim) -> str:
     """Those of an envelope along the claim's first number."""
     for name, domain in claim.variables.items():
         if isinstance(domain, Integers):
-            return f'claim, "{name}", range({domain.simplest}, {domain.fit(domain.simplest + 9) + 1})'
+            return (
+                f'claim, "{name}", range({domain.simplest}, {domain.fit(domain.simplest + 9) + 1})'
+            )
         if isinstance(domain, Box) and not domain.shape:
             lo, hi = (domain.fit(domain.fit(0.0) + step) for step in (-10, 10))
             return f'claim, "{name}", numpy.linspace({lo:g}, {hi:g}, 11)'

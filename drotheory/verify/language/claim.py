@@ -86,6 +86,8 @@ class Claim:
     repair: str | None = None
     tolerance: float | Dependent | None = None
     budget: int = 40_000
+    #: Whether a run also gives the steps and invariants. Only a search for tight cases drops them.
+    tests_steps: bool = True
     #: The module that made this claim, as against one that only imports it.
     module: str | None = field(default_factory=blame.running_module, init=False)
 
@@ -172,6 +174,7 @@ class Claim:
             found = comparisons(self.body(own, read))
         finally:
             stated.reset(token)
+        invariants = invariants if self.tests_steps or not found else []
         if not (found or invariants):
             raise Rejected  # nothing is claimed of this case
         return found + invariants if invariants and not any(map(is_sampled, found)) else found
