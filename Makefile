@@ -34,6 +34,7 @@ record: .venv/check/ready
 gallery: .venv/check/ready
 	rm -f figures/*.png
 	.venv/check/bin/drotheory figures --out figures
+	.venv/check/bin/drotheory check checks/examples/envelopes.py --along n=2:100 --plot figures/envelope
 
 lint: .venv/test/ready
 	.venv/test/bin/ruff check .

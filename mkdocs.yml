@@ -67,6 +67,7 @@ nav:
           - docs/laws.md
           - docs/matrices-and-laws.md
           - docs/function-classes.md
+          - docs/envelopes.md
           - docs/own-claims.md
       - Robust losses:
           - docs/risks.md

@@ -1,11 +1,9 @@
 """A bound with the wrong rate. `make gallery` draws it for the README."""
 
-from math import inf
-
 from drotheory import verify as v
 
 
-@v.claim(n=v.integers(1, inf), X=v.laws(0, 1), expect="refuted")
+@v.claim(n=v.integers(1, 1000), X=v.laws(0, 1), expect="refuted")
 def error_of_the_mean(n, X):
     """The mean of n draws from [0, 1] is off by at most 2/n on average."""
     mu = v.E(X)

@@ -104,6 +104,8 @@ class Edges:
         has_edges = first and first.equalities.size + first.inequalities.size + first.gaps.size
         if not (first and has_edges and 0 < chart.start.size <= MOST_ENTRIES):
             return None
+        if first.equalities.size and self._claim.tolerance is None:
+            self._search.expect_equalities()
         with suppress(Rejected, TooManyOutcomes):
             iterates = [chart.start]
             with self._search.limited(evaluations):
@@ -123,6 +125,8 @@ class Edges:
             x = np.frombuffer(u)
             found = self.read(chart.values(x)) if np.isfinite(x).all() else None
             if found is None or [x.shape for x in found[1:]] != shapes:  # type: ignore[attr-defined]
+                return wall
+            if (sides * found.gaps < 0).any():  # the objective is another one there
                 return wall
             margin = found.trial.margin
             height = min(margin.ratio, 50) if has_ratio else math.asinh(margin.gap)

@@ -159,6 +159,10 @@ class Search:
             raise Spent
         self.used += evaluations
 
+    def expect_equalities(self) -> None:
+        """Move cases onto the premises from now on, and do not wait to find that out."""
+        self._projection.is_on = self._projection.has_equality = True
+
     def _on_premises(self, values: Values) -> Trial | None:
         known = len(self.valid)
         self._charge(values, SIZE_IN_FLOATS)
