@@ -2,7 +2,7 @@
 
 import re
 import sys
-from contextlib import nullcontext
+from contextlib import ExitStack
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -75,7 +75,7 @@ def parse(along: str) -> tuple[str, list[Number], bool]:
         raise ValueError(
             f"--along takes a name and two ends, the lower first: n=2:100, not {along}"
         )
-    return name, [int(x) if x == int(x) and abs(x) < 1e15 else x for x in numbers], is_range
+    return name, [int(x) if x == int(x) and -1e15 < x < 1e15 else x for x in numbers], is_range
 
 
 def _follow(
@@ -87,7 +87,9 @@ def _follow(
 
     def done(i: int, found: "Found | workers.Lost") -> None:
         source, stage, step = steps[i]
-        point, paths = (_lost(source, step, found), []) if type(found) is workers.Lost else found
+        point, paths = (
+            (_lost(source, step, found), []) if isinstance(found, workers.Lost) else found
+        )
         if opened is not None:
             opened.extend(path for path in paths if path not in opened)
         if isinstance(point, str):
@@ -114,7 +116,8 @@ def _follow(
 def _step(source: Source, step: Step, seconds: float, watch: bool) -> Found:
     claim = source.load()
     # One thread, so that sums round the same way however many processes there are.
-    with threadpool_limits(1), reads.recorded() if watch else nullcontext([]) as opened:
+    with threadpool_limits(1), ExitStack() as stack:
+        opened = stack.enter_context(reads.recorded()) if watch else []
         try:
             with workers.limited(2 * seconds):  # a witness is checked again, and then the claim
                 return step(claim).portable(), opened

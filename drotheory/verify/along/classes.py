@@ -37,8 +37,9 @@ def by_programs(search: Tightening, dimensions: list[str], effort: float) -> Non
                 trials += filter(None, [search.measure(case.copy)])
         for trial in sorted(trials, key=lambda trial: trial.margin.ratio):
             search.examine(trial)
-        case = search.best.case if search.best else None
-        small, large = Comparison(case.left, case.sign, case.right).ordered() if case else (0, 0)  # type: ignore[arg-type]
+        if not (search.best and (best := search.best.case)):
+            return
+        small, large = (best.right, best.left) if best.sign[0] == ">" else (best.left, best.right)
         if not (small > 0 < large) or search.height > before - SETTLED or abs(search.height) < 1e-5:
             return
         factor = Fraction(f"{float(small / large):.4g}")

@@ -91,7 +91,7 @@ def _stray(u: Floats, w: Floats) -> float:
 
 def _is_straight(u: Floats, w: Floats) -> bool:
     u, w = u[~np.isnan(w)], w[~np.isnan(w)]
-    return len(u) > 2 and np.ptp(w) + 1 > _stray(u, w) / STRAIGHT
+    return len(u) > 2 and bool(np.ptp(w) + 1 > _stray(u, w) / STRAIGHT)
 
 
 def _bends_as_exponential(x: Floats, u: Floats, w: Floats) -> bool:

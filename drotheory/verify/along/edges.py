@@ -29,6 +29,8 @@ from drotheory.verify.search.trial import Trial, in_floats
 
 #: The step of a difference quotient, and how far a case stays from a premise and from a jump.
 STEP, INSIDE, BESIDE = 1e-8, 1e-8, 1e-6
+#: A case that misses its premises by more is first moved onto them, whatever its height.
+FAR = 0.1
 MOST_ENTRIES, MOST_TURNS = 200, 40
 
 #: Of each premise so far: whether it is an equality, and by how much it is met.
@@ -111,27 +113,31 @@ class Edges:
             with self._search.limited(evaluations):
                 iterates.append(self._solve(chart, first, iterates.append))
             ends = (self._search.measure(partial(chart.values, u)) for u in iterates[-2:])
-            return min(filter(None, ends), key=by_ratio, default=None)
+            end = min(filter(None, ends), key=by_ratio, default=None)
+            is_only_met = end and first.miss > FAR
+            return (end and is_only_met and self.descend(end.values, evaluations)) or end
         return None
 
     def _solve(self, chart: Chart, first: Reading, callback: Callable[[Floats], None]) -> Floats:
         has_ratio, sides = abs(first.trial.margin.ratio) < NO_RATIO / 2, np.sign(first.gaps)
-        k, shapes = 1 + first.equalities.size, [x.shape for x in first[1:]]  # type: ignore[attr-defined]
-        wall = np.r_[50.0, np.full(k - 1 + first.inequalities.size + sides.size, -50.0)]
+        k, shapes = 1 + first.equalities.size, [x.shape for x in first[1:]]
+        wall: Floats = np.r_[50.0, np.full(k - 1 + first.inequalities.size + sides.size, -50.0)]
 
         @lru_cache(maxsize=4)
         def at(u: bytes) -> Floats:
             """The objective, the equalities and the inequalities."""
             x = np.frombuffer(u)
             found = self.read(chart.values(x)) if np.isfinite(x).all() else None
-            if found is None or [x.shape for x in found[1:]] != shapes:  # type: ignore[attr-defined]
+            if found is None or [x.shape for x in found[1:]] != shapes:
                 return wall
             if (sides * found.gaps < 0).any():  # the objective is another one there
                 return wall
             margin = found.trial.margin
             height = min(margin.ratio, 50) if has_ratio else math.asinh(margin.gap)
             inequalities = found.inequalities - INSIDE, sides * found.gaps - BESIDE * abs(sides)
-            return np.r_[height, found.equalities, *inequalities]
+            return np.concatenate(
+                [[0 if first.miss > FAR else height], found.equalities, *inequalities]
+            )
 
         @lru_cache(maxsize=2)
         def slopes(u: bytes) -> Floats:

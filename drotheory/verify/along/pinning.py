@@ -33,7 +33,7 @@ def checked_values(values: Iterable[Any]) -> list[Number]:
     if not 0 < len(listed) <= MOST_VALUES:
         raise ValueError(f"give from 1 to {MOST_VALUES:,} values")
     for x in listed:
-        if isinstance(x, bool) or not isinstance(x, Number) or not abs(x) < 1e308:
+        if isinstance(x, bool) or not isinstance(x, Number) or not -1e308 < x < 1e308:
             raise ValueError(f"each value must be a finite number, not {x!r}")
     return listed
 
