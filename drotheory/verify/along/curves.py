@@ -77,7 +77,7 @@ class Curves:
             return None
         start = min(len(x) // 2, len(x) - 3)
         u, w = np.log(x[start:]), np.log(y[start:])
-        is_line = _is_straight(u, w) and not _bends_as_exponential(x[start:], u, w)
+        is_line = _is_straight(u, w) and not _has_another_law(x[start:], u, w)
         return float(np.polyfit(u, w, 1)[0]) if is_line else None
 
 
@@ -94,5 +94,7 @@ def _is_straight(u: Floats, w: Floats) -> bool:
     return len(u) > 2 and bool(np.ptp(w) + 1 > _stray(u, w) / STRAIGHT)
 
 
-def _bends_as_exponential(x: Floats, u: Floats, w: Floats) -> bool:
-    return _stray(x, w) < _stray(u, w) / 2 - 1e-6
+def _has_another_law(x: Floats, u: Floats, w: Floats) -> bool:
+    """Whether an exponential or a logarithm fits much better than a power."""
+    y = np.exp(w - w.max())
+    return min(_stray(x, w), _stray(u, y) / float(y.mean())) < _stray(u, w) / 3 - 1e-6

@@ -161,7 +161,7 @@ class Edges:
             callback=callback,
             bounds=chart.bounds,
             constraints=[{"type": kind, **part(s)} for kind, s in kinds.items() if wall[s].size],
-            options={"maxiter": MOST_TURNS, "ftol": 1e-9},
+            options={"maxiter": MOST_TURNS // (4 if first.miss > FAR else 1), "ftol": 1e-9},
         ).x
 
 

@@ -52,7 +52,9 @@ def _lines(ax: Axes, curves: Curves) -> None:
 
     bound = "bound" if curves.is_relative else named("bound", curves.bound)
     worst = named("worst case", curves.worst)
-    if not all(point.is_complete for point in curves.points if point.case):
+    if any(point.is_sampled for point in curves.points):
+        worst = f"{named('riskiest case sampled', curves.worst)}\n(the true worst may be worse)"
+    elif not all(point.is_complete for point in curves.points if point.case):
         side = "a lower" if curves.is_upper else "an upper"
         worst = f"{named('worst case found', curves.worst)}\n(only {side} bound on the true one)"
     is_alone = np.count_nonzero(~np.isnan(curves.bound)) == 1
@@ -80,7 +82,11 @@ def _marks(ax: Axes, curves: Curves) -> None:
     marks, is_off = np.array([*map(_mark, curves.points)]), np.isnan(curves.worst)
     size = rcParams["lines.markersize"] * (0.9 if len(marks) <= MANY_MARKS else 0.55)
     for label, look in MARKS.items():
-        look = look | {"linestyle": "none", "markersize": size, "zorder": 2.3}
+        look = look | {
+            "linestyle": "none",
+            "markersize": size * (1.3 if label == "refuted" else 1),
+            "zorder": 2.3,
+        }
         if (on := (marks == label) & ~is_off).any():
             ax.plot(curves.x[on], curves.worst[on], label=label, **look)
         if (off := (marks == label) & is_off).any():
@@ -113,7 +119,7 @@ class _LogTicks(ticker.LogLocator):
     def tick_values(self, vmin: float, vmax: float) -> Any:
         axis: Any = self.axis
         room = max(axis.get_tick_space(), 3)
-        for subs in ((1, 1.5, 2, 3, 5, 7), (1, 2, 5), (1, 3)):
+        for subs in ((1, 2, 3, 5, 7), (1, 2, 5), (1, 3)):
             ticks = np.array(ticker.LogLocator(subs=subs, numticks=999).tick_values(vmin, vmax))
             if np.log10(vmax / vmin) * len(subs) <= min(room, 7):
                 return ticks

@@ -14,6 +14,7 @@ from drotheory.verify.along.point import Point, height
 from drotheory.verify.language.claim import Claim
 from drotheory.verify.language.domains.base import Domain
 from drotheory.verify.language.domains.box import Box
+from drotheory.verify.language.domains.laws import Laws
 from drotheory.verify.language.domains.space import Values
 from drotheory.verify.language.errors import Rejected, TooManyOutcomes
 from drotheory.verify.language.margin import NO_RATIO
@@ -141,7 +142,7 @@ def _from_outside(search: Tightening, evaluations: float) -> None:
         while True:
             search.spend()
             with suppress(Rejected, TooManyOutcomes):
-                drawn = search.space.sample(rng, {})
+                drawn = search.space.build(partial(_with_two_atoms, rng))
                 drawn = _scaled(
                     search, drawn, 10 ** (-6 * rng.random()) if rng.random() < 0.7 else 1
                 )
@@ -151,6 +152,14 @@ def _from_outside(search: Tightening, evaluations: float) -> None:
         for start in sorted(sloped, key=_distance):
             if end := edges.descend(start.trial.values, evaluations / 2):
                 search.examine(end)
+
+
+def _with_two_atoms(rng: np.random.Generator, _: str, domain: Domain) -> Any:
+    """A draw. A law often has one atom on each side of 0, of which one is rare and far."""
+    if not isinstance(domain, Laws) or rng.random() < 0.5:
+        return domain.sample(rng)
+    rare, far = 10 ** (-4 * rng.random()), rng.choice([-1, 1]) * 10 ** (6 * rng.random())
+    return domain.fit([-far * rare, far * (1 - rare), 1 - rare, rare])
 
 
 def _distance(start: Reading) -> float:
