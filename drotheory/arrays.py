@@ -66,9 +66,25 @@ def wide_type(tensor: Array) -> Any:
     """The torch type in which a tensor is summed."""
     torch = sys.modules["torch"]
     short = tensor.is_floating_point() and tensor.element_size() < 8
-    if tensor.device.type == "mps" or (short and not on_host(tensor)):
-        return torch.float32
-    return torch.float64
+    return torch.float32 if short and not on_host(tensor) else widest_type(tensor)
+
+
+def widest_type(tensor: Array) -> Any:
+    """float64 where the tensor's device is known to have it, and otherwise float32, as on MPS."""
+    torch = sys.modules["torch"]
+    is_known = tensor.dtype == torch.float64 or tensor.device.type in ("cpu", "cuda", "meta")
+    return torch.float64 if is_known else torch.float32
+
+
+def binade(x: Array) -> Array:
+    """The greatest power of two up to x, or the least normal number. NaN for NaN or inf."""
+    xp = namespace(x)
+    x = x.clip(float(xp.finfo(x.dtype).smallest_normal), None)
+    if not is_tensor(x):
+        return x / (2 * np.frexp(x)[0])
+    # The exponent's bits, since MPS has no frexp.
+    bits, exponent = (xp.int64, 0x7FF << 52) if x.dtype == xp.float64 else (xp.int32, 0xFF << 23)
+    return (x.view(bits) & exponent).view(x.dtype) + 0 * x
 
 
 def narrow(result: Array, like: Array) -> Array:
@@ -225,7 +241,7 @@ def average_over_ties(values: Array, ascending: Array) -> Array:
     starts[..., 1:] = ascending[..., 1:] != ascending[..., :-1]
     if is_tensor(ascending):
         # torch adds the terms one by one, which in float32 is out by 0.1% after 10⁵ of them.
-        wide = values if values.device.type == "mps" else values.double()
+        wide = values.to(widest_type(values))
         run = starts.cumsum(-1) - 1
         means = wide.new_zeros(run.shape).scatter_reduce_(
             -1, run, wide.expand(run.shape), "mean", include_self=False

@@ -56,6 +56,17 @@ def test_select_on_long_rows_whatever_a_sample_of_them_shows(rng, pattern, rank)
     assert_allclose(above, descending[: rank - 1].sum(), rtol=1e-13)
 
 
+@pytest.mark.parametrize("kind", [np.float32, np.float64])
+def test_binade_is_frexps_power_of_two(torch, kind):
+    info = np.finfo(kind)
+    x = np.array([info.smallest_normal, 0.3, 1, 2 - info.eps, 2, 1e30, info.max], kind)
+    expected = [math.ldexp(0.5, math.frexp(y)[1]) for y in x.tolist()]
+    for convert in (np.asarray, torch.from_numpy):
+        assert arrays.binade(convert(x)).tolist() == expected
+        assert arrays.binade(convert(x[:1] / 4)).tolist() == expected[:1]
+    assert arrays.binade(torch.from_numpy(np.array([np.inf, np.nan], kind))).isnan().all()
+
+
 def test_ties_are_averaged_within_rows_only(array):
     ascending = array([[1.0, 1, 2, 2], [2, 3, 3, 3]])
     averaged = arrays.average_over_ties(array([0.0, 2, 4, 6]), ascending)

@@ -5,14 +5,15 @@ from typing import NamedTuple
 import numpy as np
 import torch
 from numpy.typing import NDArray
-from torch import nn
+from torch import Tensor, nn
 
+from drotheory import arrays
 from drotheory.train.batches import Examples, Normaliser
 from drotheory.train.device import full_float32
 from drotheory.weights import LpBall, robust_loss
 
 #: Input values in a pass: 1,024 CIFAR images keep a GPU busy, and 64 stay in a CPU's cache.
-CHUNK = {"cuda": 3 * 2**20, "cpu": 3 * 2**16}
+DEVICE_CHUNK, HOST_CHUNK = 3 * 2**20, 3 * 2**16
 
 
 class Outcomes(NamedTuple):
@@ -22,18 +23,24 @@ class Outcomes(NamedTuple):
     correct: NDArray[np.bool_]
 
 
+def cross_entropy(logits: Tensor, labels: Tensor) -> Tensor:
+    """In float64 if the device has it: in float32 a fitted network's losses round to zero."""
+    wide = logits.to(arrays.widest_type(logits))
+    return nn.functional.cross_entropy(wide, labels, reduction="none")
+
+
 @torch.no_grad()
 @full_float32()
 def evaluate(model: nn.Module, data: Examples, normalise: Normaliser) -> Outcomes:
     """Leaves the model in evaluation mode."""
     model.eval()
-    size = max(CHUNK[data.inputs.device.type] // data.inputs.shape[1:].numel(), 1)
+    values = HOST_CHUNK if arrays.on_host(data.inputs) else DEVICE_CHUNK
+    size = max(values // data.inputs.shape[1:].numel(), 1)
     chunks = (
         x.contiguous(memory_format=torch.channels_last) for x in torch.split(data.inputs, size)
     )
     logits = torch.cat([model(normalise(chunk)) for chunk in chunks])
-    # In float32 a loss below 1e-7 would round to zero, and a fitted network has many.
-    losses = nn.functional.cross_entropy(logits.double(), data.labels, reduction="none").float()
+    losses = cross_entropy(logits, data.labels).float()
     return Outcomes(losses.cpu().numpy(), (logits.argmax(1) == data.labels).cpu().numpy())
 
 

@@ -60,7 +60,7 @@ class Weighted(Weighing):
 
     def _apply(self, hook: Callable[[Array, Array], Array], x: Array) -> Array:
         xp = arrays.namespace(x)
-        q = proportions(beside(np.ones(self.m) if self._weights is None else self._weights, x))
+        q = proportions(_base_weights(self._weights, x))
         if arrays.is_tensor(x) or not q.all():
             least = xp.min(xp.where(q > 0, x, math.inf), axis=-1, keepdims=True)
             x = xp.where(q > 0, x, least)
@@ -123,9 +123,9 @@ class Grouped(Weighing):
     def _pooled(self, x: Array) -> tuple[Array, Array, Array, Array]:
         """An offset; the groups' means less it; their base weights; each example's share of its."""
         xp, codes = arrays.namespace(x), self._codes_beside(x)
-        w = beside(np.ones(self.m) if self._weights is None else self._weights, x)
+        w = _base_weights(self._weights, x)
         # By a power of two, so that no sum overflows and groups with equal error rates tie.
-        w = w / (w.max() / (2 * xp.frexp(w.max())[0])) / 2.0 ** (self.m.bit_length() + 1)
+        w = w / arrays.binade(w.max()) / 2.0 ** (self.m.bit_length() + 1)
         if arrays.is_tensor(w):
             w = w.where(w.min() >= 0, math.nan)
         offset = arrays.offset(*extremes(x))
@@ -135,7 +135,7 @@ class Grouped(Weighing):
 
     def _sums(self, x: Array, codes: Array) -> Array:
         if arrays.is_tensor(x):
-            wide = x if x.device.type == "mps" else x.double()  # torch adds the terms one by one
+            wide = x.to(arrays.widest_type(x))  # torch adds the terms one by one
             return wide.new_zeros(*x.shape[:-1], self._count).index_add(-1, codes, wide).to(x.dtype)
         order, starts, present = self._runs
         sums = np.zeros((*x.shape[:-1], self._count))
@@ -178,6 +178,13 @@ def pooling(weights: Array, labels: Array | None) -> tuple[Any, Array]:
     masses = np.bincount(codes, weights[kept])
     shape = len(masses), len(weights)
     return sparse.csr_array((weights[kept] / masses[codes], (codes, kept)), shape), masses
+
+
+def _base_weights(weights: Array | None, x: Array) -> Array:
+    """Beside the rows x. Equal ones are made there, since a CUDA graph cannot hold an upload."""
+    if weights is not None:
+        return beside(weights, x)
+    return x.new_ones(x.shape[-1]) if arrays.is_tensor(x) else np.ones(x.shape[-1])
 
 
 def _numbered(labels: Array) -> tuple[Array, int]:

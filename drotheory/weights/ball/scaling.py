@@ -1,6 +1,6 @@
 """Bringing rows of losses to a size at which their squares neither overflow nor vanish."""
 
-from drotheory.arrays import Array, namespace
+from drotheory.arrays import Array, binade, namespace
 
 
 def safe_scale(least: Array, greatest: Array) -> Array:
@@ -12,9 +12,7 @@ def safe_scale(least: Array, greatest: Array) -> Array:
     xp = namespace(least)
     # The floor keeps the scale itself finite.
     target, floor = (2.0**450, 2.0**-550) if least.dtype == xp.float64 else (2.0**30, 2.0**-90)
-    size = xp.maximum(-least, greatest) + floor
-    mantissa, _ = xp.frexp(size)
-    return mantissa * target / size
+    return target / 2 / binade(xp.maximum(-least, greatest) + floor)
 
 
 def extremes(x: Array) -> tuple[Array, Array]:

@@ -55,7 +55,7 @@ class Tilts:
         self.info = info = xp.finfo(losses.dtype)
         least, self.greatest = extremes(losses)
         size = xp.maximum(-least, self.greatest).clip(float(info.smallest_normal), None)
-        self.unit = size / (2 * xp.frexp(size)[0])  # a power of two, so nothing rounds
+        self.unit = arrays.binade(size)  # a power of two, so nothing rounds
         if arrays.on_host(size) and (abs(np.log2(size)) < 20).all():  # which saves a copy
             self.unit, self.x = np.ones_like(size), losses
         else:
