@@ -73,21 +73,51 @@ def full_float32() -> Iterator[None]:
     """
     backends: Any = torch.backends
     cudnn, cpu = backends.cudnn, backends.mkldnn
-    switches = (backends.cuda.matmul, cudnn.conv, cudnn.rnn, cpu.matmul, cpu.conv, cpu.rnn)
+    products = (backends.cuda.matmul, cpu.matmul)
+    # Parents first. A switch that follows its parent is not set, since that cannot be undone.
+    parents = (backends, cudnn, type(cpu.conv)("mkldnn", "all"))
     with ExitStack() as undo:
-        for switch in switches:
-            undo.callback(setattr, switch, "fp32_precision", switch.fp32_precision)
-        # Reading one of the two older switches raises an error if it disagrees with those. So
-        # they are kept in step, unless the program has already given them up.
+        # Reading one of the two older switches raises an error if it disagrees with the newer.
+        # So they are kept in step, unless the program has already given them up.
         with suppress(RuntimeError):
-            undo.callback(setattr, cudnn, "allow_tf32", cudnn.allow_tf32)
-            cudnn.allow_tf32 = False
+            if cudnn.allow_tf32:
+                undo.enter_context(_older_cudnn_switch_off())
         with suppress(RuntimeError):
-            undo.callback(torch.set_float32_matmul_precision, torch.get_float32_matmul_precision())
-            torch.set_float32_matmul_precision("highest")
-        for switch in switches:
-            switch.fp32_precision = "ieee"
+            if (older := torch.get_float32_matmul_precision()) != "highest":
+                for switch in products:
+                    undo.callback(setattr, switch, "fp32_precision", switch.fp32_precision)
+                undo.callback(torch.set_float32_matmul_precision, older)
+                torch.set_float32_matmul_precision("highest")
+        for switch in (*parents, *products, cudnn.conv, cudnn.rnn, cpu.conv, cpu.rnn):
+            if switch.fp32_precision != "ieee":
+                undo.callback(setattr, switch, "fp32_precision", switch.fp32_precision)
+                switch.fp32_precision = "ieee"
         yield
+
+
+@contextmanager
+def _older_cudnn_switch_off() -> Iterator[None]:
+    """Make `cudnn.allow_tf32` read False, for models that use `cudnn.flags`, without setting it.
+
+    Setting it would part convolutions from their parent switch for good.
+    """
+    cudnn: Any = torch.backends.cudnn
+    read, parent = torch._C._get_cudnn_allow_tf32, cudnn.fp32_precision
+    readers = (torch._C, "_get_cudnn_allow_tf32"), (vars(type(cudnn))["allow_tf32"], "getter")
+    try:
+        with ExitStack() as undo:
+            for owner, name in readers:
+                undo.callback(setattr, owner, name, getattr(owner, name))
+                setattr(owner, name, lambda: False)
+            yield
+    finally:
+        try:
+            is_on = read()
+        except RuntimeError:
+            is_on = False
+        if not is_on:  # the model wrote back what it had read
+            cudnn.fp32_precision = "none" if parent == torch.backends.fp32_precision else parent
+            cudnn.allow_tf32 = True
 
 
 @contextmanager
@@ -120,6 +150,10 @@ def probe(device: torch.device) -> None:
 
 def can_capture(device: torch.device) -> bool:
     return device.type == "cuda"
+
+
+def is_capturing(device: torch.device) -> bool:
+    return can_capture(device) and torch.cuda.is_current_stream_capturing()
 
 
 def captured(

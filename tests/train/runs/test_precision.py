@@ -47,6 +47,22 @@ def state():
         except RuntimeError:
             found.append("refused")
     return found
+b.fp32_precision = "ieee"
+followed = state()
+b.fp32_precision = "none"
+with full_float32(), full_float32():
+    pass
+before = state()
+b.fp32_precision = "ieee"
+after = state()
+b.fp32_precision = "none"
+assert after == followed, "a switch no longer follows its parent"
+assert state() == before
+with full_float32():
+    with b.cudnn.flags(enabled=False):  # as speech models do
+        pass
+    assert state()[:6] == ["ieee"] * 6
+assert state() == before
 for older, choice in [
     (True, ""),
     (True, "torch.set_float32_matmul_precision('medium')"),
