@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable
+from itertools import count
 from typing import Any, Self
 from weakref import WeakValueDictionary
 
@@ -11,12 +12,14 @@ from torch import Tensor
 
 from drotheory import arrays
 from drotheory.train.batch_loss import BatchLoss, no_groups_by_position
+from drotheory.train.device import is_capturing
 from drotheory.train.shards import Shard
-from drotheory.weights import Risk, robust_loss, worst_case_weights
+from drotheory.weights import Risk, Spectral, robust_loss, worst_case_weights
 from drotheory.weights.scalars import real_number, whole_number
 
-#: By id, since an operator in a compiled graph takes only tensors and numbers.
+#: By a key that is never reused, since an operator takes only tensors and numbers.
 _RISKS: WeakValueDictionary[int, Risk] = WeakValueDictionary()
+_KEYS = count()
 
 
 class RobustLoss(BatchLoss):
@@ -56,8 +59,9 @@ class RobustLoss(BatchLoss):
                 f"risk is {risk!r}; pass one that suits a batch of any size, such as CVaR(alpha), "
                 "ChiSquare(rho) or KL(rho)."
             )
-        self._risk, self._key = risk, id(risk)
-        _RISKS[self._key] = risk
+        _RISKS[key := next(_KEYS)] = risk
+        # A tensor is an input of a compiled graph, where a number would be a constant in it.
+        self._risk, self._key = risk, torch.tensor(key, device="cpu")
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         super().__setstate__(state)  # type: ignore[no-untyped-call]
@@ -72,7 +76,7 @@ class RobustLoss(BatchLoss):
     ) -> Tensor:
         whole, value, p, _ = self._weighed(losses, mask, groups)
         risk: Tensor = value + (p * (whole - whole.detach())).sum()
-        if self.risk._curved and not torch.compiler.is_compiling():  # which has no second backward
+        if not torch.compiler.is_compiling() and self.risk._curved:  # which has no second backward
             risk = risk + _curvature_guard(whole, self.risk)
         return risk
 
@@ -109,14 +113,18 @@ def _curvature_guard(losses: Tensor, risk: Risk) -> Tensor:
     return zero
 
 
-@torch.library.custom_op("drotheory::weigh", mutates_args=())
+# The tag keeps it out of the compiler's CUDA graphs, whose replays would not read the key.
+@torch.library.custom_op("drotheory::weigh", mutates_args=(), tags=[torch.Tag.cudagraph_unsafe])
 def _weigh(
-    losses: Tensor, kept: Tensor | None, groups: Tensor | None, key: int
+    losses: Tensor, kept: Tensor | None, groups: Tensor | None, key: Tensor
 ) -> tuple[Tensor, Tensor]:
     """The risk and its weights. As an operator it is one node of a graph, at every batch size."""
-    risk = _RISKS[key]
+    risk = _RISKS[int(key)]
     if arrays.on_host(losses) and not arrays.are_finite(losses):
         return losses.new_full((), math.nan), torch.full_like(losses, math.nan)
+    if kept is None and isinstance(risk, Spectral) and is_capturing(losses.device):
+        # Its weights for a size are uploaded and cached, and a graph would outlive the cache.
+        kept = torch.ones_like(losses, dtype=torch.bool)
     # With nothing kept, all are weighed and the result is dropped: asking would stall a device.
     options: dict[str, Any] = {
         "sample_weight": None if kept is None else kept | ~kept.any(),
@@ -129,7 +137,7 @@ def _weigh(
 
 @_weigh.register_fake
 def _shapes(
-    losses: Tensor, kept: Tensor | None, groups: Tensor | None, key: int
+    losses: Tensor, kept: Tensor | None, groups: Tensor | None, key: Tensor
 ) -> tuple[Tensor, Tensor]:
     return losses.new_empty(()), torch.empty_like(losses)
 

@@ -70,6 +70,20 @@ def test_one_graph_serves_every_batch_size(build):
         torch.testing.assert_close(*(torch.autograd.grad(y, losses) for y in (found, expected)))
 
 
+def test_one_graph_serves_a_schedule_of_risks():
+    torch.compiler.reset()
+    loss, losses = RobustLoss(CVaR(1)), torch.arange(20.0)
+    compiled = torch.compile(loss, fullgraph=True, backend="aot_eager")
+    compiled(losses)
+    with torch.compiler.set_stance("fail_on_recompile"):
+        for k in range(1, 21):
+            loss.risk = CVaR(k / 20)
+            assert compiled(losses).item() == pytest.approx(19 - (k - 1) / 2)
+        loss.risk = KL(penalty=1)
+        torch.testing.assert_close(compiled(losses), losses.exp().mean().log())
+    assert torch.Tag.cudagraph_unsafe in torch.ops.drotheory.weigh.default.tags
+
+
 def test_group_weights_follow_exponentiated_gradient(rng):
     loss, q, groups = GroupDROLoss(3, 0.3), np.full(3, 1 / 3), np.array([0, 0, 1, 2, 2, 2])
     for x in rng.uniform(size=(5, 6)):
