@@ -1,12 +1,14 @@
 """One update of SGD or WSGD. It never waits for the device, and changes its state in place."""
 
 from collections.abc import Callable, Mapping
+from types import FunctionType
 
 import torch
 from torch import Tensor, nn
 from torch.nn.parallel import DistributedDataParallel
 from torch.optim.sgd import sgd
 
+from drotheory import arrays
 from drotheory.train.batch_norm import synchronised
 from drotheory.train.batches import Normaliser
 from drotheory.train.device import precision
@@ -51,6 +53,12 @@ def _losses(
     return losses
 
 
+def _compiled(function: Callable[[Tensor, Tensor], Tensor]) -> Callable[[Tensor, Tensor], Tensor]:
+    """With code of its own: after eight graphs for one piece of code, torch stops compiling."""
+    code, scope = function.__code__.replace(), function.__globals__
+    return torch.compile(FunctionType(code, scope, closure=function.__closure__), dynamic=False)
+
+
 class Step:
     """A captured graph holds addresses, so no tensor here is ever replaced, only written to."""
 
@@ -73,9 +81,9 @@ class Step:
         # Starting from zero gives the same first step as torch's, with no special case to capture.
         self.velocities = [torch.zeros_like(parameter) for parameter in self.parameters]
         self.rate = torch.tensor(settings.learning_rate, dtype=torch.float32, device=self.device)
-        self.objective_sum = torch.zeros((), dtype=torch.float64, device=self.device)
+        self.objective_sum = self.rate.new_zeros((), dtype=arrays.widest_type(self.rate))
         losses = _losses(network, normalise, self.device, self.dtype)
-        self.losses = torch.compile(losses, dynamic=False) if compile else losses
+        self.losses = _compiled(losses) if compile else losses
 
     def _all_losses(self, inputs: Tensor, labels: Tensor) -> Tensor:
         if (shard := self.shard) is None:

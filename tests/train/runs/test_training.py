@@ -2,6 +2,7 @@
 
 from contextlib import nullcontext
 from dataclasses import replace
+from functools import partial
 from unittest.mock import Mock
 
 import numpy as np
@@ -12,12 +13,30 @@ from torch.utils._python_dispatch import TorchDispatchMode
 from torch.utils._pytree import tree_leaves
 
 from drotheory.train import device, models
-from drotheory.train.batches import augmented, draws, resident
+from drotheory.train.batches import Normaliser, augmented, draws, resident
 from drotheory.train.data import load
 from drotheory.train.loop import train
+from drotheory.train.settings import Settings
+from drotheory.train.step import Step, criterion
 from drotheory.train.trainer import Trainer
 
 CPU = torch.device("cpu")
+
+
+def test_the_ninth_model_is_compiled_too(monkeypatch):
+    graphs = []
+
+    def backend(graph, inputs):
+        graphs.append(graph)
+        return graph
+
+    monkeypatch.setattr(torch, "compile", partial(torch.compile, backend=backend))
+    normalise = Normaliser([0], [1], CPU)
+    for n in range(2, 12):
+        model = torch.nn.Sequential(torch.nn.Flatten(), torch.nn.Linear(1, n))
+        step = Step(model, criterion(Settings()), normalise, Settings(), compile=True)
+        step(torch.ones(n, 1, 1, 1), torch.arange(n))
+    assert len(graphs) == 10
 
 
 def one_at_a_time(data, settings, epoch):
