@@ -61,10 +61,10 @@ class _Processes:
         self.lifeline, self.ours = _SPAWN.Pipe(duplex=False)
         self.pools: dict[int, ProcessPoolExecutor] = {}
 
-    def submit(self, slot: int, group: Group, options: Options) -> Future[Errors | Unfit]:
+    def pool(self, slot: int) -> ProcessPoolExecutor:
         if slot not in self.pools:
             self.pools[slot] = ProcessPoolExecutor(1, _SPAWN, _tie, (self.lifeline,))
-        return self.pools[slot].submit(work.attempt, group, options)
+        return self.pools[slot]
 
     def end(self, slot: int) -> None:
         self.pools.pop(slot).shutdown()
@@ -85,10 +85,13 @@ class Local:
         return len(self.slots)
 
     def epoch_seconds(self, settings: Settings) -> tuple[float, str]:
-        try:
+        if self.slots[0].device == "cpu":
             return work.epoch_seconds(settings, self.slots[0])
-        finally:
-            torch.cuda.empty_cache()  # the workers need the memory
+        # A process holds its GPU until it ends, and in exclusive mode no worker could then use it.
+        with closing(_Processes()) as processes:
+            timing = processes.pool(0).submit(work.epoch_seconds, settings, self.slots[0]).result()
+            processes.end(0)
+        return timing
 
     def share(self, out: Path) -> None:
         """Every process here sees the folder."""
@@ -112,7 +115,8 @@ class Local:
             while running or (waiting and idle):
                 while waiting and idle:
                     slot, place = idle.popleft(), waiting.popleft()
-                    running[processes.submit(slot, groups[place], self.slots[slot])] = slot, place
+                    pool, options = processes.pool(slot), self.slots[slot]
+                    running[pool.submit(work.attempt, groups[place], options)] = slot, place
                 for future in wait(running, 2, FIRST_COMPLETED).done:
                     slot, place = running.pop(future)
                     result = _result(future, len(groups[place]))

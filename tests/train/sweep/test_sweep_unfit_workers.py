@@ -1,13 +1,15 @@
 """A worker whose device has failed fails at once, and must not be fed the rest of the sweep."""
 
 from dataclasses import replace
+from unittest.mock import Mock
 
 import pytest
 import torch
 
 from drotheory.train import device
+from drotheory.train.settings import Settings
 from drotheory.train.step import Step
-from drotheory.train.sweep import local
+from drotheory.train.sweep import local, work
 
 pytestmark = pytest.mark.usefixtures("no_plot")
 FLAGS = ("--wsgd", "0.5,0.3", "--epochs", 1, "--seeds", 3)
@@ -75,3 +77,13 @@ def test_a_local_device_that_cannot_work_gets_no_more_runs(sweep, summary, tmp_p
     result = sweep(tmp_path, *FLAGS)
     assert (result.exit_code, result.stderr.count("Retiring the worker on cuda:999")) == (0, 1)
     assert statuses(summary(tmp_path)) == ["finished"] * 6
+
+
+def test_a_gpu_is_timed_in_a_process_that_then_ends(monkeypatch):
+    engine, pool = local.Local(work.Options(device="cpu"), 1), Mock()
+    engine.slots = [work.Options(device="cuda:0")]
+    monkeypatch.setattr(local, "ProcessPoolExecutor", lambda *_: pool)
+    monkeypatch.setattr(device, "choose", lambda name: pytest.fail("the parent took the device"))
+    assert engine.epoch_seconds(Settings()) is pool.submit.return_value.result.return_value
+    pool.submit.assert_called_once_with(work.epoch_seconds, Settings(), engine.slots[0])
+    pool.shutdown.assert_called_once_with()
