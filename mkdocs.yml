@@ -59,6 +59,7 @@ nav:
       - Fit a robust model: docs/robust-learning.md
       - Certify a model: docs/certificates.md
       - Use your own PyTorch loop: docs/pytorch.md
+      - Accumulate gradients: docs/accumulation.md
       - Audit a network: docs/audit.md
       - Learn under heavy tails: docs/robust-descent.md
   - Reference:

@@ -3,6 +3,7 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
+from drotheory.train.accumulation import accumulate
 from drotheory.train.robust import robust_backward
 from drotheory.train.robust_loss import GroupDROLoss, RobustLoss
 from drotheory.train.statistics import gradient_statistics
@@ -22,6 +23,7 @@ __all__ = [
     "Run",
     "Settings",
     "WSGDLoss",
+    "accumulate",
     "audit_model",
     "gradient_statistics",
     "robust_backward",

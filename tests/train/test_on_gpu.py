@@ -13,7 +13,7 @@ import pytest
 import torch
 
 import drotheory as dro
-from drotheory.train import WSGDLoss, gradient_statistics
+from drotheory.train import RobustLoss, WSGDLoss, accumulate, gradient_statistics
 from drotheory.train import device as devices
 from drotheory.train.batches import Normaliser, augmented, resident
 from drotheory.train.data import load
@@ -77,6 +77,35 @@ def test_wsgd_draws_the_cpus_weights(device, rng, generator):
     here, there = (WSGDLoss(0.5, 0.3, generator, seed=3).to(place) for place in (CPU, device))
     for losses in torch.tensor(rng.random((3, 128)), dtype=torch.float32):
         torch.testing.assert_close(there(losses.to(device)).cpu(), here(losses))
+
+
+def test_accumulation_replays_the_devices_dropout(device):
+    w, tail = torch.ones((), device=device, requires_grad=True), RobustLoss(dro.CVaR(0.2))
+    parts = torch.linspace(1, 2, 64, device=device).split(16)
+
+    def losses_of(x):
+        return torch.nn.functional.dropout(w * x)
+
+    with torch.random.fork_rng([device] * (device != CPU), device_type=device.type):
+        [expected] = torch.autograd.grad(tail(torch.cat([*map(losses_of, parts)])), w)
+    accumulate(tail, losses_of, parts)
+    torch.testing.assert_close(w.grad, expected)
+
+
+@pytest.mark.parametrize(
+    "risk", [dro.CVaR(0.2), dro.ChiSquare(penalty=1), dro.Spectral(lambda u: u**0.5)]
+)
+def test_a_captured_risk_weighs_new_losses(device, risk):
+    losses, groups = torch.linspace(0, 1, 32, device=device), torch.arange(32, device=device) % 5
+    loss, found = RobustLoss(risk), torch.zeros(2, device=device)
+
+    def step(losses, groups):
+        found.copy_(torch.stack([loss(losses), loss(losses, groups=groups)]))
+
+    replay = devices.captured(step, losses, groups) if devices.can_capture(device) else step
+    replay(losses**2, groups)
+    expected = [dro.robust_loss(losses.cpu() ** 2, risk, groups=g) for g in (None, groups.cpu())]
+    torch.testing.assert_close(found.cpu(), torch.stack(expected))
 
 
 def test_batches_are_the_cpus(device, digits):

@@ -9,12 +9,13 @@ from functools import partial
 import torch
 import torch.distributed as dist
 from torch import nn
+from torch.distributed.algorithms.ddp_comm_hooks.default_hooks import allreduce_hook
 from torch.nn.parallel import DistributedDataParallel
 from typer.testing import CliRunner
 
 from drotheory import KL, CVaR
 from drotheory.cli import app
-from drotheory.train import GroupDROLoss, RobustLoss, WSGDLoss, loop, robust_backward
+from drotheory.train import GroupDROLoss, RobustLoss, WSGDLoss, accumulate, loop, robust_backward
 from drotheory.train.batch_norm import synchronised
 from drotheory.train.step import Step
 from drotheory.train.trainer import Trainer
@@ -75,6 +76,36 @@ def robust_loops(rank=None):
         partial(GroupDROLoss(4, 0.1).double(), mask=mask, groups=groups),
     ]
     return [descend(criterion, part, wrap) for criterion in criteria]
+
+
+def accumulated(rank=None):
+    """Three steps' values and gradients, and the exchanges made. With no rank, unsplit."""
+    torch.manual_seed(0)
+    model = nn.Sequential(nn.Linear(3, 4), nn.BatchNorm1d(4).eval(), nn.Linear(4, 1)).double()
+    network, criterion, exchanges, path = model, RobustLoss(CVaR(0.3)), [], []
+
+    def counted(group, bucket):
+        exchanges.append(bucket.index())
+        return allreduce_hook(group, bucket)
+
+    def losses_of(x):
+        return network(x).square(), x[:, :1] != 4
+
+    if rank is not None:
+        dist.init_process_group("gloo")
+        network = DistributedDataParallel(model)
+        network.register_comm_hook(None, counted)
+    for cut in (3, 8, 0):  # the ranks have different numbers of parts, and one is empty
+        model.zero_grad()
+        if rank is None:
+            (value := criterion(*losses_of(examples()))).backward()
+        else:
+            model[1].running_mean += rank  # which the first rank's must replace, in both passes
+            value = accumulate(criterion, losses_of, examples().tensor_split([cut])[rank].split(2))
+        path.append(
+            [value.item(), *(g for p in model.parameters() for g in p.grad.view(-1).tolist())]
+        )
+    return path, len(exchanges)
 
 
 def choices(rank):

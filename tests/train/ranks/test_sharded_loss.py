@@ -28,6 +28,12 @@ def test_risks_and_group_weights_weigh_the_global_batch(launch, jobs):
         np.testing.assert_allclose(paths, jobs.robust_loops(), rtol=1e-12)
 
 
+def test_accumulated_parts_are_the_global_batch_and_are_exchanged_once(launch, jobs):
+    for path, exchanges in launch(2, jobs.accumulated):
+        np.testing.assert_allclose(path, jobs.accumulated()[0], rtol=1e-12)
+        assert exchanges == len(path)
+
+
 def test_the_keyword_chooses_whose_losses_are_joined(launch, jobs):
     first, *rest = found = launch(3, jobs.choices)
     assert [rank["joined"] for rank in found] == pytest.approx([5, 5, 5])

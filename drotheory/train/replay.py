@@ -1,0 +1,123 @@
+"""What a forward pass changes, kept so that the pass can be taken again."""
+
+import random
+import re
+import threading
+import warnings
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager, suppress
+from typing import Any, Self
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+from torch.nn.modules.lazy import LazyModuleMixin
+from torch.nn.modules.module import _global_forward_pre_hooks
+from torch.nn.parallel import DistributedDataParallel
+
+#: torch.compile's warning that a hook will also see its wrapper, which is what ours is for.
+_UNWARNED = ("ignore", re.compile("Using `torch.compile.module.` when"), UserWarning, None, 0)
+#: By thread, since a hook on every module is the whole process's.
+_WATCHING: dict[int, "Modules"] = {}
+_LOCK, _HOOK_KEY = threading.Lock(), -1
+
+
+class RandomState:
+    """The global generators of Python, NumPy and torch, on the host and on each device."""
+
+    def __init__(self) -> None:
+        self.python, self.numpy = random.getstate(), np.random.get_state(legacy=False)  # noqa: NPY002
+        self.host, self.backend = torch.get_rng_state(), torch.get_device_module()
+        # Asking would start CUDA in a program that keeps to the host.
+        is_started = getattr(self.backend, "is_initialized", lambda: True)
+        count = self.backend.device_count() if self.backend is not torch.cpu and is_started() else 0
+        self.devices = [self.backend.get_rng_state(i) for i in range(count)]
+
+    def restore(self) -> None:
+        random.setstate(self.python)
+        np.random.set_state(self.numpy)  # noqa: NPY002
+        torch.set_rng_state(self.host)
+        for i, state in enumerate(self.devices):
+            self.backend.set_rng_state(state, i)
+
+
+class Modules:
+    """The modules that a function calls, which are found as it calls them.
+
+    The hook stays for both passes, so that a compiled model runs the same graph in each.
+    """
+
+    def __init__(self) -> None:
+        self._seen: set[int] = set()
+        self._copies: dict[Tensor, Tensor] = {}
+        self._replicated: list[DistributedDataParallel] = []
+        self._undo: ExitStack | None = None
+
+    def __enter__(self) -> Self:
+        with _LOCK:
+            _WATCHING[threading.get_ident()] = self
+            # Registering it would give it a new key each time, and a compiled model a new graph.
+            _global_forward_pre_hooks[_HOOK_KEY] = _hook
+        # Not catch_warnings, after which every warning that was shown once is shown again.
+        self._filters: Any = warnings.filters
+        self._filters.insert(0, _UNWARNED)
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        with _LOCK:
+            _WATCHING.pop(threading.get_ident(), None)
+            if not _WATCHING:
+                _global_forward_pre_hooks.pop(_HOOK_KEY, None)
+        with suppress(ValueError):
+            self._filters.remove(_UNWARNED)
+
+    @contextmanager
+    def rehearsal(self) -> Iterator[None]:
+        """A pass that leaves the modules as they were, and prepares no exchange of gradients."""
+        with ExitStack() as self._undo:
+            try:
+                yield
+            finally:
+                self._undo = None
+                self._copies.clear()
+
+    @contextmanager
+    def synchronising(self, is_wanted: bool) -> Iterator[None]:
+        with ExitStack() as stack:
+            for module in [] if is_wanted else self._replicated:
+                stack.enter_context(module.no_sync())
+            yield
+
+    def meet(self, called: nn.Module) -> None:
+        if self._undo is None or id(called) in self._seen:
+            return
+        for module in called.modules():
+            if id(module) not in self._seen:
+                self._seen.add(id(module))
+                self._set_aside(module, self._undo)
+
+    def _set_aside(self, module: nn.Module, undo: ExitStack) -> None:
+        if isinstance(module, LazyModuleMixin) and module.has_uninitialized_params():  # type: ignore[misc]
+            raise ValueError(
+                f"{type(module).__name__} has no parameters yet, and drawing them cannot be "
+                "repeated; call the model once first."
+            )
+        if isinstance(module, DistributedDataParallel):
+            self._replicated.append(module)
+            undo.enter_context(module.no_sync())
+            # So the second pass also starts from the first process's buffers.
+            due = module.require_forward_param_sync
+            undo.callback(setattr, module, "require_forward_param_sync", due)
+        elif buffers := module._buffers:
+            # Attributes too, since one may describe a buffer, as the length of a cache does.
+            for held in (vars(module), buffers):
+                undo.callback(held.update, dict(held))
+                undo.callback(held.clear)
+            for name, buffer in buffers.items():
+                if buffer is not None:  # one that layers share stays shared
+                    buffers[name] = self._copies.setdefault(buffer, buffer.clone())
+
+
+def _hook(called: nn.Module, _: object) -> None:
+    if not torch.compiler.is_compiling() and (modules := _WATCHING.get(threading.get_ident())):
+        modules.meet(called)
