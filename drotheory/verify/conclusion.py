@@ -209,6 +209,11 @@ def _tightness(search: Search) -> dict[str, Any]:
     if search.tightest is None:
         return {}
     slack = search.tightest.margin.slack
+    if search.sums.is_from_below and (case := search.tightest.case):
+        # Pr ≥ 1 − δ nears a tie as δ → 0, whatever the event: its failures must be near δ too.
+        small, large = sorted([float(case.left), float(case.right)])
+        if 1 - large <= (1 - slack) * (1 - small) / 2:
+            return {"tightest": case}
     # 0 against 0 shows no tightness, unless the statement is about a sign and has no ratio.
     if search.touches_zero and slack >= 1:
         slack = 0.0

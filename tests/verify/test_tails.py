@@ -168,3 +168,28 @@ def test_a_table_with_too_many_rows_is_left_out():
     result = v.check(mean_in_range, effort=0.03)
     assert result.verdict == "supported"
     assert "too many outcomes" in result.evidence
+
+
+def test_a_bound_that_overflows_is_no_error():
+    @v.claim(t=v.reals(-inf, inf))
+    def sign(t):
+        return v.le(v.E(v.law([-1, 1]), lambda x: np.exp(t * x)), np.exp(t * t / 2))
+
+    assert v.check(sign, effort=0.1).verdict == "supported"
+
+
+def test_a_tight_step_does_not_make_its_claim_tight():
+    @v.claim(x=v.reals(1, 2))
+    def loose(x):
+        v.step(v.le(x, 2))
+        return v.le(x, 8)
+
+    assert v.check(loose, effort=0.02).tightness == pytest.approx(1 / 4)
+
+
+def test_a_sure_event_is_not_tight_against_1_minus_delta():
+    @v.claim(p=v.reals(0, 1), delta=v.reals(0, 1))
+    def sure(p, delta):
+        return v.ge(v.Pr(coin(p, 2), lambda s: s.sum() <= 2), 1 - delta)
+
+    assert v.check(sure, effort=0.02).tightness is None

@@ -105,7 +105,11 @@ class Certifier:
             return Certificate(Outcome.UNDECIDED, error=error)
         except (Unread, TooLong, Exception) as stop:
             return self._stopped(stop)
-        return min(decided, key=lambda c: (c.outcome.value, c.margin.slack))
+        worst = _closest(decided)
+        own = [found for found, c in zip(decided, entries, strict=True) if not c.is_step]
+        if worst.outcome in (Outcome.TIE, Outcome.HOLDS) and own:
+            return replace(_closest(own), outcome=worst.outcome)
+        return worst
 
     def _stopped(self, stop: BaseException) -> Certificate:
         if isinstance(stop, TooLong):
@@ -130,6 +134,10 @@ def replayed(certifier: Certifier, witness: Certificate) -> Case | None:
     with np.errstate(all="ignore"):
         found = again.certify(witness.rationals or {})
     return found.case if found.fails else None
+
+
+def _closest(found: list[Certificate]) -> Certificate:
+    return min(found, key=lambda c: (c.outcome.value, c.margin.slack))
 
 
 def _agreed(paths: list[Certificate]) -> Certificate:

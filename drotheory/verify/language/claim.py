@@ -175,6 +175,10 @@ class Claim:
         finally:
             stated.reset(token)
         invariants = invariants if self.tests_steps or not found else []
+        for c in invariants:
+            c.is_step = True
+        for c in found if invariants else ():  # a body may return its last step
+            c.is_step = False
         if not (found or invariants):
             raise Rejected  # nothing is claimed of this case
         return found + invariants if invariants and not any(map(is_sampled, found)) else found

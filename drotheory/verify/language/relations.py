@@ -30,6 +30,8 @@ class Comparison:
     at: tuple[Any, ...] = ()
     #: Whether it stands for a forall that was only probed. It can fail, but vouches for nothing.
     is_probe: bool = False
+    #: Whether it is a step or an invariant. It must hold, but its margin is not the claim's.
+    is_step: bool = False
 
     def __post_init__(self) -> None:
         if isinstance(self.left, _NOT_NUMBERS) or isinstance(self.right, _NOT_NUMBERS):

@@ -21,6 +21,7 @@ from drotheory.verify.kernel.unknowns import Part
 from drotheory.verify.kernel.witness import Certifier
 from drotheory.verify.language.claim import Claim
 from drotheory.verify.language.domains.discrete import Choices, Integers
+from drotheory.verify.language.domains.laws import Laws
 from drotheory.verify.language.errors import Rejected, Undefined
 from drotheory.verify.language.notation import assignments, text
 from drotheory.verify.language.results import Certificate
@@ -115,8 +116,9 @@ class Strategy:
         if attempt.proof:
             attempt.evidence += self._for_every() + formula.cited
         else:
-            # Of a long range, sizes one by one are no way to a proof.
-            stops = [formula.stop if is_long and self._size else None, self._stops.get(is_long)]
+            # Over a long range of sizes, or over laws, the formula is the only way to a proof.
+            is_only = (is_long and self._size) or self._first(Laws)
+            stops = [formula.stop if is_only else None, self._stops.get(is_long)]
             attempt.unproved = next(filter(None, [*stops, *self._stops.values()]), None)
         attempt.ran_out_of_time |= self._work.ran_out_of_time
         return attempt

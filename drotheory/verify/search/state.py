@@ -200,6 +200,8 @@ class Search:
         tolerance = self.claim.tolerance_at(values)
         try:
             entries = self._evaluate(values, run := Run())
+            if self.proved:  # then a tight step would only hide the way to the tightest case
+                entries = [c for c in entries if not c.is_step] or entries
             trial = (
                 None
                 if is_sampled(entries[0])

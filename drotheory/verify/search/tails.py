@@ -36,7 +36,7 @@ def by_exponent(trial: Trial, is_from_below: bool = False) -> float:
         return trial.margin.ratio
     if is_from_below:
         small, large = 1 - large, 1 - small
-    if min(small, large) > 0:
+    if min(small, large) > 0 and max(small, large) < math.inf:
         a, b = math.log(small), math.log(large)
         if a * b > 0 and min(abs(a), abs(b)) > FLAT:
             return abs(math.log(a / b))
