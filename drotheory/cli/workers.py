@@ -1,6 +1,7 @@
 """Running users' code in processes that can be ended, whatever that code does."""
 
 import faulthandler
+import gc
 import multiprocessing
 import os
 import re
@@ -66,6 +67,7 @@ def _serve(pipe: Connection, stack: Path) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent answers Ctrl-C
     os.dup2(2, 1)  # standard output is for the result, whatever a body prints
     sys.stdout = sys.stderr
+    gc.set_threshold(50_000)  # a proof makes many small objects, and collecting took a fifth
     threading.Thread(target=_end_with_parent, daemon=True).start()
     with stack.open("w") as _stack, suppress(EOFError):
         while True:

@@ -48,6 +48,8 @@ from drotheory.verify.search.turns import glance, has_sums, pursue
 RESERVE = 0.1
 #: Among functions, the search has few dimensions, turns and evaluations, since each is dear.
 MORE_DIMENSIONS, MORE_TURNS, SHORT_SEARCH = 2, 50, 100
+#: The evaluations that a proof may always have, to find enough cases that meet its premises.
+FOR_CASES = 5000
 
 
 def check(
@@ -264,7 +266,7 @@ def _after_a_proof(search: Search, proof: Attempt, seen: list[Trial], best: list
         with search.limited(math.inf, until=is_met):
             pursue(search, seen, best)
     if not is_met():  # a few long cases can use up a small budget
-        with search.limited(search.budget, until=is_met):
+        with search.limited(max(search.budget, FOR_CASES), until=is_met):
             explore(search, [], {})
     if is_met() and proof.proof:
         _compare(search, proof.proof)
