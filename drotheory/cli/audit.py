@@ -32,7 +32,7 @@ def command(
     data: Annotated[str | None, typer.Option(help="Where the run's data is, if it moved.")] = None,
     device: Annotated[str, typer.Option(help="auto, cpu, cuda or cuda:N.")] = "auto",
 ) -> None:
-    """Set a run's measured quantities beside the paper's bounds, and ours.
+    """Set a run's measured quantities beside its certificates and the paper's bounds.
 
     Exits with 1 if the device failed, and 2 for a wrong call.
     """

@@ -39,6 +39,8 @@ def command(
 ) -> None:
     """Set Theorem 1's squared update beside that of sampled batches, for saved gradients.
 
+    Also estimates the noise scale: the batch size at which noise equals signal.
+
     Exits with 2 for a wrong call.
     """
     from drotheory.files import gradients
@@ -52,11 +54,10 @@ def command(
         matrix = gradients.read(file)
         m = matrix.shape[columns]
         sizes = sorted({*(batch_size or []), *(more or [])})
-        if wrong := [k for k in sizes if not 1 <= k <= m]:
-            advice = "leave out --columns" if columns else "pass --columns"
+        if wrong := [k for k in sizes if k < 1 or k > m == 1]:
             raise ValueError(
-                f"a batch of {wrong[0]} cannot be drawn from the {m} {_AXES[columns]} of {file}: "
-                f"pass 1 to {m}, or {advice} if the examples are its {_AXES[not columns]}"
+                f"the {m} {_AXES[columns]} of {file} say nothing of a batch of {wrong[0]}: "
+                f"pass {'1' if m == 1 else 'a size of at least 1'}"
             )
         outputs = Outputs(inputs=[file], named=[plot] if plot else [])
         if plot:
@@ -87,7 +88,8 @@ def _record(
         "mean_squared_norm": rows.mean_squared_norm,
         "squared_norm_of_mean": rows.squared_norm_of_mean,
         "predicted": {k: rows.expected_squared_update(k) for k in sizes},
-        "sampled": {k: sampled_interval(rows, k, draws, seed) for k in sizes},
+        "sampled": {k: sampled_interval(rows, k, draws, seed) for k in sizes if k <= rows.m},
+        "noise_scale": rows.noise_scale().to_dict() if rows.m > 1 else None,
     }
 
 
@@ -105,21 +107,22 @@ def _drawn(rows: "GradientRows", path: Path, draws: int, seed: int) -> dict[Path
 def _show(record: dict[str, Any], file: Path) -> None:
     from drotheory.cli import tables
     from drotheory.report.table import Table
+    from drotheory.simulate.noise_scale import NoiseScale
 
-    rows = [
-        (
-            str(k),
-            f"{record['predicted'][k]:.4g}",
-            "{value:.4g} ({low:.4g} to {high:.4g})".format(**sampled),
-            str(sampled["batches"]),
-        )
-        for k, sampled in record["sampled"].items()
-    ]
+    def sampled(k: int) -> tuple[str, str]:
+        if (found := record["sampled"].get(k)) is None:
+            return "more than the examples", "0"
+        return "{value:.4g} ({low:.4g} to {high:.4g})".format(**found), str(found["batches"])
+
+    rows = [(str(k), f"{x:.4g}", *sampled(k)) for k, x in record["predicted"].items()]
+    scale = record["noise_scale"]
+    noise = f"\nThe noise scale tr Σ/‖∇R‖² is {NoiseScale.from_dict(scale)}." if scale else ""
     tables.show(
         f"Theorem 1 on {file}",
         "The {examples:,} {examples_are} were taken as the examples, each a gradient of "
         "{parameters:,} parameters.\ntr(GᵀG)/m = {mean_squared_norm:.6g} and "
-        "‖∇R‖² = {squared_norm_of_mean:.6g}.".format(**record),
+        "‖∇R‖² = {squared_norm_of_mean:.6g}.".format(**record)
+        + noise,
         [
             Table(
                 "The expected squared update",

@@ -72,6 +72,18 @@ class Update(TypedDict):
     predicted: float
     sampled: Interval
     batches: int
+    #: For a noisy step, half the width of the prediction's own 95% interval.
+    predicted_within: NotRequired[float]
+    #: The real step, if that has batch statistics. The others then use running statistics.
+    coupled: NotRequired[Interval]
+
+
+class Step(TypedDict):
+    """The step that was measured: its mode, and whether it has noise or batch statistics."""
+
+    training: bool
+    noisy: bool
+    coupled: bool
 
 
 class Gradients(TypedDict):
@@ -81,6 +93,9 @@ class Gradients(TypedDict):
     mean_squared_norm: float
     squared_norm_of_mean: float
     ratio: float | None
+    #: "value", "low", "high" and "confidence". None is infinity.
+    noise_scale: NotRequired[dict[str, float | None]]
+    step: NotRequired[Step]
     update_examples: int
     updates: list[Update]
     full_batch: NotRequired[Update]
@@ -154,6 +169,11 @@ def axis(audit: Audit) -> str:
 def updates(gradients: Gradients) -> list[Update]:
     """At every batch size."""
     return gradients["updates"] + ([gradients["full_batch"]] if "full_batch" in gradients else [])
+
+
+def step(audit: Audit) -> Step:
+    """At the last checkpoint. Before format 3 it was always in evaluation mode."""
+    return audit["gradients"][-1].get("step", {"training": False, "noisy": False, "coupled": False})
 
 
 def featured(audit: Audit) -> Set:

@@ -12,6 +12,8 @@ from drotheory.files.audits import Audit
 from drotheory.plots import style
 from drotheory.plots.registry import Entry
 from drotheory.plots.table import Table, columns, stack
+from drotheory.plots.theorem_1 import mark_noise_scale
+from drotheory.simulate.noise_scale import NoiseScale
 
 _HELD_OUT = {"marker": "|", "markersize": 12, "markeredgewidth": 2}
 
@@ -64,11 +66,18 @@ def updates_by_batch_size(ax: Axes, audit: Audit) -> Table:
     sampled, text = _ends([x["sampled"] for x in updates]), "real batches, 95% interval"
     ax.plot(k, predicted, label="Theorem 1", **style.line(0))
     style.bars(ax, k, *sampled.values(), label=text, markerfacecolor="none", **style.points(1))
+    if real := {x["k"]: x["coupled"] for x in updates if "coupled" in x}:
+        ends, text = _ends(list(real.values())), "the same with batch statistics"
+        style.bars(ax, list(real), *ends.values(), label=text, **style.points(2))
+    if scale := audit["gradients"][-1].get("noise_scale"):
+        mark_noise_scale(ax, NoiseScale.from_dict(scale), k[-1])
     ax.set_xscale("log", base=2)
     ax.set_xticks(k, list(map(str, k)))
     ax.set_yscale(_scale(predicted))
     _label(ax, audit, title="Theorem 1 and real batches", x="batch size $k$", y="squared update")
     style.legend(ax)
+    if real:
+        sampled["coupled"] = [real[size]["value"] if size in real else np.nan for size in k]
     return columns(epoch=audit["epochs"][-1], k=k, predicted=predicted, **sampled)
 
 

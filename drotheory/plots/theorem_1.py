@@ -1,5 +1,6 @@
 """Theorem 1 against batch size: the formula, and sampled batches."""
 
+import math
 from typing import Protocol, runtime_checkable
 
 import numpy as np
@@ -12,6 +13,7 @@ from drotheory.plots.table import Table, columns, stack
 from drotheory.simulate.batches import squared_updates
 from drotheory.simulate.digits import digits_gradients
 from drotheory.simulate.gradient_rows import GradientRows
+from drotheory.simulate.noise_scale import NoiseScale
 from drotheory.weights import expected_squared_update
 from drotheory.weights.scalars import whole_number
 
@@ -27,6 +29,8 @@ class Gradients(Protocol):
     def m(self) -> int: ...
 
     def expected_squared_update(self, k: int) -> float: ...
+
+    def noise_scale(self) -> NoiseScale: ...
 
     def sampled_squared_updates(self, k: int, draws: int, *, seed: int) -> NDArray[np.float64]: ...
 
@@ -44,10 +48,35 @@ def sampled_interval(gradients: Gradients, k: int, draws: int, seed: int) -> dic
     return {"value": float(value), "low": max(float(low), 0.0), "high": float(high), "batches": n}
 
 
+def mark_noise_scale(ax: Axes, scale: NoiseScale, right: float) -> None:
+    """Its interval as a shade, as far as that lies between batch sizes 1 and `right`."""
+    low, high = np.clip([scale.low, scale.high], 1, right)
+    text = style.typeset(f"noise scale: {scale.brief()}")
+    ax.axvspan(low, high, color=style.ink(), alpha=0.1, linewidth=0, label=text)
+    if math.isfinite(scale.high) and 1 <= scale.value <= right:
+        ax.axvline(scale.value, **style.reference())
+
+
+def _population(ax: Axes, gradients: Gradients) -> list[Table]:
+    """The noise scale, and the prediction past the sample if the scale may lie there."""
+    m, scale = gradients.m, gradients.noise_scale()
+    right = max(m, min(2 * (scale.high if math.isfinite(scale.high) else scale.low), 100 * m))
+    tables = [
+        columns(series="noise scale", k=[m], value=scale.value, low=scale.low, high=scale.high)
+    ]
+    if right > m:
+        k = np.unique(np.geomspace(m, right, 20).round().astype(int))
+        beyond = [gradients.expected_squared_update(size) for size in k]
+        ax.plot(k, beyond, **style.line(0) | {"linestyle": "--"})
+        tables.append(columns(series="population", k=k, value=beyond))
+    mark_noise_scale(ax, scale, right)
+    return tables
+
+
 def update_by_batch_size(
     ax: Axes, *, G: ArrayLike | Gradients | None = None, draws: int = 1000, seed: int = 0
 ) -> Table:
-    """E‖Gp‖² by Theorem 1, and from sampled batches of each size.
+    """E‖Gp‖² by Theorem 1, and from sampled batches of each size, with the noise scale.
 
     G is d × m, one example's gradient a column: by default, a softmax model's on the digits. Then
     `draws` batches of each size are sampled. G may also be what `gradient_statistics` returned.
@@ -55,10 +84,11 @@ def update_by_batch_size(
     """
     draws = whole_number(draws, "draws")
     if isinstance(G, Gradients):
-        gradients, sizes = G, batch_sizes(G.m)
+        is_coupled = getattr(G, "is_coupled", False)  # one example has no batch statistics
+        gradients, sizes = G, batch_sizes(G.m)[is_coupled:] or [G.m]
         found = [sampled_interval(G, size, draws, seed) for size in sizes]
         mean, low, high = ([x[key] for x in found] for key in ("value", "low", "high"))
-        text = "real batches, 95% interval"
+        text = f"real batches{' with batch statistics' * is_coupled}, 95% interval"
     else:
         matrix = digits_gradients() if G is None else np.asarray(G, dtype=float)
         expected_squared_update(matrix, 1)  # refuses a bad G, and says why
@@ -73,6 +103,7 @@ def update_by_batch_size(
     ax.plot(k, exact, label="Theorem 1", **style.line(0))
     style.bars(ax, sizes, mean, low, high, label=text, markerfacecolor="none", **style.points(1))
     ax.set_xscale("log")
+    population = _population(ax, gradients) if m > 1 else []
     if exact[0] > 0:
         ax.set_yscale("log")
     if exact[-1] > 0:  # a stationary point has no place on a log scale
@@ -88,4 +119,5 @@ def update_by_batch_size(
     )
     style.legend(ax)
     formula = columns(series="formula", k=k, value=exact)
-    return stack([formula, columns(series="sampled", k=sizes, value=mean, low=low, high=high)])
+    sampled = columns(series="sampled", k=sizes, value=mean, low=low, high=high)
+    return stack([formula, *population, sampled])

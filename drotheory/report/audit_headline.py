@@ -1,52 +1,16 @@
 """An audit's answer, in a few short paragraphs."""
 
-import math
-
 from drotheory.bounds.printing import outwards
 from drotheory.files import audits
 from drotheory.files.audits import Audit
-
-#: A difference from Theorem 1 that is put down to rounding, even in half precision.
-_ROUNDING = 0.02
+from drotheory.report import audit_step
 
 
 def headline(audit: Audit) -> list[str]:
     """Whether Theorem 1 matched, what is certified, and which of the paper's bounds say nothing."""
     if audits.leak(audit):
-        return [_theorem_1(audit), _withheld(audit)]
-    return [_theorem_1(audit), _certified(audit), _paper(audit)]
-
-
-def _theorem_1(audit: Audit) -> str:
-    if not any(g["mean_squared_norm"] for g in audit["gradients"]):
-        return "Theorem 1 has nothing to predict: every example's gradient is 0."
-    errors: dict[int, float] = {}  # where every batch was taken, so that only rounding is left
-    misses = []  # elsewhere, in half-widths of the interval
-    for g in audit["gradients"]:
-        floor = 1e-6 * g["updates"][0]["predicted"]  # a stationary point's gradient is all rounding
-        for u in audits.updates(g):
-            k, predicted, sampled = u["k"], u["predicted"], u["sampled"]
-            if k in (1, g["update_examples"]):
-                error = abs(sampled["value"] - predicted) / (max(predicted, floor) or math.ulp(0))
-                errors[k] = max(error, errors.get(k, 0))
-            else:
-                half = sampled["high"] - sampled["value"] + 1e-4 * predicted + floor
-                misses.append(abs(sampled["value"] - predicted) / (half or math.ulp(0)))
-    worst = max(errors.values())
-    where = f"At batch size{'s' * (len(errors) > 1)} {' and '.join(map(str, errors))}"
-    text = f"{where}, where nothing is left to chance, real gradients were "
-    if worst > _ROUNDING:
-        return (
-            f"Theorem 1 did not match. {text}up to {worst:.0%} from its prediction. Randomness in "
-            "evaluation mode, a hook that is not linear, or low precision would do that."
-        )
-    text += f"within {outwards(max(100 * worst, 0.001), digits=1)}% of its prediction."
-    if misses:
-        inside = sum(miss <= 1 for miss in misses)
-        text += f" At the other sizes it lay in {inside} of {len(misses)} sampled 95% intervals."
-    # Some misses are to be expected, and with heavy tails more than 5%.
-    is_partial = 2 * sum(miss > 3 for miss in misses) > len(misses)
-    return f"Theorem 1 matched{' only in part' * is_partial}. {text}"
+        return [audit_step.paragraph(audit), _withheld(audit)]
+    return [audit_step.paragraph(audit), _certified(audit), _paper(audit)]
 
 
 def _withheld(audit: Audit) -> str:

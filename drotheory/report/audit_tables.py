@@ -9,6 +9,7 @@ from drotheory.bounds.printing import outwards
 from drotheory.files import audits
 from drotheory.files.audits import Audit
 from drotheory.report.table import Table
+from drotheory.simulate.noise_scale import NoiseScale
 
 _SHARES = (
     "This audit is of format 1, where P(k) and the L₂ ball mean other things on training and test "
@@ -49,25 +50,28 @@ def _repeats(audit: Audit) -> Iterator[str]:
 
 
 def _theorem_1(audit: Audit) -> Iterator[Table]:
-    last = audit["gradients"][-1]
+    last, is_coupled = audit["gradients"][-1], audits.step(audit)["coupled"]
     yield Table(
         f"Theorem 1's two quantities, on {last['examples']:,} training examples",
-        (audits.axis(audit), "tr(GᵀG)/m", "‖∇R‖²", "ratio"),
+        (audits.axis(audit), "tr(GᵀG)/m", "‖∇R‖²", "ratio", "noise scale (95% interval)"),
         [
             (
                 str(epoch),
                 f"{g['mean_squared_norm']:.4g}",
                 f"{g['squared_norm_of_mean']:.4g}",
                 "" if g["ratio"] is None else f"{g['ratio']:.4g}",
+                NoiseScale.from_dict(g["noise_scale"]).brief() if "noise_scale" in g else "",
             )
             for epoch, g in zip(audit["epochs"], audit["gradients"], strict=True)
         ],
     )
     yield Table(
         f"Squared updates{_at_last(audit)}, on {last['update_examples']:,} of them",
-        ("batch size", "predicted", "sampled (95% interval)", "batches"),
+        ("batch size", "predicted", "sampled (95% interval)", "batches")
+        + ("with batch statistics",) * is_coupled,
         [
             (str(u["k"]), f"{u['predicted']:.4g}", _interval(u["sampled"]), str(u["batches"]))
+            + (_interval(u["coupled"]) if "coupled" in u else "",) * is_coupled
             for u in audits.updates(last)
         ],
     )
@@ -113,8 +117,9 @@ def _bounds(audit: Audit) -> Iterator[Table]:
             for s in sets
         ],
         [
-            "The first three are ours. Theorem 3 bounds the mean robust loss of a fresh sample, "
-            "which can be smaller. Its complexity is sampled, or else bounded by Theorem 4.",
+            "The last two are from the paper. Theorem 3 bounds the mean robust loss of a fresh "
+            "sample, which can be smaller. Its complexity is sampled, or else bounded by "
+            "Theorem 4.",
             *filter(None, (s["note"] for s in sets)),
         ],
     )

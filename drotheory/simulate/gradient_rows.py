@@ -2,13 +2,25 @@
 
 import math
 from collections.abc import Iterator
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy.sparse import csr_array
 
 from drotheory.simulate.batches import BLOCK, shuffled
-from drotheory.weights.update import squared_update_from_statistics
+from drotheory.simulate.noise_scale import (
+    GROUPS,
+    Groups,
+    NoiseScale,
+    groups_of,
+    noise_scale,
+    squared_update,
+)
+
+#: Longer gradients are sketched to this length for the noise scale's interval.
+_WIDTH = 2**14
 
 
 class GradientRows:
@@ -32,8 +44,27 @@ class GradientRows:
         self.squared_norm_of_mean = float(np.square(total / self.m).sum())
 
     def expected_squared_update(self, k: int) -> float:
+        return squared_update(self.mean_squared_norm, self.squared_norm_of_mean, self.m, k)
+
+    def noise_scale(self, confidence: float = 0.95) -> NoiseScale:
         statistics = self.mean_squared_norm, self.squared_norm_of_mean
-        return float(squared_update_from_statistics(*statistics, self.m, k))
+        return noise_scale(*statistics, self._groups, confidence)
+
+    @cached_property
+    def _groups(self) -> Groups:
+        rng, K, width = np.random.default_rng(0), min(GROUPS, self.m), min(_WIDTH, self.d)
+        signs = rng.choice([-1.0, 1.0], self.d) / (math.sqrt(self.mean_squared_norm) or 1)
+        starts = np.arange(width) * self.d // width
+        sizes, squares, sums = np.zeros(K), np.zeros(K), np.zeros((K, width))
+        for which, block in self._blocks(np.arange(self.m)):
+            sketch, n = block * signs, len(block)
+            if width < self.d:
+                sketch = np.add.reduceat(sketch, starts, axis=1)
+            member = csr_array((np.ones(n), (groups_of(which[0], n, rng), np.arange(n))), (K, n))
+            sizes += member.sum(1)
+            squares += member @ np.square(sketch).sum(1)
+            sums += member @ sketch
+        return Groups(sizes, squares, sums @ sums.T)
 
     def sampled_squared_updates(self, k: int, draws: int, *, seed: int) -> NDArray[np.float64]:
         batches = shuffled(self.m, k, draws, np.random.default_rng(seed))

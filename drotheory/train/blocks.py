@@ -13,6 +13,9 @@ class Dense:
 
     values: Tensor
 
+    def __len__(self) -> int:
+        return len(self.values)
+
     def dense(self) -> Tensor:
         return self.values
 
@@ -34,6 +37,9 @@ class Factored:
     a: Tensor
     delta: Tensor
     shape: torch.Size
+
+    def __len__(self) -> int:
+        return len(self.a)
 
     def dense(self) -> Tensor:
         return (_single(self.delta).mT @ _single(self.a)).reshape(-1, *self.shape)
@@ -57,6 +63,9 @@ class Unused:
     n: int
     parameter: Tensor
 
+    def __len__(self) -> int:
+        return self.n
+
     def dense(self) -> Tensor:
         return self.parameter.new_zeros(()).expand(self.n, *self.parameter.shape)
 
@@ -68,6 +77,11 @@ class Unused:
 
 
 Block: TypeAlias = Dense | Factored | Unused
+
+
+def widest(x: Tensor) -> Tensor:
+    """float64 wherever there is one, on a GPU too: it takes only one addition a chunk."""
+    return x if x.device.type == "mps" else x.double()
 
 
 def _single(x: Tensor) -> Tensor:

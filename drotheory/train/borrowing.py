@@ -1,9 +1,12 @@
-"""Using someone's model in evaluation mode, and giving it back as it was."""
+"""Using someone's model in a mode of our choice, and giving it back as it was."""
 
-from collections.abc import Callable, Iterator
-from contextlib import AbstractContextManager, ExitStack, contextmanager
+import pickle
+import random
+from collections.abc import Callable, Collection, Iterator
+from contextlib import ExitStack, contextmanager
 from typing import Any
 
+import numpy as np
 import torch
 from torch import nn
 from torch.utils.checkpoint import CheckpointFunction
@@ -19,10 +22,32 @@ def unwrapped(model: nn.Module) -> nn.Module:
     return model if inner is None else unwrapped(inner)
 
 
-def same_draws(device: torch.device) -> AbstractContextManager[Any]:
-    """Put torch's generators back afterwards, so that what follows draws the same numbers."""
+@contextmanager
+def same_draws(device: torch.device) -> Iterator[None]:
+    """Put the global generators back afterwards, so that what follows draws the same numbers."""
     others = [] if device.type in ("cpu", "meta") else [device]
-    return torch.random.fork_rng(others, device_type=device.type if others else "cpu")
+    with ExitStack() as stack:
+        stack.callback(random.setstate, random.getstate())
+        stack.callback(np.random.set_state, np.random.get_state())  # noqa: NPY002
+        kind = device.type if others else "cpu"
+        stack.enter_context(torch.random.fork_rng(others, device_type=kind))
+        yield
+
+
+def host_draws() -> bytes:
+    """The state of Python's and NumPy's global generators."""
+    return pickle.dumps((random.getstate(), np.random.get_state()))  # noqa: NPY002
+
+
+def seed_draws(device: torch.device, rng: np.random.Generator) -> None:
+    """Within `same_draws`. torch.manual_seed would reach other devices too."""
+    seed = int(rng.integers(2**32))
+    random.seed(seed)
+    np.random.seed((seed, 1))  # noqa: NPY002 (with a bare seed its draws would be torch's)
+    torch.default_generator.manual_seed(seed)
+    if device.type not in ("cpu", "meta"):
+        state = torch.Generator(device).manual_seed(seed).get_state()
+        torch.get_device_module(device).set_rng_state(state, device)
 
 
 @contextmanager
@@ -49,6 +74,27 @@ def borrowed(model: nn.Module, device: torch.device) -> Iterator[None]:
             stack.callback(setattr, torch.backends.cudnn, "enabled", torch.backends.cudnn.enabled)
             torch.backends.cudnn.enabled = False
         yield
+
+
+@contextmanager
+def in_training(model: nn.Module, modules: Collection[nn.Module]) -> Iterator[None]:
+    """A borrowed model with these modules in training mode. Its running statistics are put back."""
+    with ExitStack() as stack:
+        for module in model.modules():
+            _borrow(module, stack)
+            module.training = module in modules
+        yield
+
+
+def set_by_train(model: nn.Module) -> frozenset[nn.Module]:
+    """The modules of a borrowed model that its train() would put in training mode."""
+    if all(type(module).train is nn.Module.train for module in model.modules()):
+        return frozenset(model.modules())
+    with in_training(model, ()), overwritable(model), ExitStack() as stack:
+        for p in model.parameters():
+            stack.callback(p.requires_grad_, p.requires_grad)
+        model.train()
+        return frozenset(module for module in model.modules() if module.training)
 
 
 @contextmanager
@@ -88,14 +134,15 @@ def _follow_own_modes(model: nn.Module, stack: ExitStack) -> None:
     """An overridden train() may derive tensors from the weights, so it runs before each pass."""
     for module in model.modules():
         if type(module).train is not nn.Module.train and _leaves_weights_alone(module):
-            stack.enter_context(module.register_forward_pre_hook(_enter_evaluation, prepend=True))
+            stack.enter_context(module.register_forward_pre_hook(_enter_mode, prepend=True))
 
 
-def _enter_evaluation(module: nn.Module, _: object = None) -> None:
+def _enter_mode(module: nn.Module, _: object = None) -> None:
+    modes = {part: part.training for part in module.modules()}
     module.train(True)
-    module.train(False)
-    for part in module.modules():  # even dropout that the model would leave on
-        part.training = False
+    module.train(modes[module])
+    for part, mode in modes.items():  # even dropout that the model would leave on
+        part.training = mode
 
 
 def _leaves_weights_alone(module: nn.Module) -> bool:
@@ -106,7 +153,7 @@ def _leaves_weights_alone(module: nn.Module) -> bool:
             _keep_attributes(part, stack)
         for p, _, is_trained in before:
             stack.callback(p.requires_grad_, is_trained)
-        _enter_evaluation(module)
+        _enter_mode(module)
         return all(
             p.requires_grad == is_trained and torch.equal(p.data, data)
             for p, data, is_trained in before

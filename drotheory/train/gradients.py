@@ -63,7 +63,7 @@ class _Plan:
 def gradient_chunks(objective: Objective, batches: Iterable[Batch]) -> Iterator[Blocks]:
     """As `per_example_gradients`, while the objective is reading."""
     plans: dict[Hashable, _Plan | None] = {}
-    loops = False  # once vmap has refused
+    loops = not objective.mode.is_mappable  # or once vmap has refused
 
     def attempt(work: Callable[..., Any], *arguments: Any) -> Any:
         nonlocal loops
@@ -109,7 +109,9 @@ def _fitting(size: int, device: torch.device) -> int:
     on_host = device.type == "cpu"
     budget, most = (_HOST_BYTES, _HOST_EXAMPLES) if on_host else (_DEVICE_BYTES, _DEVICE_EXAMPLES)
     if device.type == "cuda":
-        budget = min(budget, torch.cuda.mem_get_info(device)[0] // 4)
+        # The driver counts torch's cache as used, though it is there to be used again.
+        cached = torch.cuda.memory_reserved(device) - torch.cuda.memory_allocated(device)
+        budget = min(budget, (torch.cuda.mem_get_info(device)[0] + cached) // 4)
     return max(1, min(budget // max(size, 1), most))
 
 
@@ -186,7 +188,7 @@ def _vectorised(objective: Objective, plan: _Plan, chunk: Batch) -> Blocks:
     if others or weights:
         with warnings.catch_warnings():
             warnings.filterwarnings("ignore", "There is a performance drop")
-            dense, deltas, inputs = torch.vmap(gradient)(chunk.tensors)
+            dense, deltas, inputs = torch.vmap(gradient, randomness="different")(chunk.tensors)
     return {name: block(name, p) for name, p in objective.theta.items()}
 
 

@@ -28,6 +28,10 @@ class Calling:
     batches: bool = True
 
 
+class CoupledError(ValueError):
+    """An example's loss depends on the others of its batch."""
+
+
 def calling(
     forward: Callable[[Batch], Any], backward: Callable[[Tensor], Any], batch: Batch, eps: float
 ) -> Calling:
@@ -45,7 +49,7 @@ def calling(
         if n > 1 and trial.takes(1):  # it was written for one example
             return Calling(batches=False)
         raise
-    together = per_example(output, n).detach().double()
+    together = per_example(output, n).detach().cpu().double()
     if n == 1:
         return Calling()
     rows = sorted({0, n - 1, int(together.argmax()), int(together.argmin())})
@@ -59,7 +63,7 @@ def calling(
             stacklevel=2,
         )
         return Calling(batches=False)
-    raise ValueError(
+    raise CoupledError(
         f"An example's loss depends on its batch: among {n} examples it is not what it is alone. "
         "In-batch negatives, batch statistics and dividing by the batch's size all do this. "
         "Per-example gradients then mean nothing; pass a loss of each example by itself."
@@ -92,7 +96,7 @@ class _Trial:
 
     def losses(self, rows: list[int], branches: Iterable[bool] = ()) -> Tensor:
         with _Branches(branches):
-            return per_example(self.output(rows), len(rows)).detach().double()
+            return per_example(self.output(rows), len(rows)).detach().cpu().double()
 
     def takes(self, copies: int) -> bool:
         try:  # torch's losses may object to a squeezed example by a warning, or on the way back

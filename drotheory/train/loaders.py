@@ -13,7 +13,7 @@ from torch.utils.data import Dataset, IterableDataset
 
 Indices: TypeAlias = NDArray[np.int64]
 
-_PAIRS = "A loader must yield (inputs, targets)"
+_PAIRS = "A loader must yield (inputs, targets) or dicts"
 
 
 def _mapped(function: Callable[[Tensor], Any], tree: Any, place: str) -> Any:
@@ -97,6 +97,8 @@ class Loader:
     """The batches of `inputs` and `targets`, or with no targets those of the loader `inputs`."""
 
     def __init__(self, inputs: Any, targets: Any = None) -> None:
+        if targets is None and isinstance(inputs, Mapping):
+            inputs, targets = _labelled(inputs)
         if targets is None:
             _require_loader(inputs)
         self._pairs = inputs if targets is None else [(inputs, targets)]
@@ -105,7 +107,8 @@ class Loader:
 
     def __iter__(self) -> Iterator[Batch]:
         is_empty = True
-        for pair in self._pairs:
+        for item in self._pairs:
+            pair = _labelled(item) if isinstance(item, Mapping) else item
             if not isinstance(pair, tuple | list) or len(pair) != 2:
                 parts = f" of {len(pair)}" if isinstance(pair, tuple | list) else ""
                 raise ValueError(
@@ -119,12 +122,31 @@ class Loader:
         if is_empty:
             raise ValueError("There are no examples; pass at least one.")
 
+    def again(self, m: int) -> Iterator[Batch]:
+        """The batches, which held m examples before."""
+        count = 0
+        for batch in self:
+            count += len(batch)
+            yield batch
+        if count != m:
+            raise ValueError(
+                f"The loader gave {m} examples, and now {count}; "
+                "pass list(loader) to gradient_statistics."
+            )
+
+
+def _labelled(batch: Mapping[str, Any]) -> tuple[Any, Any]:
+    """A dict's "labels" are the targets. Without any, the loss is given the whole dict."""
+    key = next((key for key in ("labels", "label") if key in batch), None)
+    inputs = {name: x for name, x in batch.items() if name != key}
+    return inputs, inputs if key is None else batch[key]
+
 
 def _require_loader(loader: Any) -> None:
     name = type(loader).__name__
     if isinstance(loader, Dataset) and not isinstance(loader, IterableDataset):
         raise ValueError(f"A {name} gives single examples, not batches; wrap it in a DataLoader.")
-    if isinstance(loader, Tensor | np.ndarray | Mapping | str) or not isinstance(loader, Iterable):
+    if isinstance(loader, Tensor | np.ndarray | str) or not isinstance(loader, Iterable):
         raise ValueError(
             f"{_PAIRS}, and a {name} is no loader; pass a DataLoader, or tensors and their targets."
         )

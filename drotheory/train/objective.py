@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from dataclasses import dataclass, field
 from functools import partial
 from itertools import chain
 from typing import Any, TypeAlias
@@ -10,17 +11,33 @@ import torch
 from torch import Tensor, nn
 from torch.nn.modules.batchnorm import _BatchNorm
 
-from drotheory.train import independence
-from drotheory.train.borrowing import borrowed, unwrapped
+from drotheory.train import conventions, independence
+from drotheory.train.borrowing import borrowed, in_training, unwrapped
 from drotheory.train.independence import Calling, per_example
 from drotheory.train.loaders import Batch, Loader
 from drotheory.weights.scalars import whole_number
 
-Loss: TypeAlias = Callable[[Any, Any], Tensor]
+#: None is the loss that a Hugging Face model reports.
+Loss: TypeAlias = Callable[[Any, Any], Tensor] | None
 Transform: TypeAlias = Callable[[Any], Any]
 
 #: The examples of an ordinary pass, when no loader and no `chunk_size` says how many fit.
 _PASS_SIZE = 128
+
+
+@dataclass(frozen=True)
+class Mode:
+    """How the model is run."""
+
+    #: The modules in training mode.
+    training: frozenset[nn.Module] = frozenset()
+    #: Applied to the inputs after the objective's own transform.
+    augment: Transform | None = None
+    calling: Calling = field(default_factory=Calling)
+    #: Whether a batch's examples act on each other, so that it must be passed whole.
+    is_coupled: bool = False
+    #: False if vmap would run the model wrongly, and not object.
+    is_mappable: bool = True
 
 
 class Objective(nn.Module):
@@ -38,7 +55,8 @@ class Objective(nn.Module):
         _require_suitable(model)
         self.model, self.loss, self.transform = model, loss, transform
         self.chunk_size = None if chunk_size is None else whole_number(chunk_size, "chunk_size")
-        self.pass_size, self.calling = self.chunk_size or _PASS_SIZE, Calling()
+        self.pass_size, self.mode = self.chunk_size or _PASS_SIZE, Mode()
+        self.found_training = frozenset(m for m in model.modules() if m.training)
         self._normalises = any(isinstance(m, _BatchNorm) for m in model.modules())
         self.theta: dict[str, Tensor] = {
             name: p for name, p in model.named_parameters() if p.requires_grad
@@ -63,25 +81,41 @@ class Objective(nn.Module):
             first = next(batches)
             if not (loader.is_one_batch or self.chunk_size):
                 self.pass_size = len(first)
-            tried = self.placed(first[: min(independence.TRIED, max(self.pass_size, 2))])
-            backward = partial(gradients, theta=list(self.theta.values()))
-            self.calling = independence.calling(self._plain, backward, tried, self._eps())
+            self.mode = Mode(calling=self.how_to_call(self.tried(first)))
             yield chain([first], batches)
+
+    @contextmanager
+    def using(self, mode: Mode) -> Iterator[None]:
+        """Another mode than evaluation, while the model is borrowed."""
+        before, self.mode = self.mode, mode
+        try:
+            with in_training(self.model, mode.training):
+                yield
+        finally:
+            self.mode = before
+
+    def tried(self, batch: Batch) -> Batch:
+        return batch[: min(independence.TRIED, max(self.pass_size, 2))]
+
+    def how_to_call(self, batch: Batch) -> Calling:
+        backward = partial(gradients, theta=list(self.theta.values()))
+        return independence.calling(self._plain, backward, self.placed(batch), self._eps())
 
     def placed(self, batch: Batch) -> Batch:
         """What the model is given. A copy, since it or the transform may work in place."""
         batch = batch.map(lambda t: t.to(self.device, copy=True))
-        if self.transform is None:
-            return batch
-        inputs, targets = batch.pair()
-        return Batch.of(self.transform(inputs), targets)
+        for transform in (self.transform, self.mode.augment):
+            if transform is not None:
+                inputs, targets = batch.pair()
+                batch = Batch.of(transform(inputs), targets)
+        return batch
 
     def forward(self, batch: Batch, is_mapped: bool = False) -> Tensor:
         """The losses of a placed batch. Under vmap it is always one example."""
-        n = len(batch)
+        n, calling = len(batch), self.mode.calling
         # In torch 2.13 on the CPU, batch normalisation of one image can give wrong gradients.
-        is_unsafe = self._normalises and self.calling.batches and not is_mapped
-        if n == 1 and (self.calling.copies == 2 or is_unsafe):
+        is_unsafe = self._normalises and calling.batches and not (is_mapped or self.mode.is_coupled)
+        if n == 1 and (calling.copies == 2 or is_unsafe):
             return self.forward(batch.map(lambda t: torch.cat([t, t])))[:1]
         losses = per_example(self._plain(batch), n)
         return losses.to(torch.promote_types(losses.dtype, torch.float32))
@@ -96,7 +130,8 @@ class Objective(nn.Module):
     def passes(self, batches: Iterable[Batch]) -> Iterator[Tensor]:
         """The losses of ordinary forward passes, as many at a time as fit."""
         for batch in batches:
-            for part in batch.split(self.pass_size if self.calling.batches else 1):
+            fitting = self.pass_size if self.mode.calling.batches else 1
+            for part in batch.split(len(batch) if self.mode.is_coupled else fitting):
                 yield self(self.placed(part))
 
     def losses(self, batches: Iterable[Batch]) -> Tensor:
@@ -119,7 +154,10 @@ class Objective(nn.Module):
 
     def _plain(self, batch: Batch) -> Tensor:
         inputs, targets = batch.pair()
-        return self.loss(self.model(inputs), targets)
+        if self.loss is None:
+            return conventions.own_losses(self.model, inputs, targets, self.mode.is_coupled)
+        losses: Tensor = conventions.losses_of(self.model, self.loss, inputs, targets)
+        return losses
 
     def _eps(self) -> float:
         types, kind = {p.dtype for p in self.theta.values()}, self.device.type

@@ -1,31 +1,36 @@
 """The other side of Theorem 1: gradients of real batches, by ordinary backward passes."""
 
-from collections.abc import Iterator
-
 import numpy as np
 import torch
 from numpy.typing import NDArray
 
 from drotheory.simulate.batches import shuffled
-from drotheory.train.borrowing import borrowed
+from drotheory.train.borrowing import borrowed, seed_draws
 from drotheory.train.device import full_float32
-from drotheory.train.loaders import Batch, Loader, Pool, subsample
-from drotheory.train.objective import Objective
+from drotheory.train.loaders import Loader, Pool, subsample
+from drotheory.train.objective import Mode, Objective
 
 
 def squared_updates(
-    objective: Objective, pool: Pool, k: int, draws: int, rng: np.random.Generator
+    objective: Objective, mode: Mode, pool: Pool, k: int, draws: int, rng: np.random.Generator
 ) -> NDArray[np.float64]:
     """‖mean gradient‖² of `draws` uniform batches of k."""
+    if mode.is_coupled and len(pool.batches) > 1:
+        raise ValueError(
+            "Batch statistics need a batch's examples in one pass, and these differ in shape; "
+            "pad them all to one length, or pass training=False."
+        )
     batches = shuffled(len(pool), k, draws, rng)
-    return np.array([float(objective.mean_gradient(pool.take(i)).square().sum()) for i in batches])
+    with objective.using(mode):
+        steps = (objective.mean_gradient(pool.take(i)) for i in batches)
+        return np.array([float(step.square().sum()) for step in steps])
 
 
 class Sampler:
     """A model and its m examples, for as long as both stay what they were."""
 
-    def __init__(self, objective: Objective, loader: Loader, m: int) -> None:
-        self._objective, self._loader, self._m = objective, loader, m
+    def __init__(self, objective: Objective, mode: Mode, loader: Loader, m: int) -> None:
+        self._objective, self._mode, self._loader, self._m = objective, mode, loader, m
         self._state = self._fingerprint()
 
     @full_float32()
@@ -37,19 +42,9 @@ class Sampler:
             )
         rng = np.random.default_rng(seed)
         with borrowed(self._objective.model, self._objective.device):
-            pool = subsample(self._again(), draws * k, rng)
-            return squared_updates(self._objective, pool, k, draws, rng)
-
-    def _again(self) -> Iterator[Batch]:
-        m = 0
-        for batch in self._loader:
-            m += len(batch)
-            yield batch
-        if m != self._m:
-            raise ValueError(
-                f"The loader gave {self._m} examples, and now {m}; "
-                "pass list(loader) to gradient_statistics."
-            )
+            seed_draws(self._objective.device, rng.spawn(1)[0])
+            pool = subsample(self._loader.again(self._m), draws * k, rng)
+            return squared_updates(self._objective, self._mode, pool, k, draws, rng)
 
     def _fingerprint(self) -> str:
         """As text, in which NaN equals itself."""

@@ -32,7 +32,7 @@ def robust_backward(
     """Add a robust mean of the examples' gradients to each `.grad`, as `backward` adds the mean.
 
     `estimator` takes the n × d gradients of one parameter and gives d values. The other arguments
-    are those of `gradient_statistics`, and the model runs in evaluation mode, as it does there.
+    are those of `gradient_statistics`, but the model always runs in evaluation mode.
 
     If the model is a DistributedDataParallel, the examples are this process's shard of the batch.
     Every process must call, and each gets the robust mean over the whole batch.

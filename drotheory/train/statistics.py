@@ -1,56 +1,99 @@
 """Theorem 1's two quantities for a torch model, without holding G."""
 
-from collections.abc import Iterable
-from dataclasses import InitVar, dataclass, field, replace
-from typing import Any
+import math
+import warnings
+from collections.abc import Iterable, Sequence
+from dataclasses import InitVar, dataclass, field
+from itertools import chain
+from statistics import fmean
+from typing import Any, NamedTuple
 
 import numpy as np
 import torch
 from numpy.typing import NDArray
 from torch import Tensor, nn
 
+from drotheory.simulate.noise_scale import Groups, NoiseScale, noise_scale, squared_update
+from drotheory.train.blocks import widest
 from drotheory.train.device import full_float32
 from drotheory.train.gradients import gradient_chunks
 from drotheory.train.loaders import Batch, Loader
+from drotheory.train.modes import modes_of
 from drotheory.train.objective import Loss, Objective, Transform
 from drotheory.train.real_batches import Sampler
+from drotheory.train.sketches import Sketches
 from drotheory.weights.scalars import whole_number
-from drotheory.weights.update import squared_update_from_statistics
+
+#: A noisy model's examples are passed until there are this many gradients, but at most this often.
+_ENOUGH, _MOST_PASSES = 1024, 32
+
+
+class _Extras(NamedTuple):
+    groups: Groups | None = None
+    is_noisy: bool = False
+    is_coupled: bool = False
+    sampler: Sampler | None = None
 
 
 @dataclass(frozen=True)
 class GradientStatistics:
-    """What Theorem 1 needs of the gradients g₁, …, g_m, whose mean is ḡ."""
+    """What Theorem 1 needs of the gradients g₁, …, g_m, whose mean is ḡ.
+
+    If they are noisy, its two quantities are means over the noise.
+    """
 
     m: int
     mean_squared_norm: float  # tr(GᵀG)/m
     squared_norm_of_mean: float  # ‖ḡ‖²
     squared_norms: Tensor = field(repr=False, compare=False)  # each ‖gᵢ‖², in float64 on the host
-    _sampler: InitVar[Sampler | None] = None
+    _extras: InitVar[_Extras] = _Extras()  # noqa: RUF009 (a tuple)
 
-    def __post_init__(self, _sampler: Sampler | None) -> None:
+    def __post_init__(self, _extras: _Extras) -> None:
         # Not a field, so that the model and the data are in no copy, pickle or `asdict`.
-        vars(self)["_sampler"] = _sampler
+        vars(self)["_extras"] = _extras
 
     def __getstate__(self) -> dict[str, Any]:
-        return vars(self) | {"_sampler": None}
+        return vars(self) | {"_extras": self._known._replace(sampler=None)}
+
+    @property
+    def _known(self) -> _Extras:
+        extras: _Extras = vars(self).get("_extras", _Extras())
+        return extras
+
+    @property
+    def is_noisy(self) -> bool:
+        """Whether an example's gradient differs from pass to pass, as with dropout."""
+        return self._known.is_noisy
+
+    @property
+    def is_coupled(self) -> bool:
+        """Whether real batches use batch statistics, and so are not what is predicted."""
+        return self._known.is_coupled
 
     def expected_squared_update(self, k: int) -> float:
-        """The mean squared norm of the gradient of a batch of k, drawn without replacement."""
+        """The mean squared norm of the gradient of a batch of k, drawn without replacement.
+
+        Past k = m it is an estimate, for k independent draws from the examples' population.
+        """
         statistics = self.mean_squared_norm, self.squared_norm_of_mean
-        return float(squared_update_from_statistics(*statistics, self.m, self._size(k)))
+        return squared_update(*statistics, self.m, whole_number(k, "k"))
+
+    def noise_scale(self, confidence: float = 0.95) -> NoiseScale:
+        """tr Σ/‖∇R‖² of the population that the examples were drawn from, with an interval."""
+        if (groups := self._known.groups) is None:
+            raise ValueError("These statistics are too old; call gradient_statistics again.")
+        return noise_scale(self.mean_squared_norm, self.squared_norm_of_mean, groups, confidence)
 
     def sampled_squared_updates(
         self, k: int, draws: int = 100, *, seed: int = 0
     ) -> NDArray[np.float64]:
         """The squared norms of the gradients of `draws` real batches of k.
 
-        Their expectation is `expected_squared_update(k)`. They come from ordinary backward passes,
-        so the model must be as it was. A loader is read again.
+        Their expectation is `expected_squared_update(k)`, unless `is_coupled`. They come from
+        ordinary backward passes, so the weights must be as they were. A loader is read again.
         """
         k, draws = self._size(k), whole_number(draws, "draws")
-        sampler: Sampler | None = vars(self).get("_sampler")
-        if sampler is None:
+        if (sampler := self._known.sampler) is None:
             raise ValueError(
                 "These statistics are a copy, or came from an iterator that is now spent, so they "
                 "have no examples to sample; pass gradient_statistics a loader, list or tensors."
@@ -73,15 +116,20 @@ def gradient_statistics(
     *,
     transform: Transform | None = None,
     chunk_size: int | None = None,
+    training: bool | None = None,
 ) -> GradientStatistics:
     """tr(GᵀG)/m and ‖ḡ‖², for the gradients of the m losses `loss(model(inputs), targets)`.
 
     Each of `inputs` and `targets` is a tensor, or a dict or tuple of them. With no targets,
-    `inputs` is a loader, which yields such pairs.
+    `inputs` is a loader, which yields such pairs, or dicts. A Hugging Face model is called with
+    keywords, and None for `loss` is the one that it reports.
 
-    The gradients are taken in evaluation mode, with respect to the parameters that require one, and
-    the model is left as found. The examples go to the model's device `chunk_size` at a time, by
-    default as many as suit the memory, and `transform` is applied to their inputs there.
+    The gradients are with respect to the parameters that require one, in the model's own mode
+    unless `training` says which, and the model is left as found. Batch normalisation in training
+    mode is predicted from its running statistics, with a warning, and sampled as it is.
+
+    The examples go to the model's device `chunk_size` at a time, by default as many as suit the
+    memory, and `transform` is applied to their inputs there.
 
     >>> model, x = nn.Linear(1, 1, bias=False), torch.tensor([[1.0], [-1.0], [3.0], [-3.0]])
     >>> gradient_statistics(model, torch.mul, x, torch.ones(4, 1))
@@ -89,14 +137,36 @@ def gradient_statistics(
     """
     objective, loader = Objective(model, loss, transform, chunk_size), Loader(inputs, targets)
     with objective.reading(loader) as batches:
-        found = statistics_of(objective, batches)
-    if not loader.is_repeatable:
-        return found
-    return replace(found, _sampler=Sampler(objective, loader, found.m))
+        first = next(batches)
+        modes, sketches = modes_of(objective, first, training), Sketches()
+        with objective.using(modes.separate):
+            passes = [statistics_of(objective, chain([first], batches), sketches)]
+            m = passes[0].m
+            if modes.is_noisy and loader.is_repeatable:
+                more = min(math.ceil(_ENOUGH / m), _MOST_PASSES) - 1
+                passes += [statistics_of(objective, loader.again(m)) for _ in range(more)]
+    if modes.real.is_coupled:
+        warnings.warn(
+            "In training mode an example's loss depends on its batch, as with batch "
+            "normalisation, so Theorem 1 does not apply to the real step. The predictions and the "
+            "noise scale use the running statistics; sampled_squared_updates takes the real step. "
+            "Pass training=False to have both in evaluation mode.",
+            stacklevel=3,
+        )
+    sampler = Sampler(objective, modes.real, loader, m) if loader.is_repeatable else None
+    extras = _Extras(sketches.groups(), modes.is_noisy, modes.real.is_coupled, sampler)
+    return GradientStatistics(m, *mean_over(passes), passes[0].squared_norms, extras)
 
 
-def statistics_of(objective: Objective, batches: Iterable[Batch]) -> GradientStatistics:
-    """As `gradient_statistics`, while the objective is reading."""
+def mean_over(passes: Sequence[GradientStatistics]) -> tuple[float, float]:
+    """Theorem 1 is linear in its two quantities, so their means predict its mean over the noise."""
+    return fmean(x.mean_squared_norm for x in passes), fmean(x.squared_norm_of_mean for x in passes)
+
+
+def statistics_of(
+    objective: Objective, batches: Iterable[Batch], sketches: Sketches | None = None
+) -> GradientStatistics:
+    """Of one pass, while the objective is reading."""
     sums: dict[str, Tensor] = {}
     norms = []
     for chunk in gradient_chunks(objective, batches):
@@ -104,16 +174,13 @@ def statistics_of(objective: Objective, batches: Iterable[Batch]) -> GradientSta
         with torch.autocast(objective.device.type, enabled=False):  # a caller's would round sums
             for name, block in chunk.items():
                 total = block.sum()
-                sums[name] = sums[name].add_(total) if name in sums else _wide(total)
+                sums[name] = sums[name].add_(total) if name in sums else widest(total)
                 parts.append(block.squared_norms())
-        norms.append(_wide(torch.stack(parts)).sum(0))
+            if sketches:
+                sketches.add(chunk)
+        norms.append(widest(torch.stack(parts)).sum(0))
         del chunk, block  # or two chunks would be held while the next is computed
     squared_norms = torch.cat(norms).cpu().double()
     m = len(squared_norms)
     of_mean = torch.stack([(total / m).square().sum() for total in sums.values()]).sum()
     return GradientStatistics(m, squared_norms.mean().item(), of_mean.item(), squared_norms)
-
-
-def _wide(x: Tensor) -> Tensor:
-    """float64 wherever there is one, on a GPU too: it takes only one addition a chunk."""
-    return x if x.device.type == "mps" else x.double()

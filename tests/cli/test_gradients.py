@@ -32,6 +32,17 @@ def test_the_prediction_is_the_mean_over_all_batches(run, tmp_path, matrix, flag
     assert f"The 6 {axis} were taken as the examples" in run("gradients", file, *flags).stdout
 
 
+def test_the_noise_scale_and_a_batch_larger_than_the_sample(run, tmp_path):
+    rows = np.random.default_rng(0).normal(0.5, 1, (400, 5))  # tr Σ = 5 and ‖∇R‖² = 1.25
+    np.save(file := tmp_path / "G.npy", rows)
+    record = json.loads(run("gradients", file, "--batch-size", 1000, "--json").stdout)
+    low, high = record["noise_scale"]["low"], record["noise_scale"]["high"]
+    assert low < 4 < high < 2 * low
+    assert (record["predicted"], record["sampled"]) == ({"1000": pytest.approx(1.255, 0.15)}, {})
+    np.save(file, rows - rows.mean(0))
+    assert "cannot be told from 0" in " ".join(run("gradients", file).stdout.split())
+
+
 def test_it_plots_and_needs_no_torch(tmp_path):
     np.save(tmp_path / "G.npy", G)
     code = (
@@ -47,8 +58,8 @@ def test_it_plots_and_needs_no_torch(tmp_path):
 @pytest.mark.parametrize(
     ("content", "flags", "message"),
     [
-        (saved(G.T), ("--batch-size", 4), "pass --columns if the examples are its columns"),
-        (saved(G), ("--batch-size", 0), "pass 1 to 6"),
+        (saved(G[:1]), ("--batch-size", 4), "say nothing of a batch of 4"),
+        (saved(G), ("--batch-size", 0), "at least 1"),
         (saved(G), ("--plot", "g.jpg"), "must end in"),
         (saved(G[0]), (), "shape (3,)"),
         (saved(G, G), (), "more data follows"),

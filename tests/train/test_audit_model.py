@@ -35,6 +35,11 @@ def line(slope=1.0):
     return model
 
 
+def hooked(model):
+    model.weight.register_hook(torch.square)
+    return model
+
+
 def uniform(m, seed=0):
     """With the slope 1, each loss is the square of a uniform number."""
     x = torch.rand(m, 1, generator=torch.Generator().manual_seed(seed))
@@ -152,7 +157,8 @@ def test_a_clipped_loss_says_so_and_a_name_stays_text():
         ({"test": uniform(40)}, "Nothing is certified: 30 of the 40 test examples are in the"),
         ({"test": (uniform(10, 1)[0].repeat(9, 1), torch.zeros(90))}, "only 10 of the 90 test"),
         ({"loss": lambda out, y: out[:, 0] > 0.5}, "every example's gradient is 0"),
-        ({"loss": lambda out, y: out[:, 0] * torch.rand(len(y)) ** 9}, "Theorem 1 did not match"),
+        ({"loss": lambda out, y: out[:, 0] * torch.rand(len(y))}, "training step, with its noise"),
+        ({"model": hooked(line())}, "Theorem 1 did not match"),
         ({"level": 0.01}, "no bound is below the trivial 1"),
     ],
 )

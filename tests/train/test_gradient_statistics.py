@@ -146,7 +146,7 @@ def test_any_model(name, monkeypatch):
         monkeypatch.delattr(gradients, "_looped")
     model, (x, y) = MODELS[name]().double(), data()
     x_before, theta = x.clone(), list(model.parameters())
-    statistics = gradient_statistics(model, LOSS, x, y, chunk_size=3)
+    statistics = gradient_statistics(model, LOSS, x, y, chunk_size=3, training=False)
     with gradients.per_example_gradients(model, LOSS, x, y) as chunks:
         (chunk,) = chunks
     assert torch.equal(x, x_before)
@@ -186,7 +186,7 @@ def test_the_expected_update_is_the_mean_over_all_batches():
         steps = torch.stack([rows[list(b)].mean(0) for b in combinations(range(5), k)])
         assert statistics.expected_squared_update(k) == pytest.approx(steps.square().sum(1).mean())
     with pytest.raises(ValueError, match="k <= m"):
-        statistics.expected_squared_update(6)
+        statistics.sampled_squared_updates(6)
 
 
 def test_bytes_are_converted_in_chunks_that_fit_the_memory(monkeypatch):
@@ -218,7 +218,7 @@ def test_autocast_does_not_round_the_sums():
 
 @pytest.mark.parametrize("mode", [torch.no_grad, torch.inference_mode])
 def test_autograd_may_be_off(mode):
-    model = convolutional().double()
+    model = convolutional().double().eval()
     with mode():
         x, y = data()
         statistics = gradient_statistics(model, LOSS, x, y)
@@ -230,7 +230,8 @@ def restless(n, x):
     return n.a(x) + (torch.rand(8) if n.noisy else 0)
 
 
-@pytest.mark.parametrize("noisy", [False, True], ids=["vmap", "loop"])
+@pytest.mark.filterwarnings("ignore:In training mode")
+@pytest.mark.parametrize("noisy", [False, True])
 @pytest.mark.parametrize("fails", [False, True])
 def test_the_model_is_left_as_found(noisy, fails):
     inner = convolutional().append(pruned()).double()

@@ -217,7 +217,6 @@ def test_sampling_needs_the_same_model_and_examples():
         (TensorDataset(*data()), "wrap it in a DataLoader"),
         ([], "at least one"),
         ([(*data(), torch.ones(7))], "yields a tuple of 3"),
-        ([{"x": torch.ones(7, 8), "y": torch.ones(7)}], "yields a dict"),
         ([({"x": torch.ones(1, 8), "id": ["a"]}, None)], r"inputs\['id'\]\[0\] has type str"),
         ([((torch.ones(7, 8), torch.ones(8)), None)], "7 or 8 inputs"),
     ],
@@ -265,26 +264,6 @@ def test_a_scaler_skips_the_steps_that_overflow():
         moved.append(float((model.weight - before).detach().abs().max()))
     assert scaler.get_scale() == 2**10
     assert moved[0] == 0 < moved[1] < 0.5
-
-
-def test_a_hugging_face_model_from_its_config():
-    transformers = pytest.importorskip("transformers")
-
-    def loss(outputs, labels):
-        return LOSS(outputs.logits, labels)
-
-    def batch(*lengths):
-        mask = torch.arange(max(lengths)) < torch.tensor(lengths)[:, None]
-        tokens = {"input_ids": torch.randint(1, 30, mask.shape) * mask, "attention_mask": mask}
-        return transformers.BatchEncoding(tokens), torch.randint(2, (len(lengths),))
-
-    config = transformers.DistilBertConfig(
-        vocab_size=30, dim=8, n_layers=2, n_heads=2, hidden_dim=16, initializer_range=0.5
-    )
-    bert = transformers.DistilBertForSequenceClassification(config)
-    bert.distilbert.transformer.layer[0].requires_grad_(False)
-    model, loader = Net(lambda n, x: n.a(**x), a=bert), [batch(5, 2, 3), batch(4, 4, 1)]
-    assert_describes(gradient_statistics(model, loss, loader), rows_of(model, loss, loader))
 
 
 class Merging(nn.Module):

@@ -71,7 +71,7 @@ def _measured(subject: Subject, options: Options, progress: Progress) -> audits.
     gradients = []
     for epoch in epochs:
         subject.load(epoch)
-        found = updates.measure(objective, sample, few, options, rng)
+        found = updates.measure(subject, sample, few, options, rng)
         gradients.append(done(f"gradients at {axis} {epoch}", found))
     unit = subject.bounded.unit(torch.as_tensor(own.test)).numpy()
     fits = [

@@ -37,6 +37,7 @@ def audit_model(
     seed: int = 0,
     transform: Transform | None = None,
     chunk_size: int | None = None,
+    training: bool | None = True,
     progress: Progress | None = None,
 ) -> Audit:
     """Check Theorem 1 on a network, certify its robust losses, and try the paper's bounds.
@@ -53,6 +54,9 @@ def audit_model(
     `checkpoints` are state dicts, models or paths, in a list or by epoch in a dict. They are
     audited in place of the model's present weights, and the last is reported on. The model is left
     as found.
+
+    Theorem 1 is checked on the training step, unless `training` says otherwise. Everything else is
+    in evaluation mode.
 
     docs/audit.md has the other options.
     """
@@ -74,6 +78,7 @@ def audit_model(
             lambda losses: losses.clamp(low, high),
         ),
         is_strict=not clip,
+        training=training,
         train=_loader(samplers.each_once(train)),
         test=_loader(test),
         checkpoints=states,

@@ -12,6 +12,7 @@ from drotheory.train.audit.assembly import Progress, audit
 from drotheory.train.audit.options import Options
 from drotheory.train.audit.result import Audit
 from drotheory.train.audit.subject import Bounded, Subject
+from drotheory.train.batches import Examples, Normaliser, augmented
 from drotheory.train.loaders import Loader
 from drotheory.train.objective import Objective
 from drotheory.train.run import Run
@@ -44,6 +45,7 @@ def audit_run(
         checkpoints={epoch: partial(_state, run, epoch) for epoch in epochs},
         hypotheses=len(settings.kept_epochs),
         stored=run.losses,
+        augment=partial(_augmented, run) if settings.pad or settings.flip else None,
         batch_size=settings.batch_size,
         learning_rate=settings.rate(epochs[-1]),
         about={
@@ -56,6 +58,14 @@ def audit_run(
         },
     )
     return Audit(audit(subject, replace(options, wsgd=options.wsgd or settings.wsgd), progress))
+
+
+def _augmented(run: Run, inputs: Tensor) -> Tensor:
+    """New crops and flips of normalised images. Training pads with black before it normalises."""
+    black = Normaliser(run.mean, run.std, inputs.device)(inputs.new_zeros(inputs.shape[1:]))
+    images = Examples(inputs - black, torch.arange(len(inputs), device=inputs.device))
+    shuffled, order = augmented(images, run.settings, epoch=int(torch.randint(2**31, ())))
+    return shuffled[order.argsort()].contiguous() + black
 
 
 def _state(run: Run, epoch: int) -> dict[str, Any]:

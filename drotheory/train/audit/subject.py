@@ -9,7 +9,7 @@ from torch import Tensor
 
 from drotheory.train.borrowing import borrowed, overwritable
 from drotheory.train.loaders import Loader
-from drotheory.train.objective import Objective
+from drotheory.train.objective import Objective, Transform
 
 
 @dataclass(frozen=True)
@@ -49,6 +49,9 @@ class Subject:
     stored: Callable[[int], tuple[Any, Any]] | None = None
     #: Whether a loss outside [low, high] is an error.
     is_strict: bool = False
+    #: The mode of Theorem 1's step, and what training does to the inputs. The rest uses neither.
+    training: bool | None = True
+    augment: Transform | None = None
 
     @contextmanager
     def lent(self) -> Iterator[None]:

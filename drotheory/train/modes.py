@@ -1,0 +1,75 @@
+"""The step that a model takes in its mode, and the nearest one whose examples have own gradients.
+
+Dropout and augmentation are noise within an example, which Theorem 1 allows. Batch statistics
+couple the examples, which it does not.
+"""
+
+import warnings
+from dataclasses import dataclass, replace
+
+import torch
+from torch import Tensor
+from torch.nn.modules.batchnorm import _BatchNorm
+
+from drotheory.train.borrowing import host_draws, set_by_train
+from drotheory.train.independence import CoupledError
+from drotheory.train.loaders import Batch
+from drotheory.train.objective import Mode, Objective, Transform
+
+
+@dataclass(frozen=True)
+class Modes:
+    #: That of real batches.
+    real: Mode
+    #: That of the examples' own gradients. It is `real`, unless that couples them.
+    separate: Mode
+    #: Whether two passes in the second differ.
+    is_noisy: bool
+
+
+def modes_of(
+    objective: Objective, batch: Batch, training: bool | None, augment: Transform | None = None
+) -> Modes:
+    """While the objective is reading. `training` is as for `gradient_statistics`."""
+    if training not in (None, True, False):
+        raise ValueError(
+            f"training is {training!r}; pass True, False, or None for the model's mode."
+        )
+    on = objective.found_training if training is not False else frozenset()
+    if training and objective.model not in on:
+        on = set_by_train(objective.model)
+    real = replace(objective.mode, training=on, augment=augment)
+    separate = replace(real, training=frozenset(m for m in on if not isinstance(m, _BatchNorm)))
+    is_coupled, batch = separate != real, objective.tried(batch)
+    try:
+        separate, is_noisy = _tried(objective, separate, batch)
+    except CoupledError:  # by a layer of the user's own, and in training mode alone
+        is_coupled = True
+        separate, is_noisy = _tried(objective, replace(real, training=frozenset()), batch)
+    except Exception as error:
+        error.add_note("That was in training mode. For evaluation mode, pass training=False.")
+        raise
+    return Modes(replace(real, is_coupled=True) if is_coupled else separate, separate, is_noisy)
+
+
+def _tried(objective: Objective, mode: Mode, batch: Batch) -> tuple[Mode, bool]:
+    """The mode with what a few examples show of it, and whether it is noisy."""
+    evaluated = objective.losses([batch])
+    with objective.using(mode):
+        first, second = (objective.losses([batch]) for _ in range(2))
+        if not _same(first, evaluated) and mode.training:
+            with warnings.catch_warnings():
+                warnings.filterwarnings("ignore", "The model branches")
+                calling = objective.how_to_call(batch)
+            mode = replace(mode, calling=calling)
+        if _same(first, second):
+            return mode, False
+        placed = objective.placed(batch[:1])
+        before = host_draws()
+        objective(placed)
+    # Under vmap, a whole chunk would share what Python or NumPy draws.
+    return replace(mode, is_mappable=host_draws() == before), True
+
+
+def _same(a: Tensor, b: Tensor) -> bool:
+    return torch.allclose(a, b, rtol=1e-6, atol=0, equal_nan=True)

@@ -1,0 +1,215 @@
+"""Theorem 1 in training mode, against closed forms and plain training steps."""
+
+import copy
+import random
+
+import numpy as np
+import pytest
+import torch
+from matplotlib.figure import Figure
+from torch import nn
+from torch.nn import functional as F
+
+from drotheory.plots import update_by_batch_size
+from drotheory.simulate.gradient_rows import GradientRows
+from drotheory.train import audit_model, gradient_statistics, gradients
+
+LOSS = nn.CrossEntropyLoss(reduction="none")
+QUICK = {"loss_range": (0, 9), "clip": True, "examples": 24, "sign_steps": 0}
+
+
+@pytest.fixture(autouse=True)
+def seeded():
+    with torch.random.fork_rng():
+        torch.manual_seed(0)
+        yield
+
+
+def output(outputs, targets):
+    return outputs[:, 0]
+
+
+def data(m=24):
+    return torch.randn(m, 4), torch.randint(4, (m,))
+
+
+def step(model, losses):
+    found = torch.autograd.grad(losses.mean(), list(model.parameters()), materialize_grads=True)
+    return float(sum(g.square().sum() for g in found))
+
+
+@pytest.mark.parametrize("source", ["vmap", "loop", "transform"])
+def test_dropout_adds_its_variance_over_k(source, monkeypatch):
+    """A gradient is the input after dropout, whose entries have mean x and variance x²."""
+    monkeypatch.setattr(gradients, "_vectorised" if source == "loop" else "_looped", None)
+    x, linear = torch.randn(8, 200) + 0.3, nn.Linear(200, 1, bias=False)
+    model = linear if source == "transform" else nn.Sequential(nn.Dropout(), linear)
+    transform = F.dropout if source == "transform" else None
+    found = gradient_statistics(model, output, x, x, transform=transform)
+    assert (found.is_noisy, found.is_coupled) == (True, False)
+    plain = GradientRows(x.numpy())
+    for k in (1, 3, 8):
+        exact = plain.expected_squared_update(k) + plain.mean_squared_norm / k
+        assert found.expected_squared_update(k) == pytest.approx(exact, 0.05)
+        assert found.sampled_squared_updates(k, 32).mean() == pytest.approx(exact, 0.08)
+    assert list(found.sampled_squared_updates(8, 1)) == list(found.sampled_squared_updates(8, 1))
+    assert found.sampled_squared_updates(8, 1) != found.sampled_squared_updates(8, 1, seed=1)
+
+
+class NeverDrops(nn.Sequential):
+    def train(self, mode=True):
+        super().train(mode)
+        self[0].eval()
+        return self
+
+
+@pytest.mark.parametrize(
+    ("prepare", "training", "is_noisy"),
+    [
+        (nn.Module.eval, None, False),
+        (nn.Module.eval, True, True),
+        (nn.Module.train, False, False),
+        (lambda model: model[0].eval() and model, None, False),
+        (lambda model: model.eval()[0].train() and model, None, True),
+        (lambda model: NeverDrops(*model).eval(), True, False),
+    ],
+)
+def test_the_mode_is_the_models_own_or_that_asked_for(prepare, training, is_noisy):
+    model = prepare(nn.Sequential(nn.Dropout(), nn.Linear(4, 4)))
+    before = [part.training for part in model.modules()]
+    assert gradient_statistics(model, LOSS, *data(600), training=training).is_noisy == is_noisy
+    assert [part.training for part in model.modules()] == before
+
+
+def test_noise_from_python_is_each_examples_own_and_its_generator_is_put_back():
+    model, x, state = nn.Linear(1, 1, bias=False), torch.ones(32, 1), random.getstate()
+
+    def loss(outputs, targets):
+        return outputs[:, 0] * torch.tensor([random.choice([-1, 1]) for _ in outputs])
+
+    assert gradient_statistics(model, loss, x, x).squared_norm_of_mean < 0.2  # it is 1/32
+    assert random.getstate() == state
+
+
+class Centring(nn.Module):
+    def forward(self, x):
+        return x - x.mean(0) if self.training else x
+
+
+@pytest.mark.parametrize("layer", [lambda: nn.BatchNorm1d(4), Centring])
+def test_batch_statistics_are_sampled_beside_the_prediction(layer):
+    model, (x, y) = nn.Sequential(nn.Linear(4, 4), layer()), data()
+    state, twin = copy.deepcopy(model.state_dict()), copy.deepcopy(model)
+    with pytest.warns(UserWarning, match="does not apply"):
+        found = gradient_statistics(model, LOSS, x, y, chunk_size=5)
+    assert found.is_coupled
+    assert found.squared_norm_of_mean == pytest.approx(step(twin, LOSS(twin.eval()(x), y)), 1e-4)
+    real = step(twin, LOSS(twin.train()(x), y))
+    assert found.sampled_squared_updates(24, 2) == pytest.approx([real] * 2, 1e-4)
+    update_by_batch_size(Figure().add_subplot(), G=found, draws=2)
+    audit = audit_model(model.eval(), LOSS, (x, y), data(), **QUICK)
+    whole = audit.record["gradients"][0]["full_batch"]
+    assert whole["coupled"]["value"] == pytest.approx(real, 1e-4)
+    assert "matched with running statistics, which is not the training step" in audit.headline
+    torch.testing.assert_close(model.state_dict(), state, rtol=0, atol=0)
+
+
+def test_an_audit_measures_the_training_step_and_certifies_the_other():
+    model, train, test = nn.Sequential(nn.Dropout(), nn.Linear(4, 4)).eval(), data(), data()
+    real, plain = (
+        audit_model(model, LOSS, train, test, **QUICK, training=t) for t in (True, False)
+    )
+    assert real.headline.startswith("Theorem 1 matched. This is the training step, with its noise.")
+    assert "step in evaluation mode" in plain.headline
+    assert "noise scale" in real.headline
+    assert real.record["sets"] == plain.record["sets"]
+    exact = np.mean(
+        [
+            step(model, LOSS(model.train()(x[None]), y[None]))
+            for x, y in 9 * [*zip(*train, strict=True)]
+        ]
+    )
+    assert real.record["gradients"][0]["updates"][0]["predicted"] == pytest.approx(exact, 0.25)
+
+
+@pytest.mark.parametrize("loops", [False, True])
+def test_sketches_give_nearly_the_interval_of_the_whole_gradients(loops, monkeypatch):
+    monkeypatch.setattr(gradients, "_vectorised" if loops else "_looped", None)
+    x, y = torch.randn(300, 70) + 0.3, torch.randn(300, 50) + 0.5
+    found = gradient_statistics(
+        nn.Linear(70, 50, bias=False), lambda out, y: (out * y).sum(1), x, y, chunk_size=77
+    ).noise_scale()
+    whole = GradientRows((y[:, :, None] * x[:, None]).flatten(1).numpy()).noise_scale()
+    assert found.value == pytest.approx(whole.value, 1e-4)
+    assert found.high - found.low == pytest.approx(whole.high - whole.low, 0.3)
+    assert found.low < 1.09 * 1.25 / (0.09 * 0.25) - 1 < found.high
+
+
+def tokens(*lengths):
+    mask = torch.arange(max(lengths)) < torch.tensor(lengths)[:, None]
+    ids = torch.randint(1, 20, mask.shape) * mask
+    return {"input_ids": ids, "attention_mask": mask.long(), "labels": ids.masked_fill(~mask, -100)}
+
+
+def next_tokens(outputs, labels):
+    return LOSS(outputs.logits[:, :-1].mT, labels[:, 1:])
+
+
+def assert_is_the_models_own_loss(model, loss, loader, alone):
+    found = gradient_statistics(model.eval(), loss, loader)
+    losses = torch.stack([model(**example).loss for example in alone])
+    theta = list(model.parameters())
+    each = [
+        torch.autograd.grad(x, theta, retain_graph=True, materialize_grads=True) for x in losses
+    ]
+    norms = [float(sum(g.square().sum() for g in parts)) for parts in each]
+    assert found.squared_norms.tolist() == pytest.approx(norms, 1e-3)
+    assert found.sampled_squared_updates(found.m, 1) == pytest.approx([step(model, losses)], 1e-3)
+
+
+def unpadded(loader):
+    for batch in loader:
+        for ids, labels in zip(batch["input_ids"], batch["labels"], strict=True):
+            labels = labels[ids > 0] if labels.ndim else labels
+            yield {"input_ids": ids[ids > 0][None], "labels": labels[None]}
+
+
+def test_hugging_face_models_and_their_batches():
+    transformers = pytest.importorskip("transformers")
+    sizes = {"vocab_size": 20, "n_embd": 8, "n_layer": 1, "n_head": 2, "n_positions": 8}
+    config = transformers.GPT2Config(**sizes, pad_token_id=0, bos_token_id=1, eos_token_id=1)
+    model, loader = transformers.GPT2LMHeadModel(config), [tokens(5, 2, 3), tokens(4, 2)]
+    alone = list(unpadded(loader))
+    for loss in (None, next_tokens):
+        assert_is_the_models_own_loss(model, loss, loader, alone)
+    unlabelled = [{k: x for k, x in batch.items() if k != "labels"} for batch in loader]
+    assert_is_the_models_own_loss(
+        model, lambda out, batch: next_tokens(out, batch["input_ids"]), unlabelled, alone
+    )
+    with pytest.raises(ValueError, match="neither transpose nor shift"):
+        gradient_statistics(model, LOSS, loader)
+    noisy = gradient_statistics(model.train(), next_tokens, iter(loader))
+    assert (noisy.is_noisy, noisy.is_coupled) == (True, False)
+
+    model = transformers.GPT2ForSequenceClassification(config)
+    labelled = (batch | {"labels": batch["input_ids"][:, 0] % 2} for batch in loader)
+    loader = list(map(transformers.BatchEncoding, labelled))
+    assert_is_the_models_own_loss(model, LOSS, loader, unpadded(loader))
+    audit = audit_model(model, LOSS, loader, loader[:1], **QUICK, training=False)
+    assert audit.headline.startswith("Theorem 1 matched.")
+
+
+def test_a_dict_is_spread_only_where_the_model_cannot_take_it_whole():
+    class Two(nn.Linear):
+        def forward(self, x, shift):
+            return super().forward(x + shift)
+
+    class One(nn.Linear):
+        def forward(self, x):
+            return super().forward(x["x"] + x["shift"])
+
+    x, y = data()
+    for kind in (One, Two):
+        found = gradient_statistics(model := kind(4, 4), LOSS, {"x": x, "shift": x, "labels": y})
+        exact = step(model, LOSS(nn.Linear.forward(model, 2 * x), y))
+        assert found.squared_norm_of_mean == pytest.approx(exact, 1e-4)
