@@ -173,7 +173,7 @@ def updates(gradients: Gradients) -> list[Update]:
 
 def step(audit: Audit) -> Step:
     """At the last checkpoint. Before format 3 it was always in evaluation mode."""
-    return audit["gradients"][-1].get("step", {"training": False, "noisy": False, "coupled": False})
+    return audit["gradients"][-1].get("step", Step(training=False, noisy=False, coupled=False))
 
 
 def featured(audit: Audit) -> Set:

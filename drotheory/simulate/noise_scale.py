@@ -131,7 +131,7 @@ class _Spread:
         # A group's sum, less its share of the whole and over √n, has covariance Σ.
         centring = (np.eye(K) - np.outer(n, np.ones(K)) / m) / root[:, None]
         products = centring @ groups.gram @ centring.T / trace + np.outer(root, root) / m
-        self.m = m
+        self.m = float(m)
         self.of_noise = (about_mean / trace - n * (m - 1) / m) / root
         self.of_signal = centring @ with_mean / trace - root * (products.diagonal() - 1) / m
         np.fill_diagonal(products, 0)

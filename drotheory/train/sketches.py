@@ -50,7 +50,7 @@ class Sketches:
         for sums in self._sums.values():
             rows = sums[: len(sizes)].cpu().double()
             gram += (rows @ rows.T).numpy()
-        return Groups(sizes, np.bincount(self._groups, squares), gram)
+        return Groups(sizes, np.bincount(self._groups, squares).astype(float), gram)
 
     def _sketch(self, name: str, block: Dense | Factored) -> Tensor:
         if isinstance(block, Dense):
