@@ -36,6 +36,7 @@ def accumulate(
     >>> accumulate(RobustLoss(CVaR(0.5)), lambda part: w * part, x.split(1)), w.grad
     (tensor(3.5000), tensor(3.5000))
     """
+    _require_usable(criterion, parts)
 
     def run(part: Part) -> Arguments:
         # A copy, since a batch's labels are often popped from it.
@@ -60,12 +61,21 @@ def accumulate(
     return value
 
 
+def _require_usable(criterion: object, parts: object) -> None:
+    if not callable(criterion):
+        raise ValueError(
+            f"criterion is {criterion!r}; pass a function of the losses, such as RobustLoss(risk)."
+        )
+    if isinstance(parts, Mapping):
+        raise ValueError("parts is one dict; pass a list of them, with one for each part.")
+
+
 def _arguments(output: object) -> Arguments:
     given: dict[Any, Any]
     if isinstance(output, Mapping):
         given = {0 if name == "losses" else name: x for name, x in output.items()}
     else:
-        given = dict(enumerate(output if isinstance(output, tuple) else [output]))
+        given = dict(enumerate(output if isinstance(output, tuple | list) else [output]))
     losses = given.get(0)
     if not isinstance(losses, Tensor) or losses.ndim == 0:
         raise ValueError(
@@ -95,9 +105,10 @@ def _differentiated(
     places = range(max(key for key in whole if isinstance(key, int)) + 1)
     named = {key: x for key, x in whole.items() if isinstance(key, str)}
     value = criterion(*map(whole.get, places), **named)
-    if value.numel() != 1:
+    if not (isinstance(value, Tensor) and value.numel() == 1 and value.requires_grad):
         raise ValueError(
-            f"The criterion gave shape {tuple(value.shape)}; pass one that gives a single number."
+            "The criterion must give a tensor that holds one number and can be differentiated, "
+            "as RobustLoss(risk) does."
         )
     _backward(value, None)
     return value.detach(), [leaf.grad for leaf in leaves]
@@ -146,8 +157,12 @@ def _replayed(losses: Tensor, first: Tensor, slope: Tensor | None) -> Tensor:
     """Take a part's backward pass. Gives how far its losses moved, and their size."""
     if losses.shape != first.shape:
         raise _unrepeatable()
-    if losses.numel() or losses.requires_grad:
+    if losses.requires_grad:
         _backward(losses, torch.zeros_like(first) if slope is None else slope)
+    elif losses.numel():
+        raise ValueError(
+            "A part's losses have no gradient; do not detach them, or compute them under no_grad."
+        )
     before = first.detach().float()
     return torch.stack([losses.detach() - before, before]).abs().nan_to_num(0, 0).flatten(1).sum(1)
 

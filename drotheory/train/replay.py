@@ -111,11 +111,18 @@ class Modules:
         elif buffers := module._buffers:
             # Attributes too, since one may describe a buffer, as the length of a cache does.
             for held in (vars(module), buffers):
-                undo.callback(held.update, dict(held))
-                undo.callback(held.clear)
+                undo.callback(_put_back, held, dict(held.items()))
             for name, buffer in buffers.items():
                 if buffer is not None:  # one that layers share stays shared
                     buffers[name] = self._copies.setdefault(buffer, buffer.clone())
+
+
+def _put_back(held: dict[str, Any], originals: dict[str, Any]) -> None:
+    """Item by item, which is all that a TorchScript module's buffers allow."""
+    for name in held.keys() - originals.keys():
+        del held[name]
+    for name, original in originals.items():
+        held[name] = original
 
 
 def _hook(called: nn.Module, _: object) -> None:

@@ -118,6 +118,14 @@ def test_a_compiled_model_is_one_graph_for_both_passes_and_all_steps():
     assert model._orig_mod[1].num_batches_tracked == 6
 
 
+@pytest.mark.filterwarnings("ignore:.*torch.jit")
+def test_a_scripted_models_statistics_move_once():
+    model, plain = torch.jit.script(network(nn.BatchNorm1d(4))), network(nn.BatchNorm1d(4))
+    accumulate(TAIL, model, X.split(4))
+    TAIL(torch.cat([plain(x) for x in X.split(4)])).backward()
+    assert_close((model.state_dict(), gradients(model)), (plain.state_dict(), gradients(plain)))
+
+
 def test_one_parts_activations_are_held_at_a_time():
     model, alive, most = network(nn.Tanh()), weakref.WeakSet(), []
 
@@ -179,7 +187,9 @@ OWN = torch.Generator().manual_seed(0)
         (lambda y: y.expand(-1, len(y)), X.split(5), "padded"),
         (lambda y: (y, y > 0) if len(y) == 5 else y, X.split(5), "same arguments"),
         (lambda y: (y, torch.ones(4, 1).bool()), [X[:3], X[:5]], "one entry for each"),
-        (lambda y: (y, y), [X], "detach it"),
+        (lambda y: [y, y], [X], "detach it"),
+        (lambda y: y.detach(), [X], "no gradient"),
+        (lambda y: y, {"x": X}, "one dict"),
         (lambda y: y * torch.rand((), generator=OWN), [X], "other losses"),
         (lambda y: nn.LazyLinear(1)(y), [X], "call the model once"),
     ],
@@ -189,6 +199,12 @@ def test_bad_input(losses_of, parts, cause):
     with pytest.raises(ValueError, match=cause):
         accumulate(TAIL, lambda x: losses_of(model(x)), parts)
     assert not nn.modules.module._global_forward_pre_hooks
+
+
+@pytest.mark.parametrize("criterion", [CVaR(0.3), torch.square, lambda x: x.max().item()])
+def test_a_criterion_must_reduce_the_losses(criterion):
+    with pytest.raises(ValueError, match=r"RobustLoss\(risk\)"):
+        accumulate(criterion, network(), X.split(4))
 
 
 def test_a_failure_in_the_first_pass_leaves_the_model_alone():
