@@ -9,6 +9,7 @@ OVERSTATED = [
     ("held-out.dkw.lower", scaled(Fraction(1, 2))),
     ("held-out.betting", scaled(Fraction(9, 10))),
     ("held-out.betting.lower", scaled(Fraction(3, 4))),
+    ("held-out.binomial", scaled(Fraction(9, 10))),
     ("held-out.risks", scaled(Fraction(1, 2))),
     ("held-out.groups", scaled(Fraction(1, 5))),
     ("held-out.difference", scaled(Fraction(1, 50))),

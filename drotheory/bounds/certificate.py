@@ -9,7 +9,7 @@ from drotheory.arrays import Array, is_tensor
 from drotheory.bounds import rules
 from drotheory.bounds.arguments import WIDEN, ends, failure_rate, require_choice
 from drotheory.bounds.distortion import enclosing_permutahedron, in_simplex
-from drotheory.bounds.population import read_losses
+from drotheory.bounds.population import are_bools, read_losses
 from drotheory.bounds.result import Bound, NoBound, Side
 from drotheory.bounds.rules import Method, Monotone
 from drotheory.bounds.symmetry import require_symmetric
@@ -25,7 +25,7 @@ def held_out(
     loss_range: tuple[Number, Number],
     delta: Number = 0.05,
     hypotheses: int | None = None,
-    method: Method = "band",
+    method: Method | None = None,
     side: Side = "upper",
     groups: Any = None,
     sample_weight: Any = None,
@@ -39,7 +39,9 @@ def held_out(
     or P(v) is widened to `enclosing_permutahedron(P)`, and has no lower bound.
 
     The methods `"band"` and `"dkw"` hold for every P at once, and `"band"` is far tighter in the
-    tail. `"betting"` is mostly tighter still, for one level of CVaR. Choose before you look.
+    tail. `"betting"` is mostly tighter still, for one level of CVaR. `"binomial"` is exact, for
+    every P at once, if each possible loss is an end of the range, as 0-1 errors are. It is the
+    default for bools, and `"band"` is for all else, whatever its values. Choose before you look.
 
     With `groups`, each loss stands for its group's mean in the population. `CVaR(0)` is then the
     worst of the groups that the sample has. `sample_weight` is refused.
@@ -50,7 +52,11 @@ def held_out(
     Bound(0.311194 = robust_loss 0.25 + confidence 0.0611937)
     >>> round(held_out(errors, CVaR(0.2), loss_range=(0, 1), method="betting").value, 2)
     0.29
+    >>> round(held_out(np.arange(300) < 3, CVaR(1), loss_range=(0, 1)).value, 3)
+    0.026
     """
+    is_typed = are_bools(losses)
+    method = ("binomial" if is_typed else "band") if method is None else method
     require_choice(method, "method", Method)
     require_choice(side, "side", Side)
     if sample_weight is not None:
@@ -62,6 +68,9 @@ def held_out(
     values = np.asarray(read_losses(losses), dtype=float)
     low, high = float_range(loss_range, values)
     require_within(values, low, high)
+    atoms = (0.0, 1.0) if is_typed and method == "binomial" else (low, high)
+    if method == "binomial":
+        require_ends(values, *atoms)
     rows, m = np.atleast_2d(values), values.shape[-1]
     surprise = math.log(class_size(hypotheses, len(rows))) - math.log(failure_rate(delta))
     if is_pandas(losses):
@@ -84,7 +93,7 @@ def held_out(
         terms = {"robust_loss": loss}
         if outer is not P:
             terms["enclosure"] = float(robust_loss(row, outer, groups=groups)) - loss
-        terms["confidence"] = _rest(sum(terms.values()), rule(row, low, high), side)
+        terms["confidence"] = _rest(sum(terms.values()), rule(row, *atoms), side)
         return Bound(terms, trivial=high if side == "upper" else low, side=side, scope=scope)
 
     bounds = [bound(row, float(loss)) for row, loss in zip(rows, own, strict=True)]
@@ -136,6 +145,14 @@ def require_within(values: Array, low: float, high: float) -> None:
     if least < low or greatest > high:
         raise ValueError(
             f"The losses run from {least} to {greatest}, outside [{low}, {high}]; {WIDEN}."
+        )
+
+
+def require_ends(values: Array, low: float, high: float) -> None:
+    if (between := values[(values != low) & (values != high)]).size:
+        raise ValueError(
+            f"The binomial method is for losses that can only be {low:g} or {high:g}, the ends of "
+            f"their range, and one is {between[0]}; use the method 'band'."
         )
 
 

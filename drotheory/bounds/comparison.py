@@ -9,7 +9,7 @@ import numpy as np
 from drotheory.arrays import Array
 from drotheory.bounds.arguments import failure_rate
 from drotheory.bounds.certificate import float_range, held_out, read_labels
-from drotheory.bounds.population import read_losses
+from drotheory.bounds.population import are_bools, read_losses
 from drotheory.bounds.printing import interval
 from drotheory.bounds.resampling import resampled
 from drotheory.bounds.result import NoBound, Side
@@ -79,8 +79,7 @@ def compare(
     examples = {"sample_weight": sample_weight, "groups": groups}
     value = float(np.subtract(*robust_loss(pair, P, 1, **examples)))
     if loss_range is None:
-        are_bools = all(str(getattr(x, "dtype", "")).endswith("bool") for x in (first, second))
-        return _bootstrap(value, pair, P, rate, seed, are_bools, **examples)
+        return _bootstrap(value, pair, P, rate, seed, are_bools([first, second]), **examples)
     low, high = float_range(loss_range, pair)
     most, least = (_at_most(*two, P, low, high, rate / 2, examples) for two in ((a, b), (b, a)))
     labels = None if groups is None else read_labels(groups, len(a))

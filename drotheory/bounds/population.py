@@ -9,7 +9,7 @@ import numpy as np
 from drotheory.arrays import Array, is_tensor
 from drotheory.bounds.distortion import distort, knots, polytope
 from drotheory.weights import Permutahedron, Risk, TopK, WeightSet, robust_loss
-from drotheory.weights.examples import examples_last
+from drotheory.weights.examples import examples_last, is_pandas
 from drotheory.weights.inputs import is_exact, read, read_vector, require_finite, tolerance
 from drotheory.weights.scalars import Number, as_written
 
@@ -55,6 +55,17 @@ def read_losses(losses: Any) -> Array:
     array = array.detach().cpu().double().numpy() if is_tensor(array) else array
     require_finite(array, "losses")
     return np.asarray(array, dtype=float)
+
+
+def are_bools(losses: Any) -> bool:
+    """Whether their type says that they are 0 or 1. The values seen cannot say what is possible."""
+    if isinstance(losses, list | tuple):
+        return all(map(are_bools, losses))
+    if is_tensor(losses):
+        return str(losses.dtype) == "torch.bool"
+    if is_pandas(losses):
+        return all(t.kind == "b" for t in (losses.dtypes if losses.ndim == 2 else [losses.dtype]))
+    return isinstance(losses, bool) or np.asarray(losses).dtype == bool
 
 
 def _integral(

@@ -7,12 +7,12 @@ from typing import Literal, TypeAlias
 import numpy as np
 
 from drotheory.arrays import Array
-from drotheory.bounds import bands, betting
+from drotheory.bounds import bands, betting, binomial
 from drotheory.bounds.distortion import distort, distort_by_ball
 from drotheory.bounds.result import NoBound, Side
 from drotheory.weights import CVaR, LpBall, Permutahedron, Risk, TopK, robust_loss
 
-Method: TypeAlias = Literal["band", "dkw", "betting"]
+Method: TypeAlias = Literal["band", "dkw", "betting", "binomial"]
 #: What a population has a robust loss under. Each never falls as a loss rises.
 Monotone: TypeAlias = TopK | Permutahedron | Risk
 #: From one hypothesis's losses, and the ends of their range, to the bound's value.
@@ -26,6 +26,8 @@ def for_examples(P: Monotone, m: int, surprise: float, method: Method, side: Sid
     """The rule that fails with probability at most e^(−surprise)."""
     if method == "betting":
         return _by_betting(_level(P), surprise, side)
+    if method == "binomial":
+        return _by_count(P, surprise, side)
     return of_band(P, band(m, surprise, method, side), side)
 
 
@@ -46,7 +48,11 @@ def for_groups(P: Monotone, labels: Array, surprise: float, method: Method, side
         )
     order = np.argsort(labels, kind="stable")
     _, sizes = np.unique(labels, return_counts=True)
-    of_mean = _by_betting(1, surprise + math.log(2 * len(sizes)), side)
+    each = surprise + math.log(2 * len(sizes))
+    if method == "binomial":  # the groups' means take any values, so their shares need the band
+        of_mean, method = _by_count(CVaR(1), each, side), "band"
+    else:
+        of_mean = _by_betting(1, each, side)
     of_shares = for_examples(P, len(labels), surprise + math.log(2), method, side)
 
     def rule(losses: Array, low: float, high: float) -> float:
@@ -96,6 +102,16 @@ def _of_extreme_law(risk: Risk, band: Array, side: Side) -> Rule:
         atoms = np.concatenate([[high], _descending(losses), [low]])
         value, trivial = robust_loss(atoms, risk, sample_weight=masses), atoms[-(side == "lower")]
         return float(trivial if abs(value - trivial) <= _ROUNDING * (high - low) else value)
+
+    return rule
+
+
+def _by_count(P: Monotone, surprise: float, side: Side) -> Rule:
+    """For losses at the ends of their range. The band is one share, with no loss between."""
+
+    def rule(losses: Array, low: float, high: float) -> float:
+        share = binomial.share(int((losses > low).sum()), len(losses), surprise, side)
+        return of_band(P, np.array([share]), side)(np.empty(0), low, high)
 
     return rule
 

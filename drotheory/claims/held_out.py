@@ -141,6 +141,29 @@ def betting_lower(m: int, losses: Any, k: Any, delta: Any) -> Any:
     return v.le(failure_rate(losses, dro.TopK(m, k), delta, "betting", "lower"), delta)
 
 
+@stated(
+    "The binomial bound",
+    "ours",
+    r"""Let $v \ge 0$, let every loss be 0 or 1, and let $N$ of the sample's be 1. Let $u$ solve
+    $\Pr[\mathrm{Binomial}(m, u) \le N] = \delta$, as in Clopper and Pearson's interval, with $u =
+    1$ if $N = m$. With probability at least $1 - \delta$,
+    $$R_g(\theta) \le g(u),$$
+    and likewise from below.""",
+)
+@v.claim(
+    "held-out.binomial",
+    m=v.integers(1, 16),
+    delta=SAMPLE["delta"],
+    **ANY_VERTEX,
+    side=v.choices("upper", "lower"),
+    tolerance=1e-9,
+    budget=28,
+)
+def binomial(vertex: Any, side: Any, delta: Any) -> Any:
+    """Ours: R_g of 0-1 losses is past the binomial bound with probability at most δ."""
+    return v.le(failure_rate([0, 1], dro.Permutahedron(vertex), delta, "binomial", side), delta)
+
+
 RISKS: dict[str, Any] = {
     "CVaR": dro.CVaR,
     "χ²": dro.ChiSquare,

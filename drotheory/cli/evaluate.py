@@ -16,6 +16,7 @@ class Method(StrEnum):
     band = "band"
     dkw = "dkw"
     betting = "betting"
+    binomial = "binomial"
 
 
 class Sides(StrEnum):
@@ -60,7 +61,10 @@ def command(
     loss_range: loss_options.LossRange = None,
     clip: loss_options.Clip = None,
     method: Annotated[
-        Method | None, typer.Option(help="How to bound. Default: band. betting is for CVaR.")
+        Method | None,
+        typer.Option(
+            help="How to bound. Default: band. betting is for CVaR, binomial for 0-1 errors."
+        ),
     ] = None,
     side: Annotated[Sides | None, typer.Option(help="Which bounds. Default: upper.")] = None,
     plot: Annotated[

@@ -26,7 +26,12 @@ from drotheory.weights.examples import examples_last, is_frame
 
 _SERIES = ("sample", "upper", "lower", "theorem_3")
 _LARGE = 100_000
-_METHODS = {"band": "", "dkw": " by DKW", "betting": " by betting, each level alone"}
+_METHODS = {
+    "band": "",
+    "dkw": " by DKW",
+    "betting": " by betting, each level alone",
+    "binomial": " (binomial)",
+}
 
 
 @dataclass(frozen=True)
@@ -128,7 +133,7 @@ class _Sample:
         self.bounds = {side: self._bound(side) for side in sides if options["loss_range"]}
 
     def _bound(self, side: Side) -> Callable[[WeightSet | Risk], float]:
-        if self.is_large and self.options["method"] != "betting":
+        if self.is_large and self.options["method"] in ("band", "dkw"):
             return Binned(self.x, side=side, **self.options)
         given = self.options | self.examples
         return lambda P: bounds.held_out(self.x, P, side=side, **given).value

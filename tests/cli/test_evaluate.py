@@ -154,6 +154,15 @@ def test_betting_shares_delta_between_the_levels(evaluate):
     assert two["kl:1"] == {"value": None, "reason": "betting is for CVaR"}
 
 
+def test_the_binomial_bound_is_asked_for_and_never_assumed(evaluate, tmp_path):
+    text, common = lines([1] * 3 + [0] * 297), ("--loss-range=0,1", "--set=cvar:1")
+    exact = "--method=binomial", f"--plot={tmp_path / 'a.svg'}"
+    for flags, expected in ((), 0.039), (exact, 0.026):
+        record = record_of(evaluate, text, *common, *flags)
+        assert round(record["upper_bound"]["cvar:1"]["value"], 3) == expected
+    assert "can only be 0 or 1" in evaluate(lines([0, 0.5, 1]), *common, exact[0]).output
+
+
 def test_whole_weights_are_repeats_and_have_no_bound(evaluate):
     record = record_of(evaluate, TABLE, "--column=a", "--weights=w", "--clip=0,99")
     repeated = record_of(evaluate, lines([1, 1, 2, 4]))
