@@ -1,6 +1,6 @@
 """Scoring any model by a risk of its held-out losses."""
 
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 from sklearn.base import is_classifier
@@ -15,7 +15,8 @@ class RiskScorer:
     """Minus the risk of a model's losses, as `scoring` for GridSearchCV or cross_val_score.
 
     The loss is the logistic one for a classifier, and otherwise half the squared error. With
-    scikit-learn's metadata routing on, it takes `groups` and `sample_weight`.
+    `loss="error"` it is 1 for a wrong prediction and 0 for a right one. With scikit-learn's
+    metadata routing on, it takes `groups` and `sample_weight`.
 
     >>> from sklearn.dummy import DummyRegressor
     >>> from drotheory import CVaR
@@ -24,16 +25,26 @@ class RiskScorer:
     -2.0
     """
 
-    def __init__(self, risk: Risk) -> None:
+    def __init__(self, risk: Risk, loss: Literal["training", "error"] = "training") -> None:
         if not isinstance(risk, Risk):
             raise ValueError(f"risk is {risk!r}; pass one of any size, such as CVaR(alpha).")
-        self.risk = risk
+        if loss not in ("training", "error"):
+            raise ValueError(f"loss is {loss!r}; pass 'training' or 'error'.")
+        self.risk, self.loss = risk, loss
 
     def __call__(
         self, estimator: Any, X: Any, y: Any, sample_weight: Any = None, groups: Any = None
     ) -> float:
-        losses = self.losses(estimator, X, y)
+        losses = (self.errors if self.loss == "error" else self.losses)(estimator, X, y)
         return -float(robust_loss(losses, self.risk, sample_weight=sample_weight, groups=groups))
+
+    @staticmethod
+    def errors(estimator: Any, X: Any, y: Any) -> Array:
+        """Whether each prediction is wrong. As bools, they get `held_out`'s exact bound."""
+        if not is_classifier(estimator):
+            raise ValueError(f"{type(estimator).__name__} is no classifier, so it has no errors.")
+        check_consistent_length(X, y)
+        return column_or_1d(estimator.predict(X)) != column_or_1d(y)
 
     @staticmethod
     def losses(estimator: Any, X: Any, y: Any) -> Array:
@@ -45,7 +56,7 @@ class RiskScorer:
         if not hasattr(estimator, "predict_proba"):
             raise ValueError(
                 f"{type(estimator).__name__} gives no probabilities, which the logistic loss "
-                "needs; wrap it in CalibratedClassifierCV."
+                "needs; pass loss='error', or wrap it in CalibratedClassifierCV."
             )
         chances = (estimator.predict_proba(X) * (y[:, None] == estimator.classes_)).sum(1)
         return -np.log(chances.astype(float).clip(np.finfo(float).smallest_normal, 1))
@@ -56,5 +67,10 @@ class RiskScorer:
             request.score.add_request(param=name, alias=True)
         return request
 
+    def _accept_sample_weight(self) -> bool:
+        """scikit-learn asks this of each scorer in a dict, when metadata routing is off."""
+        return True
+
     def __repr__(self) -> str:
-        return f"RiskScorer({self.risk!r})"
+        loss = "" if self.loss == "training" else f", loss={self.loss!r}"
+        return f"RiskScorer({self.risk!r}{loss})"
