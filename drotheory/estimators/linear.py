@@ -6,7 +6,6 @@ from dataclasses import replace
 from typing import Any, Self
 
 import numpy as np
-from scipy import sparse
 from scipy.special import log_softmax, softmax
 from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
 from sklearn.exceptions import ConvergenceWarning
@@ -14,6 +13,7 @@ from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from drotheory.arrays import Array
+from drotheory.estimators.features import standardised
 from drotheory.estimators.losses import Logistic, Loss, Squared
 from drotheory.estimators.newton import Solution, minimise
 from drotheory.estimators.problem import Problem
@@ -30,8 +30,8 @@ from drotheory.weights.risks.base import Divergence
 from drotheory.weights.scalars import real_number, whole_number
 from drotheory.weights.weighing import pooling
 
-#: Newton's method keeps a square matrix of the coefficients, and a row of them for each example.
-MOST_COEFFICIENTS, MOST_ENTRIES = 5_000, 2**28
+#: Below this share of alpha, the features' variance can hardly move a prediction.
+_FAINT = 1e-3
 
 
 class _LinearModel(BaseEstimator):  # type: ignore[misc]
@@ -68,17 +68,16 @@ class _LinearModel(BaseEstimator):  # type: ignore[misc]
             raise ValueError(
                 f"risk is {self.risk!r}; pass CVaR(alpha), ChiSquare(rho), KL(rho) or Spectral(h)."
             )
-        _require_room(X.shape[0], X.shape[1], loss.k)
         kept = weights > 0
         q, pool = proportions(weights[kept]), None
         X = X if kept.all() else X[kept]
-        X = X.toarray() if sparse.issparse(X) else X
-        features, centre, units = _standardised(X, alpha, self.fit_intercept)
+        features, centre, units = standardised(X, alpha, self.fit_intercept)
         if groups is not None:
             pool, q = pooling(
                 q, beside(read_groups(groups, len(kept)), None, as_floats=False)[kept]
             )
-        offsets = np.append(abs(centre / units), 0) * features.any(0)
+        spreads = (features**2).sum(0) / features.shape[0]
+        offsets = np.append(abs(centre / units), 0) * (spreads > 0)
         ridge = np.append(math.sqrt(alpha) / units, 0)[:, None] ** 2
         problem = Problem(features, offsets, ridge, loss, CVaR(1), q, pool)
         self.risk_ = self._default_risk(problem) if self.risk is None else self.risk
@@ -96,6 +95,13 @@ class _LinearModel(BaseEstimator):  # type: ignore[misc]
                 f"After {solution.steps} steps the objective is {solution.objective:.6g}, and may "
                 f"be {solution.gap:.2g} above its least; raise max_iter, tol or alpha.",
                 ConvergenceWarning,
+                stacklevel=3,
+            )
+        elif 0 < (spread := _spread(spreads[:-1], units)) < math.sqrt(_FAINT * alpha):
+            warnings.warn(
+                f"The features vary by about {spread:.2g}, so alpha = {alpha:g} holds the model "
+                "near a constant; scale them, as StandardScaler does, or lower alpha.",
+                UserWarning,
                 stacklevel=3,
             )
         elif self.risk is not None and self._is_constant(problem, solution):
@@ -215,19 +221,9 @@ class DROClassifier(ClassifierMixin, _LinearModel):  # type: ignore[misc]
         return np.hstack([np.zeros_like(scores), scores]) if len(self.classes_) == 2 else scores
 
 
-def _standardised(X: Array, alpha: float, intercept: bool) -> tuple[Array, Array, Array]:
-    """Features (X − centre)/units, and a last one for the intercept, which is 0 if there is none.
-
-    The centre is a median: a mean that one wild entry has moved would round the others away.
-    """
-    rows = X[:: 1 + len(X) // 2000]
-    centre = np.quantile(rows, 0.5, 0, method="lower") if intercept else np.zeros(X.shape[1])
-    features = np.full((len(X), X.shape[1] + 1), float(intercept))
-    centred = np.subtract(X, centre, out=features[:, :-1])
-    units = np.maximum(abs(centred).max(0), math.sqrt(alpha))
-    units[units == 0] = 1
-    centred /= units
-    return features, centre, units
+def _spread(squares: Array, units: Array) -> float:
+    """The root mean square of the examples' distances from their centre."""
+    return math.hypot(*(np.sqrt(squares) * units).tolist())
 
 
 def _require_order_of(X: Any, **columns: Any) -> None:
@@ -244,12 +240,3 @@ def _finite(x: Any, name: str) -> float:
     if not 0 <= real_number(x, name) < math.inf:
         raise ValueError(f"{name} is {x}; pass a finite number that is at least 0.")
     return float(x)
-
-
-def _require_room(n: int, d: int, k: int) -> None:
-    if d * k > MOST_COEFFICIENTS or n * d * k > MOST_ENTRIES:
-        raise ValueError(
-            f"{n:,} examples × {d * k:,} coefficients is past the limits of {MOST_COEFFICIENTS:,} "
-            f"coefficients and {MOST_ENTRIES:,} entries; reduce the features, or train in torch "
-            "with drotheory.train.RobustLoss."
-        )

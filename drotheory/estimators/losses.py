@@ -21,17 +21,27 @@ class Local(NamedTuple):
 class Loss(Protocol):
     k: int
     origin: Array  # the scores of a model that is all 0
+    contrasts: Array  # from an example's scores to its logits, of which a residual is the only one
 
     def at(self, z: Array) -> Local: ...
 
     def curvature(self, local: Local, a: int, b: int) -> Array:
         """The second derivatives in scores a and b."""
 
+    def trace(self, local: Local) -> Array:
+        """The sum of the curvatures in each score."""
+
+    def total_curvature(self, local: Local, p: Array) -> Array:
+        """The Hessian of p · losses, in a move that all the examples share."""
+
     def slopes(self, errors: Array) -> Array:
         """The slopes that go with these errors. It is linear."""
 
-    def change(self, local: Local, move: Array) -> Array:
-        """The errors' derivative along a move of the scores."""
+    def signed(self, errors: Array) -> Array:
+        """Those slopes in the logits, with a column for each example."""
+
+    def change(self, local: Local, logits: Array) -> Array:
+        """The errors' derivative along a move of the logits."""
 
     def rates(self, local: Local) -> Array:
         """About the most that each error changes, for a move of 1."""
@@ -46,7 +56,7 @@ class Loss(Protocol):
 class Squared:
     """Its scores are the residuals, which keep their digits beside a huge target."""
 
-    k = 1
+    k, contrasts = 1, np.ones((1, 1))
 
     def __init__(self, y: Array) -> None:
         self.origin = -y[:, None]
@@ -57,11 +67,20 @@ class Squared:
     def curvature(self, local: Local, a: int, b: int) -> Array:
         return 1.0
 
+    def trace(self, local: Local) -> Array:
+        return 1.0
+
+    def total_curvature(self, local: Local, p: Array) -> Array:
+        return np.full((1, 1), p.sum())
+
     def slopes(self, errors: Array) -> Array:
         return errors.T
 
-    def change(self, local: Local, move: Array) -> Array:
-        return move.T
+    def signed(self, errors: Array) -> Array:
+        return errors
+
+    def change(self, local: Local, logits: Array) -> Array:
+        return logits
 
     def rates(self, local: Local) -> Array:
         return 1.0
@@ -103,14 +122,25 @@ class Logistic:
         first, second = (c[:, None] - c @ local.chances for c in self.contrasts.T[[a, b]])
         return (local.chances * first * second).sum(0)
 
+    def trace(self, local: Local) -> Array:
+        spread = local.errors * (1 + local.chances[self._labelled] - local.errors)
+        return spread.sum(0) / (2 if self.k == 1 else 1)
+
+    def total_curvature(self, local: Local, p: Array) -> Array:
+        pairs = (local.chances * p) @ local.chances.T
+        np.fill_diagonal(pairs, 0)  # so that no chance is taken from 1
+        return self.contrasts.T @ (np.diag(pairs.sum(1)) - pairs) @ self.contrasts
+
     def slopes(self, errors: Array) -> Array:
+        return self.signed(errors).T @ self.contrasts
+
+    def signed(self, errors: Array) -> Array:
         signed = errors.copy()
         signed[self._labelled] = -errors.sum(0)
-        return signed.T @ self.contrasts
+        return signed
 
-    def change(self, local: Local, move: Array) -> Array:
-        logits = np.dot(self.contrasts, move.T)
-        return local.errors * (logits - (local.chances * logits).sum(0))
+    def change(self, local: Local, logits: Array) -> Array:
+        return local.errors * (logits - np.einsum("ci,ci->i", local.chances, logits))
 
     def rates(self, local: Local) -> Array:
         return local.errors

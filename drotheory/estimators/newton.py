@@ -1,17 +1,22 @@
 """Minimising a problem by Newton's method on ever less smoothed risks, until the gap is small."""
 
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
-from scipy.linalg import cho_factor, cho_solve
+from scipy import sparse
 
 from drotheory.arrays import Array
+from drotheory.estimators.curvature import Factored, Implicit
 from drotheory.estimators.duality import lower_bound
 from drotheory.estimators.frames import frame_at
 from drotheory.estimators.problem import Point, Problem
 
 _CUT = 0.1  # of the price, after a stage of one step. Harder stages cut it less
 _TRIALS = 60  # in a line search
+#: Forming the Hessian takes a square matrix of the coefficients, and a row of them for each
+#: example. Up to the first sizes that is the quicker way, and up to the second it is possible.
+_SMALL, _MOST = (400, 2**22), (5_000, 2**28)
 
 
 class Solution(NamedTuple):
@@ -25,6 +30,7 @@ class Solution(NamedTuple):
 
 def minimise(problem: Problem, tol: float, max_iter: int) -> Solution:
     d, k = problem.features.shape[1], problem.loss.k
+    is_formed = _forms_hessian(problem)
     scores = problem.scores(theta := np.zeros((d, k)))
     start = float(problem.q @ problem.means(problem.loss.at(scores)))
     point = problem.at(theta, scores, start or 1.0, problem.q)
@@ -38,14 +44,18 @@ def minimise(problem: Problem, tol: float, max_iter: int) -> Solution:
             best, least = point, reached
         # A perfect fit has no relative gap, so there the goal is the losses' rounding.
         goal = max(tol * least, float(best.p @ problem.loss.resolution(best.local)))
-        bias, frame = objective - point.linear, frame_at(problem, point)
-        shifting, drift = problem.shifting(point, frame.basis)
-        gradient = point.gradient.ravel() @ frame.basis
-        step = _solve(shifting, -gradient)
-        decrement = -float(step @ gradient)
+        if is_formed and sparse.issparse(problem.features):
+            problem = replace(problem, features=problem.features.toarray())
+        hessian: Factored | Implicit = (
+            Factored(problem, point, frame_at(problem, point))
+            if is_formed
+            else Implicit(problem, point)
+        )
+        bias, step = objective - point.linear, -hessian.solve(hessian.gradient)
+        decrement = -float(step @ hessian.gradient)
         is_near = least - point.linear <= goal  # then these weights need only Newton's last steps
         is_worth_bounding = (is_near and decrement <= goal) or steps == max_iter
-        if is_worth_bounding and (lower := lower_bound(problem, point, frame)) > bound:
+        if is_worth_bounding and (lower := lower_bound(problem, point, hessian, goal)) > bound:
             bound, dual = lower, point.p
         if least - bound <= goal:
             break
@@ -55,15 +65,34 @@ def minimise(problem: Problem, tol: float, max_iter: int) -> Solution:
             cut, effort = min(_CUT * effort, 1 if point.weights.recentres else 0.5), 0
             # Where the next stage's minimiser is, if the same weights stay free.
             if point.weights.recentres:
-                step = -_solve(shifting / cut, gradient + drift / cut)
+                step = -hessian.solve(hessian.gradient + hessian.drift / cut, cut)
             else:
-                step -= (1 - cut) * _solve(shifting, drift)
-            point = _next_stage(problem, point, (frame.basis @ step).reshape(d, k), cut)
+                step -= (1 - cut) * hessian.solve(hessian.drift)
+            point = _next_stage(problem, point, hessian.move(step), cut)
         else:
-            point = _line_search(problem, point, (frame.basis @ step).reshape(d, k))
+            point = _line_search(problem, point, hessian.move(step))
+        is_formed = is_formed or (hessian.stalled and _is_within(problem, *_MOST))
     least = problem.objective(best.theta)  # afresh, since the scores were carried along
     gap = max(least - bound, 0.0)
     return Solution(best.theta, dual, least, gap, steps, gap <= 2 * goal)
+
+
+def _is_within(problem: Problem, coefficients: int, entries: int) -> bool:
+    n, size = problem.features.shape[0], (problem.features.shape[1] - 1) * problem.loss.k
+    return bool(size <= coefficients and n * size <= entries)
+
+
+def _forms_hessian(problem: Problem) -> bool:
+    """With no ridge, only the Hessian finds the flat directions that the gap must check."""
+    if problem.ridge[:-1].all():
+        entries = (_SMALL if sparse.issparse(problem.features) else _MOST)[1]
+        return _is_within(problem, _SMALL[0], entries)
+    if not _is_within(problem, *_MOST):
+        raise ValueError(
+            f"With no ridge, this is past the limits of {_MOST[0]:,} coefficients and "
+            f"{_MOST[1]:,} examples × coefficients; pass an alpha above 0."
+        )
+    return True
 
 
 def _next_stage(problem: Problem, point: Point, predicted: Array, cut: float) -> Point:
@@ -105,9 +134,3 @@ def _next_trial(low: _Trial, high: _Trial, *latest: _Trial) -> float:
             return t
     meeting = (high.slope * width - high.point.value + low.point.value) / (high.slope - low.slope)
     return low.t + min(max(meeting, 0.01 * width), 0.9 * width)
-
-
-def _solve(shifting: Array, vector: Array) -> Array:
-    """With the Hessian I + shifting, whose diagonal is nudged by the size of its rounding."""
-    hessian = shifting + np.diag(1 + 1e-14 * len(vector) * shifting.diagonal())
-    return cho_solve(cho_factor(hessian), vector) if len(vector) else vector

@@ -1,6 +1,7 @@
 """risk(losses) + ½ Σ ridge·θ², with the risk smoothed: its value and derivatives at a point."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import combinations_with_replacement
 from typing import Any, NamedTuple
 
@@ -31,7 +32,7 @@ class Point(NamedTuple):
 
 @dataclass(frozen=True)
 class Problem:
-    features: Array  # (n, d), each column in [−1, 1]
+    features: Array  # (n, d), each column in [−1, 1]. It may be sparse, unless a Hessian is formed
     offsets: Array  # (d,): the size of what centring took from each column, whose rounding stays
     ridge: Array  # (d, 1)
     loss: Loss
@@ -39,22 +40,30 @@ class Problem:
     q: Array  # of each group, or of each example
     pool: Any  # the sparse matrix from losses to the groups' means, or None
 
+    @cached_property
+    def transposed(self) -> Array:
+        return self.features.T
+
+    @cached_property
+    def squares(self) -> Array:
+        return self.features**2
+
     def at(self, theta: Array, scores: Array, price: float, centre: Array) -> Point:
         local, pull = self.loss.at(scores), self.ridge * theta
         means = self.means(local)
         weights = smoothed(self.risk, means, self.q, price, centre)
         p = weights.p if self.pool is None else weights.p @ self.pool
         linear = weights.p @ means + np.vdot(theta, pull) / 2 - weights.penalty
-        gradient = np.dot(self.features.T, p[:, None] * local.slopes) + pull
+        gradient = self.transposed.dot(p[:, None] * local.slopes) + pull
         return Point(theta, scores, price, centre, local, means, weights, p, linear, gradient)
 
     def moved(self, point: Point, step: Array, price: float, centre: Array) -> Point:
         """The scores are carried along, so that cancellation in them does not roughen the path."""
-        scores = point.scores + np.dot(self.features, step)
+        scores = point.scores + self.features.dot(step)
         return self.at(point.theta + step, scores, price, centre)
 
     def scores(self, theta: Array) -> Array:
-        return np.dot(self.features, theta) + self.loss.origin
+        return self.features.dot(theta) + self.loss.origin
 
     def means(self, local: Local) -> Array:
         return local.values if self.pool is None else self.pool @ local.values
@@ -63,6 +72,35 @@ class Problem:
         if means is None:
             means = self.means(self.loss.at(self.scores(theta)))
         return float(self.risk.value(means, self.q) + np.vdot(theta, self.ridge * theta) / 2)
+
+    def shift(self, point: Point, changes: Array) -> Array:
+        """How the examples' weights answer a change in their losses."""
+        weights, shift = point.weights, np.zeros(len(self.q))
+        means = changes if self.pool is None else self.pool @ changes
+        shift[weights.free] = np.sqrt(weights.rates) * weights.root(means[weights.free, None])[:, 0]
+        return shift if self.pool is None else shift @ self.pool
+
+    def hessian_times(self, point: Point, step: Array, shifting: float) -> Array:
+        """The weights move `shifting` times as fast as they do at this price."""
+        loss, local, logits = self.loss, point.local, self.logits(step)
+        errors = point.p * loss.change(local, logits)
+        if shifting:
+            changes = np.einsum("ci,ci->i", loss.signed(local.errors), logits)
+            errors += shifting * self.shift(point, changes) * local.errors
+        if self._mixes_coefficients:
+            return (loss.signed(errors) @ self.features).T @ loss.contrasts + self.ridge * step
+        return self.transposed.dot(loss.slopes(errors)) + self.ridge * step
+
+    def logits(self, step: Array) -> Array:
+        """How a step moves them, with a column for each example."""
+        if self._mixes_coefficients:
+            return (self.loss.contrasts @ step.T) @ self.transposed
+        return self.loss.contrasts.dot(self.features.dot(step).T)
+
+    @cached_property
+    def _mixes_coefficients(self) -> bool:
+        """The contrasts cost classes² a row, so they go to whichever side has fewer rows."""
+        return bool(self.loss.k > 1 and self.features.shape[1] < self.features.shape[0])
 
     def fixed_hessian(self, point: Point) -> Array:
         """With the weights held still."""
@@ -84,7 +122,7 @@ class Problem:
         steps = directions.reshape(d, k, m)
         moves = np.tensordot(self.features, steps, 1)
         for j in range(m):
-            change = self.loss.change(point.local, moves[..., j])
+            change = self.loss.change(point.local, self.loss.contrasts.dot(moves[..., j].T))
             moves[..., j] = point.p[:, None] * self.loss.slopes(change)
         products = np.tensordot(self.features.T, moves, 1) + self.ridge[..., None] * steps
         return products.reshape(d * k, m)

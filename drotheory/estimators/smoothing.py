@@ -45,7 +45,10 @@ class Smoothed(NamedTuple):
         if count == 0:
             return x
         shares = self.rates / np.bincount(self.blocks, self.rates)[self.blocks]
-        means = sparse.csc_array((shares, self.blocks, np.arange(count + 1))) @ x
+        if x.shape[1] == 1:  # as in each product with the Hessian, where set-up would dominate
+            means = np.bincount(self.blocks, shares * x[:, 0])[:, None]
+        else:
+            means = sparse.csc_array((shares, self.blocks, np.arange(count + 1))) @ x
         x = x - (means if len(means) == 1 else means[self.blocks])
         x *= np.sqrt(self.rates)[:, None]
         return x

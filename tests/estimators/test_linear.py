@@ -114,7 +114,7 @@ def test_choosing_a_radius_with_groups_from_a_data_frame():
         (DRORegressor(TopK(2, 1)), 1, "pass CVaR"),
         (DRORegressor(alpha=-1), 1, "alpha is -1"),
         (DROClassifier(max_iter=0), 1, "max_iter is 0"),
-        (DROClassifier(), 10**6, "past the limits"),
+        (DROClassifier(alpha=0), 10**6, "past the limits"),
     ],
 )
 def test_bad_input(model, width, cause):
@@ -128,6 +128,22 @@ def test_a_series_in_another_order_than_the_rows_is_refused(model, name):
     X = pytest.importorskip("pandas").DataFrame({"a": [1, 2, 3, 4]})
     with pytest.raises(ValueError, match="index of X in another order"):
         model().fit(X, [0, 1, 0, 1], **{name: X.a[::-1]})
+
+
+@pytest.mark.parametrize("routing", [False, True])
+def test_errors_are_scored_in_a_dict_with_sample_weight(routing):
+    X, y = noisy_labels(100)
+    weights, model = 1.0 + np.arange(100) % 3, RidgeClassifier()
+    scoring, folds = {"errors": RiskScorer(CVaR(0.9), loss="error")}, KFold(2)
+    with sklearn.config_context(enable_metadata_routing=routing):
+        if routing:
+            model.set_fit_request(sample_weight=True)
+        search = GridSearchCV(model, {}, scoring=scoring, cv=folds, refit=False)
+        search.fit(X, y, sample_weight=weights)
+    accuracy = model.fit(X[50:], y[50:], weights[50:]).score(X[:50], y[:50], weights[:50])
+    assert search.cv_results_["split0_test_errors"] == pytest.approx((accuracy - 1) / 0.9)
+    with pytest.raises(ValueError, match="no classifier"):
+        scoring["errors"](Ridge().fit(X, y), X, y)
 
 
 def test_a_classifier_with_no_probabilities_is_refused_by_name():
@@ -208,6 +224,13 @@ def test_a_bad_proposal_gives_no_false_bound(alpha, monkeypatch):
     with pytest.warns(ConvergenceWarning):
         model = DROClassifier(CVaR(1), alpha, max_iter=20).fit(X, y)
     assert model.objective_ - model.dual_gap_ <= least < model.objective_ - 0.1
+
+
+def test_features_that_the_ridge_drowns_are_named():
+    X, y = noisy_labels(500)
+    with pytest.warns(UserWarning, match="vary by about 1.4e-09.*scale them"):
+        DROClassifier().fit(1e-9 * X, y)
+    assert DROClassifier(alpha=0).fit(1e-9 * X, y).score(1e-9 * X, y) > 0.6
 
 
 def test_weights_outside_the_set_are_charged():
