@@ -163,7 +163,7 @@ def test_a_symmetric_set_of_ones_own_is_bounded():
 @pytest.mark.parametrize(
     ("change", "message"),
     [
-        ({"method": "hoeffding"}, "'band', 'dkw' or 'betting'"),
+        ({"method": "hoeffding"}, "'band', 'dkw', 'betting' or 'binomial'"),
         ({"side": "both"}, "'upper' or 'lower'"),
         ({"method": "betting", "P": dro.LpBall(3, 2)}, "one level of CVaR"),
         ({"side": "lower", "P": dro.LpBall(3, 2)}, "no lower bound"),
