@@ -6,6 +6,8 @@ from typing import TypeAlias
 import torch
 from torch import Tensor
 
+from drotheory.arrays import widest_type
+
 
 @dataclass(frozen=True)
 class Dense:
@@ -81,7 +83,7 @@ Block: TypeAlias = Dense | Factored | Unused
 
 def widest(x: Tensor) -> Tensor:
     """float64 wherever there is one, on a GPU too: it takes only one addition a chunk."""
-    return x if x.device.type == "mps" else x.double()
+    return x.to(widest_type(x))
 
 
 def _single(x: Tensor) -> Tensor:

@@ -143,7 +143,7 @@ def _to_numpy(x: Array) -> Array:
     if not arrays.is_tensor(x):
         return x
     try:
-        return (x.double() if x.is_floating_point() else x).numpy(force=True)
+        return (x.cpu().double() if x.is_floating_point() else x).numpy(force=True)
     except RuntimeError:  # inside torch.func, where a tensor has no memory of its own
         return np.array(x.tolist())
 

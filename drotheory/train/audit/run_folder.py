@@ -6,24 +6,20 @@ from pathlib import Path
 from typing import Any
 
 import torch
-from torch import Tensor, nn
+from torch import Tensor
 
 from drotheory.train.audit.assembly import Progress, audit
 from drotheory.train.audit.options import Options
 from drotheory.train.audit.result import Audit
 from drotheory.train.audit.subject import Bounded, Subject
 from drotheory.train.batches import Examples, Normaliser, augmented
+from drotheory.train.evaluation import cross_entropy
 from drotheory.train.loaders import Loader
 from drotheory.train.objective import Objective
 from drotheory.train.run import Run
 
 #: It is smooth, and ranks examples as the cross-entropy does.
 MISSED = Bounded("1 − p(label)", 0.0, 1.0, lambda entropy: -torch.expm1(-entropy.clamp(min=0)))
-
-
-def cross_entropy(outputs: Tensor, targets: Tensor) -> Tensor:
-    # In float32 a loss below 1e-7 would round to zero, and a fitted network has many.
-    return nn.functional.cross_entropy(outputs.double(), targets, reduction="none")
 
 
 def audit_run(
