@@ -2,10 +2,12 @@
 
 import time
 from functools import partial
+from pathlib import Path
 
 import numpy as np
+import sklearn
 from scipy import sparse
-from sklearn.feature_extraction.text import TfidfTransformer
+from sklearn.feature_extraction.text import TfidfTransformer, TfidfVectorizer
 from sklearn.linear_model import LogisticRegression
 from threadpoolctl import threadpool_limits
 
@@ -24,6 +26,19 @@ def text(is_zipf, n=5000, d=30_000):
     return X, 3 * (scores - scores.mean()) + rng.logistic(size=n) > 0
 
 
+def source(n=5000, d=15_000):
+    """Real text: paragraphs of scikit-learn's source, and whether each is in four subpackages."""
+    found = [
+        (paragraph, file.parent.name in ("ensemble", "linear_model", "metrics", "svm"))
+        for file in sorted(Path(sklearn.__file__).parent.glob("*/*.py"))
+        for paragraph in file.read_text("utf-8").split("\n\n")
+        if len(paragraph) > 200
+    ]
+    chosen = np.random.default_rng(0).permutation(len(found))[:n]
+    paragraphs, y = zip(*(found[i] for i in chosen), strict=True)
+    return TfidfVectorizer(ngram_range=(1, 2), max_features=d).fit_transform(paragraphs), y
+
+
 def classes(n=5000, d=50, count=100):
     rng = np.random.default_rng(0)
     y = np.arange(n) % count
@@ -33,6 +48,7 @@ def classes(n=5000, d=50, count=100):
 CASES = {
     "5,000 × 30,000, even words": (partial(text, False), [CVaR(0.1), CVaR(0.5), None]),
     "5,000 × 30,000, Zipf's law": (partial(text, True), [CVaR(0.1), CVaR(0.5), None]),
+    "5,000 × 15,000, real text": (source, [CVaR(0.1), CVaR(0.5), None]),
     "5,000 × 50, 100 classes": (classes, [None]),
 }
 
