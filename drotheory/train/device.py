@@ -101,7 +101,8 @@ def _older_cudnn_switch_off() -> Iterator[None]:
 
     Setting it would part convolutions from their parent switch for good.
     """
-    cudnn: Any = torch.backends.cudnn
+    backends: Any = torch.backends
+    cudnn = backends.cudnn
     read, parent = torch._C._get_cudnn_allow_tf32, cudnn.fp32_precision
     readers = (torch._C, "_get_cudnn_allow_tf32"), (vars(type(cudnn))["allow_tf32"], "getter")
     try:
@@ -116,7 +117,7 @@ def _older_cudnn_switch_off() -> Iterator[None]:
         except RuntimeError:
             is_on = False
         if not is_on:  # the model wrote back what it had read
-            cudnn.fp32_precision = "none" if parent == torch.backends.fp32_precision else parent
+            cudnn.fp32_precision = "none" if parent == backends.fp32_precision else parent
             cudnn.allow_tf32 = True
 
 

@@ -6,7 +6,7 @@ import threading
 import warnings
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
-from typing import Any, Self
+from typing import Any, Self, cast
 
 import numpy as np
 import torch
@@ -59,7 +59,7 @@ class Modules:
             # Registering it would give it a new key each time, and a compiled model a new graph.
             _global_forward_pre_hooks[_HOOK_KEY] = _hook
         # Not catch_warnings, after which every warning that was shown once is shown again.
-        self._filters: Any = warnings.filters
+        self._filters = cast(list[Any], warnings.filters)
         self._filters.insert(0, _UNWARNED)
         return self
 
@@ -97,7 +97,7 @@ class Modules:
                 self._set_aside(module, self._undo)
 
     def _set_aside(self, module: nn.Module, undo: ExitStack) -> None:
-        if isinstance(module, LazyModuleMixin) and module.has_uninitialized_params():  # type: ignore[misc]
+        if isinstance(module, LazyModuleMixin) and module.has_uninitialized_params():
             raise ValueError(
                 f"{type(module).__name__} has no parameters yet, and drawing them cannot be "
                 "repeated; call the model once first."
