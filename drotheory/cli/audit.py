@@ -24,6 +24,9 @@ def command(
     format: Annotated[Format, typer.Option(help="The kind of image.")] = Format.png,
     delta: Annotated[float, typer.Option(help="The chance that a bound may fail.")] = 0.05,
     level: Annotated[float, typer.Option(help="The share α of the set P(αm).")] = 0.2,
+    errors: Annotated[
+        bool, typer.Option("--errors", help="Certify the error rate, and not 1 − p(label).")
+    ] = False,
     examples: Annotated[
         int, typer.Option(help="Training examples for Theorem 1's two quantities.")
     ] = 2048,
@@ -47,7 +50,7 @@ def command(
         folder = out or run / "audit"
         try:
             with on_device(smaller="--examples"):
-                audit = _measured(run, folder, format, options, device, data)
+                audit = _measured(run, folder, format, options, device, data, errors=errors)
         except RunFailedError as error:
             typer.echo(f"error: {error}", err=True)
             raise typer.Exit(1) from error
@@ -56,7 +59,14 @@ def command(
 
 
 def _measured(
-    folder: Path, out: Path, format: Format, options: "Options", device: str, source: str | None
+    folder: Path,
+    out: Path,
+    format: Format,
+    options: "Options",
+    device: str,
+    source: str | None,
+    *,
+    errors: bool,
 ) -> "Audit":
     from drotheory.plots.audit import NAMES
     from drotheory.report.audit import outputs
@@ -66,7 +76,7 @@ def _measured(
 
     run, chosen = Run(folder), choose(device)
     run.model()  # a run with no checkpoint is refused before any folder is made
-    names = [name for name in NAMES if options.sign_steps or name != "signs"]
+    names = [name for name in NAMES if (options.sign_steps and not errors) or name != "signs"]
     Outputs().reserve(outputs(out, format.value, names))
     with progress() as bar:
         task = bar.add_task("", total=None)
@@ -76,7 +86,7 @@ def _measured(
             if bar.disable:
                 print(f"[{done}/{total}] {what}", file=sys.stderr)
 
-        return audit_run(run, options, device=chosen, source=source, progress=step)
+        return audit_run(run, options, device=chosen, source=source, errors=errors, progress=step)
 
 
 def _show(audit: "Audit", page: Path, *, as_json: bool) -> None:

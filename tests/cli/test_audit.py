@@ -71,6 +71,15 @@ def test_robust_losses_and_the_finite_class_bound_match_the_model(audited):
     assert not record["sets"]["wsgd"]["bounds"]["held_out"][-1]["vacuous"]
 
 
+def test_errors_are_those_of_the_model(audited, tmp_path):
+    run = audited[0]
+    assert call("audit", run.folder, *QUICK, "--errors", "--out", tmp_path).exit_code == 0
+    record, (inputs, labels) = audits.read(tmp_path / "audit.json"), run.data().test
+    rates = [float((run.model(e)(inputs).argmax(1) != labels).double().mean()) for e in (1, 2)]
+    assert record["sets"]["mean"]["loss"]["test"] == pytest.approx(rates)
+    assert record["loss"] == "the 0-1 error"
+
+
 def test_theorem_1_predicts_real_batches(audited):
     for gradients in audited[1]["gradients"]:
         single, *larger = gradients["updates"]

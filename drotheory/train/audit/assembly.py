@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from itertools import count
 from typing import Any
 
@@ -36,6 +36,8 @@ Progress = Callable[[str, int, int], object]
 
 @full_float32()
 def audit(subject: Subject, options: Options, progress: Progress | None) -> audits.Audit:
+    if subject.errors is not None:  # they have no gradient to fit signs by
+        options = replace(options, sign_steps=0)
     with subject.lent():
         torch.default_generator.manual_seed(options.seed)  # which a loader shuffles by
         subject.load(list(subject.checkpoints)[-1])
@@ -127,7 +129,7 @@ def _sign_fit(
 def _estimates(
     subject: Subject, few: Pool, batch_size: int, ball: audits.Set, m: int, delta: float
 ) -> dict[str, audits.Estimated]:
-    if not (L := constants.lipschitz(subject, few)) > 0:
+    if subject.errors is not None or not (L := constants.lipschitz(subject, few)) > 0:
         return {}  # as for a 0-1 loss, which is flat wherever it is seen and yet not Lipschitz
     found = {}
     if theorem_2 := estimated.theorem_2(subject, few, min(batch_size, len(few)), L):

@@ -11,6 +11,7 @@ from scipy.spatial.distance import pdist
 from drotheory import bounds
 from drotheory.arrays import Array
 from drotheory.bounds import Bound
+from drotheory.bounds.rules import Method
 from drotheory.complexity import Estimate, covering_number, rademacher
 from drotheory.weights import TopK, WeightSet, robust_loss
 
@@ -51,7 +52,7 @@ def theorem_3(test: Array, P: WeightSet, *, complexity: float, delta: float) -> 
 
 
 def vanishing(
-    test: Array, P: WeightSet, *, plain: Estimate, hypotheses: int, delta: float
+    test: Array, P: WeightSet, *, plain: Estimate, hypotheses: int, delta: float, method: Method
 ) -> dict[str, list[Bound]]:
     """Our three bounds at each checkpoint. There are none if P has negative weights."""
     if not P.nonnegative:
@@ -64,7 +65,9 @@ def vanishing(
 
     rest = (1 - SAMPLING_SHARE) * delta
     return {
-        "held_out": bounds.held_out(test, P, loss_range=(0, 1), delta=delta, hypotheses=hypotheses),
+        "held_out": bounds.held_out(
+            test, P, loss_range=(0, 1), delta=delta, hypotheses=hypotheses, method=method
+        ),
         "finite_class": from_own(
             [
                 bounds.finite_class(

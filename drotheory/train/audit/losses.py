@@ -32,6 +32,10 @@ def measure(subject: Subject, checkpoint: int, test: list[Batch]) -> tuple[Losse
     def rows(train: Tensor, test: Tensor) -> Losses:
         return Losses(at_size(train.numpy(), len(test)), test.numpy())
 
+    if subject.errors is not None:
+        subject.load(checkpoint)
+        with subject.errors.reading(subject.train) as train:
+            return rows(*map(subject.errors.losses, (train, test))), rows(on_train, on_test)
     of = subject.bounded.of
     return rows(of(on_train), of(on_test)), rows(on_train, on_test)
 

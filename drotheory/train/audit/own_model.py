@@ -9,6 +9,7 @@ from drotheory.bounds.arguments import ends, positive
 from drotheory.train.audit import samplers
 from drotheory.train.audit.assembly import Progress, audit
 from drotheory.train.audit.checkpoints import Checkpoints, numbered
+from drotheory.train.audit.errors import Wrong, certifying_errors, misclassified
 from drotheory.train.audit.options import Options
 from drotheory.train.audit.result import Audit
 from drotheory.train.audit.subject import Bounded, Subject
@@ -22,10 +23,11 @@ def audit_model(
     loss: Loss,
     train: Any,
     test: Any,
-    loss_range: tuple[float, float],
+    loss_range: tuple[float, float] | None = None,
     checkpoints: Checkpoints | None = None,
     *,
     clip: bool = False,
+    errors: bool | Wrong = False,
     delta: float = Options.delta,
     level: float = Options.level,
     name: str | None = None,
@@ -51,6 +53,9 @@ def audit_model(
     cross-entropy, choose one before you look and pass `clip=True`: the bounds are then about the
     clipped loss.
 
+    With `errors=True` and no range, they are about a classifier's error rate, and Theorem 1 is
+    still about `loss`. A function `errors(outputs, targets)` may say which examples are wrong.
+
     `checkpoints` are state dicts, models or paths, in a list or by epoch in a dict. They are
     audited in place of the model's present weights, and the last is reported on. The model is left
     as found.
@@ -60,7 +65,7 @@ def audit_model(
 
     docs/audit.md has the other options.
     """
-    low, high = map(float, ends(loss_range))
+    low, high = _range(loss_range, clip, errors)
     options = Options(
         delta=delta, level=level, wsgd=wsgd, examples=examples, sign_steps=sign_steps, seed=seed
     )
@@ -92,7 +97,24 @@ def audit_model(
         about={"name": name, "model": name, "data": "", "method": "", "axis": "checkpoint"}
         | {"epochs_done": last, "epochs_planned": last},
     )
+    if errors:
+        subject = certifying_errors(subject, errors if callable(errors) else misclassified)
     return Audit(audit(subject, options, progress))
+
+
+def _range(loss_range: Any, clip: bool, errors: Any) -> tuple[float, float]:
+    if not (isinstance(errors, bool) or callable(errors)):
+        raise ValueError(
+            f"errors is a {type(errors).__name__}; pass True, or a function of outputs and targets."
+        )
+    if errors and (clip or loss_range is not None):
+        raise ValueError("With errors, the bounds are about 0s and 1s; pass no loss_range or clip.")
+    if not errors and loss_range is None:
+        raise ValueError(
+            "Pass a loss_range to certify the loss, or errors=True for the error rate."
+        )
+    low, high = ends((0, 1) if errors else loss_range)
+    return float(low), float(high)
 
 
 def _loader(data: Any) -> Loader:

@@ -5,6 +5,7 @@ from functools import partial
 
 import numpy as np
 
+from drotheory.bounds.rules import Method
 from drotheory.files import audits
 from drotheory.train.audit import entries, gaps, guarantees, sets
 from drotheory.train.audit.losses import Losses
@@ -30,11 +31,12 @@ def measure(
     complexity = partial(guarantees.complexity, test, delta=delta, draws=draws, seed=seed)
     plain = complexity(named["mean"][1])
     rng, rest = np.random.default_rng(seed), (1 - guarantees.SAMPLING_SHARE) * delta
+    method: Method = "band" if subject.errors is None else "binomial"
     for name, (label, P) in named.items():
         sampled = plain if name == "mean" else complexity(P)
         covered = guarantees.theorem_4(nets, P)
         found = guarantees.vanishing(
-            test, P, plain=plain, hypotheses=subject.hypotheses, delta=delta
+            test, P, plain=plain, hypotheses=subject.hypotheses, delta=delta, method=method
         ) | {
             "theorem_3": guarantees.theorem_3(test, P, complexity=sampled.high, delta=rest),
             "theorem_3_by_4": guarantees.theorem_3(test, P, complexity=covered.value, delta=delta),

@@ -9,6 +9,7 @@ import torch
 from torch import Tensor
 
 from drotheory.train.audit.assembly import Progress, audit
+from drotheory.train.audit.errors import certifying_errors, misclassified
 from drotheory.train.audit.options import Options
 from drotheory.train.audit.result import Audit
 from drotheory.train.audit.subject import Bounded, Subject
@@ -28,6 +29,7 @@ def audit_run(
     *,
     device: torch.device,
     source: str | None = None,
+    errors: bool = False,
     progress: Progress | None = None,
 ) -> Audit:
     """Measure every kept checkpoint of a run. Nothing in its folder is changed."""
@@ -53,6 +55,8 @@ def audit_run(
             "epochs_planned": settings.epochs,
         },
     )
+    if errors:
+        subject = certifying_errors(subject, misclassified)
     return Audit(audit(subject, replace(options, wsgd=options.wsgd or settings.wsgd), progress))
 
 

@@ -47,6 +47,8 @@ class Subject:
     learning_rate: float | None = None
     #: A checkpoint's training and test losses, if they are known already.
     stored: Callable[[int], tuple[Any, Any]] | None = None
+    #: The model's 0-1 errors, if the bounds are about them. `bounded` then only names their range.
+    errors: Objective | None = None
     #: Whether a loss outside [low, high] is an error.
     is_strict: bool = False
     #: The mode of Theorem 1's step, and what training does to the inputs. The rest uses neither.
