@@ -64,7 +64,7 @@ def lemma_2_step_repaired(m: int, P: Any, sigma: Any, losses: Any) -> Any:
 
 @stated(
     "The robust loss bounds the complexity",
-    "repaired",
+    "ours",
     r"""If $\inner > 0$, then for any class,
     $$\rad(\Theta) \le \left(\frac{1}{\sqrt{m}} + \frac{2}{m \, \inner}\right) \sup_{\theta \in
     \Theta} \robust(\theta).$$""",
@@ -77,7 +77,7 @@ def lemma_2_step_repaired(m: int, P: Any, sigma: Any, losses: Any) -> Any:
     budget=4000,
 )
 def complexity(m: int, P: Any, H: int, losses: Any) -> Any:
-    """Rad ≤ (1/√m + 2/(m·rad∞)) × the largest robust loss of the class."""
+    """Ours: Rad ≤ (1/√m + 2/(m·rad∞)) × the largest robust loss of the class."""
     v.assume(P.inner_radius(inf) > 0)
     signs, most, b = v.signs(m), dro.robust_loss(losses, P).max(), 2 / (m * P.inner_radius(inf))
 

@@ -85,11 +85,12 @@ def check_within(
     budgets: tuple[int, int],
     false_alarm: float,
     starts: Starts,
+    floor: float = 1,
 ) -> Result:
     """A check with one budget for the search, and one for the provers, which may be 0."""
     end = time.monotonic() + seconds
     search = Search(claim, seed, budgets[0], end - RESERVE * seconds if seconds < math.inf else end)
-    search.certifier.deadline, search.for_provers = end, budgets[1]
+    search.certifier.deadline, search.for_provers, search.floor = end, budgets[1], floor
     result = run_until(end, lambda: _settle(search, int(seed), false_alarm, starts))
     return result if isinstance(result, Result) else interrupted(search, int(seed), result)
 
@@ -282,7 +283,7 @@ def _after_a_proof(search: Search, proof: Attempt, seen: list[Trial], best: list
 def _attempt(search: Search) -> Attempt | None:
     if search.space.pinned or search.sampled or isinstance(search.claim.tolerance, int | float):
         return None
-    attempt = Strategy(search.certifier, search.for_provers, search.deadline).prove()
+    attempt = Strategy(search.certifier, search.for_provers, search.deadline, search.floor).prove()
     attempt = _replayed(search, attempt)
     search.cut_short |= attempt.ran_out_of_time
     search.unproved = attempt.unproved

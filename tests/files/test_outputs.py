@@ -147,6 +147,7 @@ MAY_WRITE = {
     "files/atomic.py": "it is the bottom of the mechanism",
     "files/outputs.py": "it is the mechanism",
     "plots/render.py: figure.savefig": "into memory",
+    "verify/along/found.py: figure.savefig": "into memory",
     "train/records.py": "in a run's folder, which was empty",
     "train/folder.py: draft.unlink": "its own drafts",
     "train/data/cache.py": "in the cache",

@@ -17,6 +17,8 @@ from drotheory.verify.language.results import Verdict
 Step = Whole | AtValue
 #: A case is passed on again if its height fell by this much, and for so many rounds at most.
 GAIN, MOST_ROUNDS = 2e-3, 8
+#: So many proofs are tried at once. The failures of the last wave are most of an envelope's time.
+WAVE = 2
 
 
 class Plan:
@@ -89,7 +91,7 @@ class Plan:
         while wave := hopeful[:size]:
             yield [self._settle(x, proves=True) for x in wave]
             is_proved = self._points[wave[-1]].verdict is Verdict.PROVED
-            hopeful, size = hopeful[size:] if is_proved else [], 2 * size
+            hopeful, size = hopeful[size:] if is_proved else [], WAVE
         if left := [x for x in left if not self._points[x].verdict]:
             yield [self._settle(x, proves=False) for x in left]
 

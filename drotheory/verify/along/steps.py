@@ -25,8 +25,8 @@ from drotheory.verify.search.sizes import mark_sizes
 
 #: The shares of a claim's budget: to search from nothing, from other cases, and in a verdict.
 COLD, WARM, BRIEF, SAMPLED = 1 / 16, 1 / 40, 1 / 80, 1 / 10
-#: The provers' share. Most proofs need far less, and a failed attempt takes it all.
-PROOF = 1 / 4
+#: The provers' share, for the whole claim and at a value. A failed attempt takes it all.
+WHOLE, AT_A_VALUE = 1 / 3, 1 / 8
 #: A run among functions is dear, and finds little that a program does not.
 AMONG_FUNCTIONS = 60
 #: The chance that sampling refutes a true claim at any of the values.
@@ -44,11 +44,11 @@ class Settings:
     def budget(self, claim: Claim, share: float) -> int:
         return max(math.ceil(claim.budget * self.effort * share), 100)
 
-    def check(self, claim: Claim, share: float, proves: bool, starts: Any = ()) -> Result:
-        proving = PROOF if dimensions(claim) is None else 1
-        budgets = self.budget(claim, share), self.budget(claim, proving) * proves
+    def check(self, claim: Claim, share: float, proving: float, starts: Any = ()) -> Result:
+        for_provers = self.budget(claim, proving if dimensions(claim) is None else 1)
+        budgets = self.budget(claim, share), for_provers if proving else 0
         false_alarm = FALSE_ALARM / self.count
-        return check_within(claim, self.seed, self.seconds, budgets, false_alarm, starts)
+        return check_within(claim, self.seed, self.seconds, budgets, false_alarm, starts, proving)
 
 
 @dataclass(frozen=True)
@@ -60,7 +60,7 @@ class Whole:
     def __call__(self, claim: Claim) -> Point:
         if dimensions(claim) is None:  # programs go one size at a time anyway
             with suppress(ClaimError):  # perhaps at a value that was not asked for
-                result = self.settings.check(claim, BRIEF, proves=True)
+                result = self.settings.check(claim, BRIEF, WHOLE)
                 return Point(verdict=result.verdict, evidence=result.evidence)
         return Point()
 
@@ -140,7 +140,8 @@ class Settle(AtValue):
         is_searched = not known.is_drawn and dimensions(claim) is None
         starts = [_start(known)] if known.case and is_searched else []
         share = SAMPLED if known.is_sampled else COLD if known.is_complete else BRIEF
-        result = settings.check(pinned, share, self.proves and not is_dependent, starts)
+        proving = AT_A_VALUE if self.proves and not is_dependent else 0
+        result = settings.check(pinned, share, proving, starts)
         known = replace(known, verdict=result.verdict, evidence=result.evidence)
         if result.worst and not known.fails:
             return replace(known, case=result.worst, fails=True)

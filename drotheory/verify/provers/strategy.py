@@ -79,10 +79,14 @@ class Kind:
 
 
 class Strategy:
-    def __init__(self, certifier: Certifier, budget: int, deadline: float) -> None:
+    def __init__(
+        self, certifier: Certifier, budget: int, deadline: float, floor: float = 1
+    ) -> None:
+        """However small the budget, the provers get `floor` of their usual work."""
+        self._floor = floor
         self._certifier, self._claim = certifier, certifier.reader.claim
         self._budget, self._deadline = budget, deadline
-        self._work = Work(ALGEBRA_WORK, deadline)
+        self._work = Work(ALGEBRA_WORK * floor, deadline)
         self._ledger = Ledger(certifier.reader, self._work.spend)
         #: None for a claim whose proof is under way, so that none is a step of its own.
         self._lemmas: dict[Claim, Proof | None] = {self._claim: None}
@@ -124,7 +128,7 @@ class Strategy:
         return attempt
 
     def _by_formula(self, formula: ByFormula, share: float) -> bool:
-        effort = max(self._budget / self._claim.budget, 1)
+        effort = max(self._budget / self._claim.budget, self._floor)
         work = Work((FORMULA_WORK * share + STEP_WORK * formula.steps) * effort, self._deadline)
         if proof := formula.prove(work, self._solver(work)):
             self._attempt.proof, self._attempt.evidence = proof, formula.method
@@ -210,14 +214,14 @@ class Strategy:
         return self._covers({}, 1, MOST_SIZES + self._size[1].hi - self._size[1].lo + 1)
 
     def _by_z3(self) -> None:
-        effort, now = self._budget / self._claim.budget, time.monotonic()
-        self._work.left = WORK_PER_EVALUATION * max(self._budget, LEAST_BUDGET * max(effort, 0.5))
+        effort, now = max(self._budget / self._claim.budget, self._floor / 2), time.monotonic()
+        self._work.left = WORK_PER_EVALUATION * max(self._budget, LEAST_BUDGET * effort)
         self._work.deadline = now + TIME_SHARE * (self._deadline - now)
         self._z3 = self._solver(self._work)
         self._ledger.provers = (self._z3,)
         size = self._size
         if size is None or not MOST_SQUARED <= size[1].hi - size[1].lo < MOST_MEMBERS:
-            self._z3.others = self._dear_provers(max(effort, 0.5) * (0.1 if size else 1))
+            self._z3.others = self._dear_provers(effort * (0.1 if size else 1))
             # Where z3 finds a failure, that may be for want of knowing exp and log.
             self._ledger.provers = (self._z3, self._z3.others[0])
         is_long = size is None or size[1].hi - size[1].lo >= MOST_MEMBERS

@@ -54,6 +54,8 @@ class Search:
         self.budget, self.deadline, self.cost = budget, deadline, Cost()
         #: The budget that the provers' work is in proportion to.
         self.for_provers = budget
+        #: The share of their usual work that they get, however small that budget is.
+        self.floor = 1.0
         self.used, self.cut_short, self.sums = 0, False, Sums()
         #: What stopped the attempt at a proof.
         self.unproved: str | None = None

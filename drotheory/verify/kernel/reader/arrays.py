@@ -235,6 +235,8 @@ class Operator(Entrywise):
         return apply(self._op, array(a) if self._op is operator.pow else a, b)
 
     def _folded(self, x: Any) -> Any:
+        if self._op is operator.pow:
+            raise Unread("NumPy's fold of powers differs from one processor to another: use a loop")
         if self._identity is None:  # only sums and products are widened
             check_not_all_truths(array(x))
         return typed(array(x), int) if array(x).dtype == bool else array(x)

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from drotheory.verify.kernel.formula import build as B
 from drotheory.verify.kernel.formula.terms import Term, term
 from drotheory.verify.kernel.logic import polynomials as P
+from drotheory.verify.kernel.logic import ranges
 from drotheory.verify.provers.binders.library import Library
 from drotheory.verify.provers.binders.state import State
 
@@ -64,6 +65,11 @@ def _of_a_product(state: State, m: P.Monomial, free: Points) -> Ends | None:
         lo, hi = (next(_known(state, x, free, side), None) for side in (-1, 1))
         if lo and hi:
             return lo, hi
+        first, last = ranges.ends(nf, x)  # a coin's draw is its own index
+        if first is not None and last is not None:
+            ends = P.to_term(first), P.to_term(last)
+            if all(end.points.isdisjoint(free) for end in ends):
+                return ends
         most = next(_known(state, term("abs", x), free, 1), None)
         return (B.neg(most), most) if most else None
     sizes = [
