@@ -96,7 +96,7 @@ class Members(Continuum):
         """The batches of P(k), where they are few enough to go through."""
         if isinstance(self.P, symbolic.Set) or not self._is_finite:
             return None
-        m, k = self.count, np.count_nonzero(self._vertex)
+        m, k = self.count, int(np.count_nonzero(np.asarray(self._vertex)))
         if self.P.k != k or math.comb(m, k) > MOST_BATCHES:
             return None
         places, is_exact = np.arange(m), hasattr(self.P.v[0], "fraction")
@@ -121,7 +121,7 @@ class Rows(Continuum):
 
     def __init__(self, each: Members, rows: Any) -> None:
         self.each, self.rows = each, rows
-        if isinstance(rows, Real) and not (isinstance(rows, Integral) and rows >= 1):
+        if isinstance(rows, Real) and not (isinstance(rows, Integral) and int(rows) >= 1):
             raise ValueError(f"count must be a whole number, 1 or more, not {rows}")
         if isinstance(rows, Integral) and not isinstance(each.P, symbolic.Set):
             super().__init__((int(rows), each.count), each.lo, each.hi)

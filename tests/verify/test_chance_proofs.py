@@ -7,6 +7,7 @@ from pathlib import Path
 
 import pytest
 
+from drotheory import verify as v
 from drotheory.verify.provers.binders import trials
 from drotheory.verify.provers.binders.attempt import ByFormula
 from drotheory.verify.provers.by_z3 import ByZ3
@@ -48,3 +49,13 @@ def test_a_bound_is_proved_and_its_near_miss_is_not(statements, monkeypatch, mod
 
 def test_a_trial_draws_one_sample_of_very_many(statements):
     assert not is_proved(statements("probability")["wald_interval"].false, 30_000)
+
+
+@pytest.mark.parametrize("c", [2, 3])
+def test_hoeffdings_bound_for_a_coin_is_proved_with_its_constant_alone(c):
+    @v.claim(n=v.integers(1, math.inf), p=v.reals(0, 1), t=v.reals(0, math.inf))
+    def coin(n, p, t):
+        S = v.iid(v.law([0, 1], [1 - p, p]), n)
+        return v.le(v.Pr(S, lambda s: s.mean() - p >= t), v.exp(-c * n * t * t))
+
+    assert is_proved(coin, 60_000) == (c == 2)

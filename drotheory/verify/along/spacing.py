@@ -23,7 +23,7 @@ def spanning(claim: Claim, name: str, lo: Number, hi: Number) -> list[Number]:
     if is_whole and hi - lo < FEW:
         return [*range(int(lo), int(hi) + 1)]
     between = (np.geomspace if 0 < 10 * lo <= hi else np.linspace)(float(lo), float(hi), COUNT)
-    digits = 3 + max(int(np.log10(max(-lo, hi) / (hi - lo))), 0) if hi > lo else 17
+    digits = 3 + max(int(np.log10(float(max(-lo, hi) / (hi - lo)))), 0) if hi > lo else 17
     inner = (round(x) if is_whole else float(f"{x:.{digits}g}") for x in between[1:-1].tolist())
     return sorted({lo, hi, *inner})
 

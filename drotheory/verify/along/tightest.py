@@ -214,9 +214,9 @@ def _descend(search: Tightening, start: Trial, evaluations: float) -> None:
         end = Edges(search).descend(start.values, evaluations)
         start = min(filter(None, [start, end]), key=objective)
     if search.sums.has_events:
-        jumps, end = AlongJump(search, start, objective, ()), search.used + evaluations / 2
+        jumps, limit = AlongJump(search, start, objective, ()), search.used + evaluations / 2
         for spread in (0, 1, 3):
-            with search.limited(end - search.used):
+            with search.limited(limit - search.used):
                 jumps.find(spread)
                 jumps.settle(0.5)
         start, evaluations = jumps.best, evaluations / 2

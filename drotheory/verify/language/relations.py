@@ -6,7 +6,7 @@ import reprlib
 from collections.abc import Callable, Iterator
 from contextvars import ContextVar
 from copy import copy
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from types import FunctionType, GeneratorType, NoneType
 from typing import Any, Literal, NoReturn
 
@@ -31,7 +31,7 @@ class Comparison:
     #: Whether it stands for a forall that was only probed. It can fail, but vouches for nothing.
     is_probe: bool = False
     #: Whether it is a step or an invariant. It must hold, but its margin is not the claim's.
-    is_step: bool = False
+    is_step: bool = field(default=False, kw_only=True)
 
     def __post_init__(self) -> None:
         if isinstance(self.left, _NOT_NUMBERS) or isinstance(self.right, _NOT_NUMBERS):
