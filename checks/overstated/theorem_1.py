@@ -12,4 +12,6 @@ OVERSTATED = [
     ),
     ("theorem-1.monotone", LESS),
     ("theorem-1.any-weights", LESS),
+    ("theorem-1.noisy", LESS),
+    ("theorem-1.one-pass", LESS),
 ]

@@ -126,3 +126,61 @@ def any_weights(m: int, vertex: Any, G: Any) -> Any:
     update = v.E(v.subsets(m, m), lambda order: ((G[:, order] @ vertex) ** 2).sum())
     full, factor = (G.mean(axis=1) ** 2).sum(), (m * (vertex @ vertex) - 1) / (m - 1)
     return v.eq(update, full + factor * ((G * G).sum() / m - full))
+
+
+NOISY_G = {
+    "n": SIZE,
+    "masses": lambda n: v.vectors(n, 0, 1, total=1),
+    "G": lambda m, n: v.matrices(m, n, -inf, inf),
+}
+
+
+def noisy_update(G: Any, masses: Any, k: int) -> Any:
+    """The mean square of a batch's mean, if example i gives G[i, w] for its own draw w."""
+    m, n = G.shape
+
+    def update(w: Any) -> Any:
+        g = G[np.arange(m), w]
+        return v.E(v.subsets(m, k), lambda batch: g[batch].mean() ** 2)
+
+    return v.E(v.iid(v.law(range(n), masses), m), update)
+
+
+def predicted(g: Any, k: int) -> Any:
+    """Theorem 1's right side, for one coordinate."""
+    m, full = len(g), g.mean() ** 2
+    return full + (m - k) / (k * (m - 1)) * ((g * g).mean() - full)
+
+
+@stated(
+    "Theorem 1 with dropout or augmentation",
+    "ours",
+    r"""Let each example draw its own noise $w$, independently. Write $g_i(w)$ for one coordinate of
+    example $i$'s gradient, $\mu_i$ for its mean, and $\sigma^2$ for the mean of the $m$ variances.
+    For a uniform batch $B$ of $k$,
+    $$\E\left(\frac{1}{k}\sum_{i \in B} g_i(w_i)\right)^2 = \bar\mu^2 + \frac{m-k}{k(m-1)}
+    \left(\frac{\|\mu\|_2^2}{m} - \bar\mu^2\right) + \frac{\sigma^2}{k}.$$
+    The squared update is the sum of this over the coordinates.""",
+)
+@v.claim("theorem-1.noisy", **EVERY_SIZE, **NOISY_G, expect="proved", budget=1000)
+def noisy(k: int, masses: Any, G: Any) -> Any:
+    """Noise within an example adds σ²/k to Theorem 1 for the mean gradients, in each coordinate."""
+    means = G @ masses
+    variance = ((G - means[:, None]) ** 2 @ masses).mean()
+    return v.eq(noisy_update(G, masses, k), predicted(means, k) + variance / k)
+
+
+@stated(
+    "One noisy pass predicts the noisy update",
+    "ours",
+    r"""Let each example draw its own noise $w$, independently, and let $g$ hold one coordinate of
+    the $m$ gradients $g_i(w_i)$. For a uniform batch $B$ of $k$,
+    $$\E\left(\frac{1}{k}\sum_{i \in B} g_i\right)^2 = \E\left[\bar g^2 + \frac{m-k}{k(m-1)}
+    \left(\frac{\|g\|_2^2}{m} - \bar g^2\right)\right].$$""",
+)
+@v.claim("theorem-1.one-pass", **EVERY_SIZE, **NOISY_G, expect="proved", budget=1000)
+def one_pass(m: int, k: int, n: int, masses: Any, G: Any) -> Any:
+    """Theorem 1 on one pass's noisy gradients is unbiased for the noisy update."""
+    noise = v.iid(v.law(range(n), masses), m)
+    estimate = v.E(noise, lambda w: predicted(G[np.arange(m), w], k))
+    return v.eq(estimate, noisy_update(G, masses, k))
