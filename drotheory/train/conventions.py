@@ -47,8 +47,13 @@ def losses_of(model: nn.Module, loss: Callable[..., Any], inputs: Any, targets: 
                 "The model gives logits for each token, which a torch loss would neither transpose "
                 "nor shift; pass None for the model's own loss, or a function of its outputs."
             )
-    has_decoder = hasattr(outputs, "encoder_last_hidden_state")
-    return _over_tokens(loss(outputs, targets), inputs, targets, has_decoder)
+    losses, has_decoder = loss(outputs, targets), hasattr(outputs, "encoder_last_hidden_state")
+    if losses is None and hasattr(outputs, "logits"):
+        raise ValueError(
+            "The loss gave None. The model is called without its labels, so its outputs have no "
+            "loss; pass None for the model's own loss, or compute one from the logits."
+        )
+    return _over_tokens(losses, inputs, targets, has_decoder)
 
 
 def _decodes_labels(model: nn.Module, inputs: Mapping[str, Any]) -> bool:

@@ -12,9 +12,12 @@ from torch import Tensor
 from torch.nn.modules.batchnorm import _BatchNorm
 
 from drotheory.train.borrowing import host_draws, set_by_train
-from drotheory.train.independence import CoupledError
+from drotheory.train.independence import Calling, CoupledError
 from drotheory.train.loaders import Batch
 from drotheory.train.objective import Mode, Objective, Transform
+
+#: A transform is tried this often, on this many copies of an example.
+_DRAWS, _COPIES = 12, 4
 
 
 @dataclass(frozen=True)
@@ -41,6 +44,12 @@ def modes_of(
     real = replace(objective.mode, training=on, augment=augment)
     separate = replace(real, training=frozenset(m for m in on if not isinstance(m, _BatchNorm)))
     is_coupled, batch = separate != real, objective.tried(batch)
+    if objective.transform is not None and _is_shared(objective, batch):
+        warnings.warn(
+            "The transform makes one random choice for a whole batch, so Theorem 1 does not "
+            "predict that step. Draw for each example, as a dataset's own transform does.",
+            stacklevel=2,
+        )
     try:
         separate, is_noisy = _tried(objective, separate, batch)
     except CoupledError:  # by a layer of the user's own, and in training mode alone
@@ -58,10 +67,7 @@ def _tried(objective: Objective, mode: Mode, batch: Batch) -> tuple[Mode, bool]:
     with objective.using(mode):
         first, second = (objective.losses([batch]) for _ in range(2))
         if not _same(first, evaluated) and mode.training:
-            with warnings.catch_warnings():
-                warnings.filterwarnings("ignore", "The model branches")
-                calling = objective.how_to_call(batch)
-            mode = replace(mode, calling=calling)
+            mode = replace(mode, calling=_calling(objective, mode, batch))
         if _same(first, second):
             return mode, False
         placed = objective.placed(batch[:1])
@@ -69,6 +75,29 @@ def _tried(objective: Objective, mode: Mode, batch: Batch) -> tuple[Mode, bool]:
         objective(placed)
     # Under vmap, a whole chunk would share what Python or NumPy draws.
     return replace(mode, is_mappable=host_draws() == before), True
+
+
+def _calling(objective: Objective, mode: Mode, batch: Batch) -> Calling:
+    """Raises CoupledError. torch's own layers are known not to couple, and are kept quiet.
+
+    Which random numbers they give to an example can depend on the others, as in a packed sequence.
+    """
+    own = frozenset(m for m in mode.training if not type(m).__module__.startswith("torch.nn."))
+    with objective.using(replace(mode, training=own)), warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "The model branches")
+        return objective.how_to_call(batch)
+
+
+def _is_shared(objective: Objective, batch: Batch) -> bool:
+    """Whether copies of an example are always transformed alike, and yet not always the same."""
+    copies = batch[[0] * _COPIES]
+    first, varies = objective.placed(copies).tensors, False
+    for _ in range(_DRAWS):
+        drawn = objective.placed(copies).tensors
+        if not all(torch.equal(x[1:], x[:-1]) for x in drawn):
+            return False
+        varies = varies or not all(map(torch.equal, drawn, first))
+    return varies
 
 
 def _same(a: Tensor, b: Tensor) -> bool:

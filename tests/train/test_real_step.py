@@ -91,6 +91,19 @@ def test_noise_from_python_is_each_examples_own_and_its_generator_is_put_back():
     assert random.getstate() == state
 
 
+def test_a_transform_that_draws_once_for_a_batch_is_named():
+    def flip(x):
+        return x.flip(1) if torch.rand(()) < 0.5 else x
+
+    with pytest.warns(UserWarning, match="one random choice for a whole batch"):
+        gradient_statistics(nn.Linear(4, 4), LOSS, *data(), transform=flip)
+
+
+def test_draws_that_follow_the_data_are_no_coupling():
+    found = gradient_statistics(nn.Sequential(nn.Linear(4, 4), nn.RReLU()), LOSS, *data(600))
+    assert (found.is_noisy, found.is_coupled) == (True, False)
+
+
 class Centring(nn.Module):
     def forward(self, x):
         return x - x.mean(0) if self.training else x
@@ -188,6 +201,8 @@ def test_hugging_face_models_and_their_batches():
     )
     with pytest.raises(ValueError, match="neither transpose nor shift"):
         gradient_statistics(model, LOSS, loader)
+    with pytest.raises(ValueError, match="without its labels"):
+        gradient_statistics(model, lambda outputs, labels: outputs.loss, loader)
     noisy = gradient_statistics(model.train(), next_tokens, iter(loader))
     assert (noisy.is_noisy, noisy.is_coupled) == (True, False)
 
