@@ -60,6 +60,7 @@ nav:
       - Certify a model: docs/certificates.md
       - Use your own PyTorch loop: docs/pytorch.md
       - Accumulate gradients: docs/accumulation.md
+      - Choose a batch size: docs/batch-size.md
       - Audit a network: docs/audit.md
       - Learn under heavy tails: docs/robust-descent.md
   - Reference:
