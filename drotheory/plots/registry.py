@@ -68,7 +68,8 @@ _ENTRIES = (
         "theorem-1",
         theorem_1.update_by_batch_size,
         "Theorem 1 against sampled batches, for a softmax model fitted to 1,797 handwritten "
-        "digits. The expected squared update falls as 1/k, then meets that of the full gradient.",
+        "digits. The expected squared update falls as 1/k, then meets that of the full gradient. "
+        "The shade is the noise scale's 95% interval: there a batch's noise equals its signal.",
     ),
     Entry(
         "robust-loss",

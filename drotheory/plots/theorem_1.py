@@ -67,7 +67,7 @@ def _population(ax: Axes, gradients: Gradients) -> list[Table]:
     if right > m:
         k = np.unique(np.geomspace(m, right, 20).round().astype(int))
         beyond = [gradients.expected_squared_update(size) for size in k]
-        ax.plot(k, beyond, **style.line(0))[0].set_linestyle("--")
+        ax.plot(k, beyond, label="estimated past $m$", **style.line(0))[0].set_linestyle("--")
         tables.append(columns(series="population", k=k, value=beyond))
     mark_noise_scale(ax, scale, right)
     return tables
