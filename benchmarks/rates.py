@@ -14,7 +14,7 @@ from pathlib import Path
 from timing import race
 
 from drotheory import verify as v
-from drotheory.claims.every_loss import TWO_LOSSES, expected_gap
+from drotheory.claims.hou.every_loss import TWO_LOSSES, expected_gap
 
 sys.path.append(str(Path(__file__).parents[1] / "checks"))
 from examples import rates

@@ -9,7 +9,7 @@ from overstated import SIGNED
 from drotheory import robust_loss as R
 from drotheory import verify as v
 from drotheory.claims import CLAIMS, hull
-from drotheory.claims.any_size import hyperplane
+from drotheory.claims.domains.any_size import hyperplane
 from drotheory.verify.kernel.reader.formula.reading import statement_of
 from drotheory.verify.kernel.witness import Certifier
 from drotheory.verify.provers import strategy

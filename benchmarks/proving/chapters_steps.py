@@ -7,7 +7,7 @@ import numpy as np
 from chapters import NONNEGATIVE, SIZE, average_rademacher, deviation, gaps, rademacher, sample
 
 from drotheory import verify as v
-from drotheory.claims import classics
+from drotheory.claims.others import classics
 
 
 def with_steps(body):

@@ -27,7 +27,7 @@ def evaluate():
 
     from drotheory.verify.agreement.proofs import objection
     from drotheory.verify.engine import blaming
-    from drotheory.verify.search.second_opinion import is_exact_on_floats
+    from drotheory.verify.second_opinion.dispute import is_exact_on_floats
 
     unproved = SimpleNamespace(statement=None, lemmas=())
     for module in map(importlib.import_module, MODULES):

@@ -1,6 +1,6 @@
 from dataclasses import replace
 
-from drotheory.claims.any_size import hyperplane, real
+from drotheory.claims.domains.any_size import hyperplane, real
 from overstated import LESS, MORE, SIGNED, on
 
 OVERSTATED = [

@@ -1,5 +1,5 @@
 from drotheory import verify as v
-from drotheory.claims.classics import variance
+from drotheory.claims.others.classics import variance
 from overstated import LESS, stating
 
 

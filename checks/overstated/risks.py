@@ -1,7 +1,7 @@
 from fractions import Fraction
 
 from drotheory import verify as v
-from drotheory.claims.risks import PENALTIES
+from drotheory.claims.others.risks import PENALTIES
 from overstated import LESS, on, scaled
 
 DUALS = ("cvar", "chi-square", "chi-square-penalty", "kl", "kl-penalty", "spectral")

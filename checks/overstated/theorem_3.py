@@ -5,7 +5,7 @@ import numpy as np
 import drotheory as dro
 from drotheory import bounds
 from drotheory import verify as v
-from drotheory.claims.theorem_3 import rarely_beyond, samples, sharper, slack
+from drotheory.claims.hou.theorem_3 import rarely_beyond, samples, sharper, slack
 from overstated import LESS, stating
 
 

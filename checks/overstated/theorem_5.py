@@ -2,8 +2,8 @@ from fractions import Fraction
 
 import drotheory as dro
 from drotheory import verify as v
-from drotheory.claims.complexities import rademacher
-from drotheory.claims.theorem_5 import terms
+from drotheory.claims.hou.complexities import rademacher
+from drotheory.claims.hou.theorem_5 import terms
 from overstated import longer, scaled, small, stating
 
 

@@ -5,18 +5,15 @@
 
 from types import MappingProxyType
 
-from drotheory.claims import (
+from drotheory.claims.domains.members import hull, points
+from drotheory.claims.domains.sets import weight_sets
+from drotheory.claims.holland import m_estimate, mean, robust_gd
+from drotheory.claims.hou import (
     appendix_a,
     appendix_c,
-    classics,
     corollary_1,
     every_loss,
-    held_out,
-    m_estimate,
-    mean,
     remarks,
-    risks,
-    robust_gd,
     table_1,
     theorem_1,
     theorem_2,
@@ -24,7 +21,8 @@ from drotheory.claims import (
     theorem_4,
     theorem_5,
 )
-from drotheory.claims.classics import (
+from drotheory.claims.others import classics, held_out, risks
+from drotheory.claims.others.classics import (
     bernstein,
     chebyshev,
     chernoff,
@@ -34,8 +32,6 @@ from drotheory.claims.classics import (
     mcdiarmid,
     symmetrisation,
 )
-from drotheory.claims.members import hull, points
-from drotheory.claims.sets import weight_sets
 from drotheory.claims.topics import RESULTS
 from drotheory.verify import Claim
 

@@ -13,9 +13,9 @@ from drotheory.verify.language.relations import Probability
 from drotheory.verify.language.results import Arithmetic, Certificate, Verdict
 from drotheory.verify.provers.strategy import Attempt
 from drotheory.verify.result import Result
-from drotheory.verify.search.sampling import Race
 from drotheory.verify.search.state import Search
 from drotheory.verify.search.sums import Sums
+from drotheory.verify.search.tactics.sampling import Race
 
 #: Fewer distinct valid cases than this support nothing, unless they are all that there are.
 ENOUGH_CASES = 20

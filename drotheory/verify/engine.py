@@ -30,19 +30,19 @@ from drotheory.verify.language.results import Case, Certificate, Outcome
 from drotheory.verify.provers.estimation.strategy import Estimation, dimensions
 from drotheory.verify.provers.strategy import Attempt, Strategy
 from drotheory.verify.result import Result
-from drotheory.verify.search.enumeration import SMALLEST, first_cases, try_all
-from drotheory.verify.search.exploration import deepen, explore
-from drotheory.verify.search.hypothesis_draws import draw
 from drotheory.verify.search.judge import Judge
-from drotheory.verify.search.sampling import MOST_CASES, race
-from drotheory.verify.search.second_opinion import dispute_at, is_exact_on_floats, second_opinion
-from drotheory.verify.search.shrink import shrink, tidy_worst
 from drotheory.verify.search.sizes import mark_sizes
-from drotheory.verify.search.starts import Starts, check_starts, from_starts
 from drotheory.verify.search.state import MOST_FIRST, Search
 from drotheory.verify.search.sums import FEW_OUTCOMES
+from drotheory.verify.search.tactics.enumeration import SMALLEST, first_cases, try_all
+from drotheory.verify.search.tactics.exploration import deepen, explore
+from drotheory.verify.search.tactics.hypothesis_draws import draw
+from drotheory.verify.search.tactics.pursuit import glance, has_sums, pursue
+from drotheory.verify.search.tactics.sampling import MOST_CASES, race
+from drotheory.verify.search.tactics.shrink import shrink, tidy_worst
+from drotheory.verify.search.tactics.starts import Starts, check_starts, from_starts
 from drotheory.verify.search.trial import Trial
-from drotheory.verify.search.turns import glance, has_sums, pursue
+from drotheory.verify.second_opinion.dispute import dispute_at, is_exact_on_floats, second_opinion
 
 #: The share of the time that is kept back for simplifying a witness found late.
 RESERVE = 0.1

@@ -11,7 +11,7 @@ from scipy.stats import binom
 
 from drotheory import KL, ChiSquare, CVaR, LpBall, TopK, robust_loss
 from drotheory.bounds import held_out
-from drotheory.claims.tallies import tallies
+from drotheory.claims.domains.tallies import tallies
 
 ERRORS = np.arange(300) < 3
 

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import drotheory as dro
-from drotheory.claims import theorem_3
+from drotheory.claims.hou import theorem_3
 
 
 def test_the_complexity_of_a_product_class_is_a_sum_over_atoms():

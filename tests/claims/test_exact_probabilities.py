@@ -9,8 +9,9 @@ import pytest
 from scipy import stats
 
 from drotheory import robust_mean
-from drotheory.claims import CLAIMS, m_estimate, robust_gd
-from drotheory.claims.tallies import probability, tallies
+from drotheory.claims import CLAIMS
+from drotheory.claims.domains.tallies import probability, tallies
+from drotheory.claims.holland import m_estimate, robust_gd
 from drotheory.heavytails.influence import INFLUENCES
 from drotheory.simulate.regression import NOISES
 

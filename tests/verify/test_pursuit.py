@@ -8,7 +8,7 @@ import pytest
 
 from drotheory import verify as v
 from drotheory.verify import engine
-from drotheory.verify.search.cma_es import Population, evolve
+from drotheory.verify.search.tactics.cma_es import Population, evolve
 
 R, N = v.reals, v.integers
 

@@ -5,7 +5,7 @@ import pytest
 
 from drotheory import verify as v
 from drotheory.verify.kernel import replay, samples
-from drotheory.verify.search import tally
+from drotheory.verify.search.tactics import tally
 
 
 def coin(at_least, heads=0.9):

@@ -20,11 +20,11 @@ from drotheory.verify.language.domains.space import Dependent, Values
 from drotheory.verify.language.errors import Rejected, TooManyOutcomes
 from drotheory.verify.language.margin import NO_RATIO
 from drotheory.verify.search import sums
-from drotheory.verify.search.coordinates import Chart, boxes
-from drotheory.verify.search.descent import Floats, by_ratio
 from drotheory.verify.search.events import Gaps
 from drotheory.verify.search.premises import SIGNS, hook, is_assume, rewritten
 from drotheory.verify.search.state import Search
+from drotheory.verify.search.tactics.coordinates import Chart, boxes
+from drotheory.verify.search.tactics.descent import Floats, by_ratio
 from drotheory.verify.search.trial import Trial, in_floats
 
 #: The step of a difference quotient, and how far a case stays from a premise and from a jump.

@@ -19,16 +19,16 @@ from drotheory.verify.language.domains.space import Values
 from drotheory.verify.language.errors import Rejected, TooManyOutcomes
 from drotheory.verify.language.margin import NO_RATIO
 from drotheory.verify.language.results import Certificate, Outcome
-from drotheory.verify.search.coordinates import Chart, stretched
-from drotheory.verify.search.descent import Descent, by_gap, by_ratio
-from drotheory.verify.search.enumeration import first_cases
-from drotheory.verify.search.hypothesis_draws import draw
 from drotheory.verify.search.judge import uncertified
-from drotheory.verify.search.jumps import AlongJump
 from drotheory.verify.search.simplicity import rounded
 from drotheory.verify.search.state import CHEAP_SUMS, Search
+from drotheory.verify.search.tactics.coordinates import Chart, stretched
+from drotheory.verify.search.tactics.descent import Descent, by_gap, by_ratio
+from drotheory.verify.search.tactics.enumeration import first_cases
+from drotheory.verify.search.tactics.hypothesis_draws import draw
+from drotheory.verify.search.tactics.jumps import AlongJump
+from drotheory.verify.search.tactics.pursuit import Pursuit
 from drotheory.verify.search.trial import Trial, as_float
-from drotheory.verify.search.turns import Pursuit
 
 #: A case is run exactly if it promises to lower the height by this much.
 GAIN = 1e-5

@@ -18,8 +18,8 @@ from drotheory.verify.constant.probe import NoBest, Probe, values_of
 from drotheory.verify.engine import check
 from drotheory.verify.language.domains.space import Values
 from drotheory.verify.language.results import Case, Certificate, Outcome, Verdict
-from drotheory.verify.search.shrink import shrink
 from drotheory.verify.search.simplicity import rounded
+from drotheory.verify.search.tactics.shrink import shrink
 
 #: Steps that go only as far as the last witness demands, before the steps start to grow.
 SHORT_STEPS = 6

@@ -1,1 +1,1 @@
-"""Looking for a witness: draws, descent on the margin, shrinking, and sampling."""
+"""Looking for a witness. Here is the state of a search, and `tactics` has its moves."""

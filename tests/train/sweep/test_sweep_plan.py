@@ -3,7 +3,7 @@ import pytest
 import torch
 from scipy import stats
 
-from drotheory.claims.table_1 import TABLE
+from drotheory.claims.hou.table_1 import TABLE
 from drotheory.train import data, models
 from drotheory.train.sweep import local, paired, paper, plan, request, work
 from drotheory.train.trainer import Trainer

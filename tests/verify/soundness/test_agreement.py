@@ -13,7 +13,7 @@ from drotheory.verify.kernel.formula import build as B
 from drotheory.verify.kernel.formula.statement import Branch, Line, Role, Statement
 from drotheory.verify.kernel.formula.terms import VECTOR, term
 from drotheory.verify.kernel.reader.formula import axes
-from drotheory.verify.search.second_opinion import is_exact_on_floats
+from drotheory.verify.second_opinion.dispute import is_exact_on_floats
 
 N, X, C = B.variable("n", is_whole=True), B.variable("x", VECTOR), B.variable("c")
 VARIABLES = {"n": v.integers(1, inf), "x": lambda n: v.vectors(n, 0, 1), "c": v.reals(0, 2)}

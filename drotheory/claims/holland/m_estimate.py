@@ -10,8 +10,8 @@ import numpy as np
 
 from drotheory import verify as v
 from drotheory.bounds.deviation import LEAST_DRAWS
+from drotheory.claims.domains.tallies import SAMPLE, moments, probability, tallies
 from drotheory.claims.latex import stated
-from drotheory.claims.tallies import SAMPLE, moments, probability, tallies
 
 #: Each is ρ's derivative from the left, in functions that the engine can enclose. Where |u| has
 #: an interval of minimisers, a sample then counts only if all of them are too far.

@@ -6,9 +6,9 @@ from functools import partial
 
 from drotheory.verify.language.domains.discrete import Integers
 from drotheory.verify.language.errors import Spent
-from drotheory.verify.search.coordinates import Chart
-from drotheory.verify.search.descent import Descent, by_gap, by_ratio
 from drotheory.verify.search.state import Search
+from drotheory.verify.search.tactics.coordinates import Chart
+from drotheory.verify.search.tactics.descent import Descent, by_gap, by_ratio
 from drotheory.verify.search.trial import Trial
 
 #: A walk may never end in a range with no end, and a body may take as long as its number is large.

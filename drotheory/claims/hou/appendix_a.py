@@ -15,10 +15,10 @@ from scipy.optimize import linprog
 
 import drotheory as dro
 from drotheory import verify as v
-from drotheory.claims.any_size import NONNEGATIVE, SIZE, nonnegative, real, unit
+from drotheory.claims.domains.any_size import NONNEGATIVE, SIZE, nonnegative, real, unit
+from drotheory.claims.domains.members import points
+from drotheory.claims.domains.sets import polytopes, weight_sets
 from drotheory.claims.latex import stated
-from drotheory.claims.members import points
-from drotheory.claims.sets import polytopes, weight_sets
 
 ANY_SET: dict[str, Any] = {"m": SIZE, "P": lambda m: weight_sets(m, signed=True)}
 IN_SIMPLEX: dict[str, Any] = {"m": SIZE, "P": lambda m: weight_sets(m)}

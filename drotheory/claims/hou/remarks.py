@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from drotheory import verify as v
-from drotheory.claims.any_size import NONNEGATIVE, SIZE, simplex
+from drotheory.claims.domains.any_size import NONNEGATIVE, SIZE, simplex
 from drotheory.claims.latex import stated
 
 

@@ -12,9 +12,9 @@ import numpy as np
 from drotheory.verify.language.domains.base import Domain
 from drotheory.verify.language.domains.continuum import Continuum
 from drotheory.verify.language.domains.space import Values
-from drotheory.verify.search.descent import neighbour
 from drotheory.verify.search.state import Search
-from drotheory.verify.search.tally import Tally
+from drotheory.verify.search.tactics.descent import neighbour
+from drotheory.verify.search.tactics.tally import Tally
 
 GENERATIONS, PARENTS = 12, 6
 #: The first generation has many cases with few samples each, and the last has few with many.

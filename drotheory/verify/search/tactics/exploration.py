@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 
 from drotheory.verify.language.domains.space import Values
-from drotheory.verify.search.descent import Descent, Objective, by_gap, by_ratio
 from drotheory.verify.search.state import Search
+from drotheory.verify.search.tactics.descent import Descent, Objective, by_gap, by_ratio
 from drotheory.verify.search.trial import Trial
 
 

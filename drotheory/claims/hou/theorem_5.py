@@ -12,12 +12,12 @@ from numpy.linalg import norm
 
 import drotheory as dro
 from drotheory import verify as v
-from drotheory.claims.any_size import NONNEGATIVE, SIZE, simplex, unit
-from drotheory.claims.complexities import rademacher
+from drotheory.claims.domains.any_size import NONNEGATIVE, SIZE, simplex, unit
+from drotheory.claims.domains.members import points
+from drotheory.claims.domains.sets import weight_sets
+from drotheory.claims.hou.complexities import rademacher
+from drotheory.claims.hou.theorem_4 import to_a_net
 from drotheory.claims.latex import stated
-from drotheory.claims.members import points
-from drotheory.claims.sets import weight_sets
-from drotheory.claims.theorem_4 import to_a_net
 
 ANY_SET = {"m": v.integers(2, 8), "P": lambda m: weight_sets(m, signed=True)}
 EVERY_SET = ANY_SET | {"m": SIZE}

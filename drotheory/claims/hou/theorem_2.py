@@ -12,9 +12,9 @@ from numpy.linalg import norm
 
 import drotheory as dro
 from drotheory import verify as v
-from drotheory.claims.any_size import NONNEGATIVE, SIZE
+from drotheory.claims.domains.any_size import NONNEGATIVE, SIZE
+from drotheory.claims.domains.members import points
 from drotheory.claims.latex import stated
-from drotheory.claims.members import points
 from drotheory.simulate.batches import every_batch
 from drotheory.simulate.descent import random_batches, sgd
 from drotheory.simulate.quadratics import Quadratics

@@ -13,8 +13,8 @@ from scipy.special import logsumexp
 
 import drotheory as dro
 from drotheory import verify as v
+from drotheory.claims.domains.tallies import SAMPLE, probability, tallies
 from drotheory.claims.latex import stated
-from drotheory.claims.tallies import SAMPLE, probability, tallies
 
 WEIGHTED = {
     "m": v.integers(1, 6),

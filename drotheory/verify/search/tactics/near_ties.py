@@ -12,9 +12,9 @@ from drotheory.verify.language.domains.continuum import Continuum
 from drotheory.verify.language.domains.space import Values
 from drotheory.verify.language.errors import Spent
 from drotheory.verify.language.results import Certificate
-from drotheory.verify.search.coordinates import boxes
 from drotheory.verify.search.simplicity import rounded
 from drotheory.verify.search.state import Search
+from drotheory.verify.search.tactics.coordinates import boxes
 from drotheory.verify.search.trial import Trial
 
 Floats = NDArray[np.float64]

@@ -9,10 +9,10 @@ from typing import Any
 import numpy as np
 
 from drotheory import verify as v
-from drotheory.claims.any_size import SIZE
-from drotheory.claims.classics import ANY_LAW, variance
+from drotheory.claims.domains.any_size import SIZE
+from drotheory.claims.domains.tallies import probability
 from drotheory.claims.latex import stated
-from drotheory.claims.tallies import probability
+from drotheory.claims.others.classics import ANY_LAW, variance
 
 
 @stated(

@@ -19,7 +19,7 @@ import numpy as np
 import drotheory as dro
 from drotheory import bounds
 from drotheory import verify as v
-from drotheory.claims.appendix_c import v_of
+from drotheory.claims.hou.appendix_c import v_of
 from drotheory.claims.latex import stated
 from drotheory.simulate.batches import every_batch
 from drotheory.simulate.descent import random_batches, wsgd

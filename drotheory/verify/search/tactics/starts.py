@@ -10,8 +10,8 @@ from drotheory.verify.language.domains.base import Domain
 from drotheory.verify.language.domains.discrete import Drawn
 from drotheory.verify.language.errors import ClaimError, Rejected, TooManyOutcomes
 from drotheory.verify.language.notation import parsed
-from drotheory.verify.search.exploration import deepen, explore
 from drotheory.verify.search.state import Search
+from drotheory.verify.search.tactics.exploration import deepen, explore
 from drotheory.verify.search.trial import Trial
 
 Starts = Sequence[Mapping[str, Any]]

@@ -12,8 +12,8 @@ from scipy.special import factorial
 import drotheory as dro
 from drotheory import bounds
 from drotheory import verify as v
+from drotheory.claims.domains.tallies import tallies
 from drotheory.claims.latex import stated
-from drotheory.claims.tallies import tallies
 
 #: A bound can meet the truth at an end of the range, where only rounding parts them.
 ROUNDING = 1e-12

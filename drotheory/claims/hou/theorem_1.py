@@ -11,7 +11,7 @@ import numpy as np
 
 import drotheory as dro
 from drotheory import verify as v
-from drotheory.claims.any_size import SIZE
+from drotheory.claims.domains.any_size import SIZE
 from drotheory.claims.latex import stated
 from drotheory.simulate.batches import squared_updates
 from drotheory.simulate.digits import digits_gradients

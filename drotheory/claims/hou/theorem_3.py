@@ -15,10 +15,10 @@ from scipy.special import comb
 import drotheory as dro
 from drotheory import bounds
 from drotheory import verify as v
-from drotheory.claims.any_size import SIZE
-from drotheory.claims.complexities import robust_rademacher
+from drotheory.claims.domains.any_size import SIZE
+from drotheory.claims.domains.sets import polytopes, weight_sets
+from drotheory.claims.hou.complexities import robust_rademacher
 from drotheory.claims.latex import stated
-from drotheory.claims.sets import polytopes, weight_sets
 
 
 def inside_simplex(most: int) -> dict[str, Any]:

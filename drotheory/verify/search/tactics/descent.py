@@ -12,9 +12,9 @@ from scipy.optimize import minimize
 from drotheory.verify.language.domains.base import Domain
 from drotheory.verify.language.domains.continuum import Continuum
 from drotheory.verify.language.domains.space import Values
-from drotheory.verify.search.cma_es import Population, evolve
-from drotheory.verify.search.coordinates import Chart
 from drotheory.verify.search.state import Search
+from drotheory.verify.search.tactics.cma_es import Population, evolve
+from drotheory.verify.search.tactics.coordinates import Chart
 from drotheory.verify.search.trial import Trial
 
 Floats = NDArray[np.float64]

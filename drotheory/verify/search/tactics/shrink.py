@@ -10,11 +10,11 @@ import numpy as np
 from drotheory.verify.language.domains.discrete import Integers
 from drotheory.verify.language.domains.space import Values
 from drotheory.verify.language.results import Certificate
-from drotheory.verify.search.coordinates import lengths, stretched
-from drotheory.verify.search.descent import Descent, by_ratio
-from drotheory.verify.search.exploration import explore
 from drotheory.verify.search.simplicity import complexity, digits, rounded, size
 from drotheory.verify.search.state import Search
+from drotheory.verify.search.tactics.coordinates import lengths, stretched
+from drotheory.verify.search.tactics.descent import Descent, by_ratio
+from drotheory.verify.search.tactics.exploration import explore
 
 DENOMINATORS = (1, 2, 4, 10, 100, 10**3, 10**4, 10**6, 10**9, 10**12)
 #: A witness with more entries is only rounded as a whole, and cut short.

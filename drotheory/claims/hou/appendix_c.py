@@ -12,7 +12,7 @@ import numpy as np
 
 import drotheory as dro
 from drotheory import verify as v
-from drotheory.claims.any_size import NONNEGATIVE, SIZE
+from drotheory.claims.domains.any_size import NONNEGATIVE, SIZE
 from drotheory.claims.latex import stated
 
 GENERATOR = {"q": v.reals(0, 1), "r": v.reals(-2, 3)}

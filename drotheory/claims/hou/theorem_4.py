@@ -14,12 +14,12 @@ from numpy.linalg import norm
 
 import drotheory as dro
 from drotheory import verify as v
-from drotheory.claims.any_size import NONNEGATIVE, ORDER, SIZE, real, unit
-from drotheory.claims.complexities import rademacher, robust_rademacher
+from drotheory.claims.domains.any_size import NONNEGATIVE, ORDER, SIZE, real, unit
+from drotheory.claims.domains.members import points
+from drotheory.claims.domains.sets import weight_sets
+from drotheory.claims.hou.complexities import rademacher, robust_rademacher
+from drotheory.claims.hou.nets import weighted_cover
 from drotheory.claims.latex import stated
-from drotheory.claims.members import points
-from drotheory.claims.nets import weighted_cover
-from drotheory.claims.sets import weight_sets
 
 ANY_SET = {"m": v.integers(2, 32), "P": lambda m: weight_sets(m, signed=True)}
 EVERY_SET = ANY_SET | {"m": SIZE}

@@ -21,10 +21,10 @@ from drotheory.verify.language.errors import Rejected, TooLong, Undecided, Unpro
 from drotheory.verify.language.notation import briefly
 from drotheory.verify.language.relations import Comparison, is_sampled
 from drotheory.verify.language.results import Arithmetic, Certificate
-from drotheory.verify.search.blurred import blurred_run
 from drotheory.verify.search.simplicity import size
 from drotheory.verify.search.state import Search
 from drotheory.verify.search.trial import as_float, in_floats
+from drotheory.verify.second_opinion.blurred import blurred_run
 
 #: A proof is compared with floats on cases of at most this many entries.
 MOST_ENTRIES = 200

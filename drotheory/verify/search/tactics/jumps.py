@@ -11,10 +11,10 @@ import numpy as np
 from drotheory.verify.language.domains.laws import Laws
 from drotheory.verify.language.domains.space import Values
 from drotheory.verify.language.errors import Rejected, TooManyOutcomes
-from drotheory.verify.search.coordinates import boxes
-from drotheory.verify.search.descent import Descent, Floats, Objective
 from drotheory.verify.search.projection import Entry, entry_of, with_entry
 from drotheory.verify.search.state import Search
+from drotheory.verify.search.tactics.coordinates import boxes
+from drotheory.verify.search.tactics.descent import Descent, Floats, Objective
 from drotheory.verify.search.trial import Trial
 
 SECANT_STEPS, MOST_TRIED, MOST_MOVED = 6, 3, 12

@@ -6,8 +6,8 @@ from collections.abc import Callable
 import numpy as np
 from numpy.typing import NDArray
 
-from drotheory.verify.search.coordinates import boxes
-from drotheory.verify.search.descent import Descent
+from drotheory.verify.search.tactics.coordinates import boxes
+from drotheory.verify.search.tactics.descent import Descent
 
 Floats = NDArray[np.float64]
 Height = Callable[[float], float]

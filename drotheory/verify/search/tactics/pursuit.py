@@ -14,15 +14,15 @@ from drotheory.verify.language.domains.space import Values
 from drotheory.verify.language.domains.structures import ripple, structured
 from drotheory.verify.language.errors import ClaimError, Rejected, TooManyOutcomes
 from drotheory.verify.language.margin import NO_RATIO
-from drotheory.verify.search import integer_sweep
-from drotheory.verify.search.coordinates import Chart, boxes
-from drotheory.verify.search.descent import Descent, Objective, by_gap, by_ratio
-from drotheory.verify.search.exploration import explore, rounds
-from drotheory.verify.search.integer_steps import follow
-from drotheory.verify.search.line_scan import scan
-from drotheory.verify.search.near_ties import is_blind, polish
 from drotheory.verify.search.state import Search
-from drotheory.verify.search.tails import Tails
+from drotheory.verify.search.tactics import integer_sweep
+from drotheory.verify.search.tactics.coordinates import Chart, boxes
+from drotheory.verify.search.tactics.descent import Descent, Objective, by_gap, by_ratio
+from drotheory.verify.search.tactics.exploration import explore, rounds
+from drotheory.verify.search.tactics.integer_steps import follow
+from drotheory.verify.search.tactics.line_scan import scan
+from drotheory.verify.search.tactics.near_ties import is_blind, polish
+from drotheory.verify.search.tactics.tails import Tails
 from drotheory.verify.search.trial import Trial
 
 #: A smaller budget is too little to share out, and goes to `explore` alone.

@@ -7,9 +7,9 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from drotheory.verify.language.relations import Comparison, Probability
-from drotheory.verify.search.breeding import scout
 from drotheory.verify.search.state import Search
-from drotheory.verify.search.tally import Tally
+from drotheory.verify.search.tactics.breeding import scout
+from drotheory.verify.search.tactics.tally import Tally
 
 MOST_CASES = 64
 FINALISTS = 8

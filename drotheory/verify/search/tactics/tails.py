@@ -12,11 +12,11 @@ from drotheory.verify.language.domains.discrete import Integers
 from drotheory.verify.language.domains.laws import Laws
 from drotheory.verify.language.domains.space import Values
 from drotheory.verify.language.margin import NO_RATIO
-from drotheory.verify.search.coordinates import lengths, stretched
-from drotheory.verify.search.descent import Objective, by_ratio
-from drotheory.verify.search.jumps import AlongJump
 from drotheory.verify.search.state import Search
 from drotheory.verify.search.sums import MANY_OUTCOMES, evaluations
+from drotheory.verify.search.tactics.coordinates import lengths, stretched
+from drotheory.verify.search.tactics.descent import Objective, by_ratio
+from drotheory.verify.search.tactics.jumps import AlongJump
 from drotheory.verify.search.trial import Trial, as_float
 
 #: A size grows by this factor at a time.

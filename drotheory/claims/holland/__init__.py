@@ -1,0 +1,1 @@
+"""The statements of Holland and Ikeda's slides, with their repairs."""
