@@ -10,7 +10,7 @@ from drotheory.verify.language.blame import raised_at
 from drotheory.verify.language.claim import Claim
 from drotheory.verify.language.notation import briefly
 from drotheory.verify.language.relations import Probability
-from drotheory.verify.language.results import Arithmetic, Certificate, Verdict
+from drotheory.verify.language.results import Arithmetic, Decision, Verdict
 from drotheory.verify.provers.strategy import Attempt
 from drotheory.verify.result import Result
 from drotheory.verify.search.state import Search
@@ -166,7 +166,7 @@ def _unrefuted(search: Search, proof: Attempt | None) -> Finding:
     return Verdict.SUPPORTED, "; ".join(notes), _tightness(search)
 
 
-def _doubt(suspect: Certificate) -> str:
+def _doubt(suspect: Decision) -> str:
     if suspect.unread:
         return f"but not clear of their rounding; {suspect.unread}"
     if suspect.left_open:

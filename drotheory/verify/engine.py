@@ -26,7 +26,7 @@ from drotheory.verify.language.domains.space import Values
 from drotheory.verify.language.errors import ClaimError, Rejected, Spent, Unprovable
 from drotheory.verify.language.notation import parsed, plain
 from drotheory.verify.language.relations import is_sampled
-from drotheory.verify.language.results import Case, Certificate, Outcome
+from drotheory.verify.language.results import Case, Decision, Outcome
 from drotheory.verify.provers.estimation.strategy import Estimation, dimensions
 from drotheory.verify.provers.strategy import Attempt, Strategy
 from drotheory.verify.result import Result
@@ -183,8 +183,8 @@ def _over_classes(search: Search, sizes: list[str], started: list[Trial]) -> Att
         estimation = Estimation(search.certifier, sizes, search.for_provers / search.claim.budget)
         attempt = _replayed(search, estimation.decide())
         search.cut_short |= attempt.ran_out_of_time
-        for certificate in filter(None, [attempt.witness, *estimation.tight]):
-            search.record(certificate)
+        for decision in filter(None, [attempt.witness, *estimation.tight]):
+            search.record(decision)
             search.valid.add(len(search.valid))
         is_spent = estimation.is_spent
     if search.simplest or attempt.in_doubt or (attempt.proof and search.tightest):
@@ -409,26 +409,26 @@ def _recertified(claim: Claim, witness: Mapping[str, Any]) -> Case:
     values = {name: parsed(witness[name]) for name in claim.variables}
     space = claim.space()
     space.is_far = True
-    certificate, dispute, needs_samples = Certificate(Outcome.REJECTED), None, False
+    decision, dispute, needs_samples = Decision(Outcome.REJECTED), None, False
     with blaming(claim), suppress(Rejected):
         floats = space.fit(values)  # finds out which domains are strategies
         judge = Judge(claim, space)
-        certificate = judge(values)
-        if certificate.error:
-            raise claim.error(certificate.error, values) from certificate.error
-        dispute = dispute_at(judge.certifier.reader, space, certificate)
-        is_open = certificate.outcome is Outcome.UNDECIDED and not certificate.left_open
-        if certificate.case is None and is_open:
+        decision = judge(values)
+        if decision.error:
+            raise claim.error(decision.error, values) from decision.error
+        dispute = dispute_at(judge.certifier.reader, space, decision)
+        is_open = decision.outcome is Outcome.UNDECIDED and not decision.left_open
+        if decision.case is None and is_open:
             needs_samples = is_sampled(claim.evaluate(floats)[0])
     if needs_samples:
         raise ValueError(f"{claim.id} is decided by samples: check it with starts=[witness]")
-    if doubt := dispute.reason if dispute else certificate.left_open:
+    if doubt := dispute.reason if dispute else decision.left_open:
         raise ValueError(f"the witness of {claim.id} is in doubt: {doubt}")
-    if certificate.case is None:
+    if decision.case is None:
         raise ValueError(f"the witness does not meet the premises of {claim.id} for certain")
-    for name, value in certificate.case.values.items():
+    for name, value in decision.case.values.items():
         if plain(value) != plain(witness[name]):
             raise ValueError(f"the witness's {name} is not in {claim.domain[name]}")
-    if not certificate.fails:
+    if not decision.fails:
         raise ValueError(f"the witness is not shown to break {claim.id}")
-    return certificate.case
+    return decision.case

@@ -13,6 +13,7 @@ BREAKS = {
     "drotheory.bounds.any_class": {"loss_range=": "loss_range"},
     "drotheory.bounds.finite_class": {"loss_range=": "loss_range"},
 }
+REMOVED = {"drotheory.verify.Claim.read_by"}
 interface = SimpleNamespace(**runpy.run_path(str(HERE / "interface.py")))
 
 
@@ -61,7 +62,8 @@ def test_names_members_and_parameters(torch, release):
     broken = {
         path: f"({old}) became ({now.get(path, 'removed')})"
         for path, old in release["calls"].items()
-        if path not in now or not takes_every_call(now[path], upgraded(path, old))
+        if path not in REMOVED
+        and (path not in now or not takes_every_call(now[path], upgraded(path, old)))
     }
     assert not broken
 

@@ -18,7 +18,7 @@ from drotheory.verify.language.domains.laws import Laws
 from drotheory.verify.language.domains.space import Values
 from drotheory.verify.language.errors import Rejected, TooManyOutcomes
 from drotheory.verify.language.margin import NO_RATIO
-from drotheory.verify.language.results import Certificate, Outcome
+from drotheory.verify.language.results import Decision, Outcome
 from drotheory.verify.search.judge import uncertified
 from drotheory.verify.search.simplicity import rounded
 from drotheory.verify.search.state import CHEAP_SUMS, Search
@@ -44,7 +44,7 @@ class Tightening(Search):
     def __init__(self, claim: Claim, seed: int, budget: int, deadline: float) -> None:
         super().__init__(claim, seed, budget, deadline)
         self.certifier.deadline = deadline
-        self.best: Certificate | None = None
+        self.best: Decision | None = None
         self.height, self._lowest = math.inf, list[Trial]()
         self._first_sides: list[float] = []
         self._varies = [False, False]
@@ -64,18 +64,18 @@ class Tightening(Search):
     def consider(self, trial: Trial) -> None:
         self.examine(trial)
 
-    def examine(self, trial: Trial) -> Certificate:
+    def examine(self, trial: Trial) -> Decision:
         is_first_failure = trial.violated and not self.simplest
         if is_first_failure or (self.promises(trial) and trial.work <= CHEAP_SUMS):
             return super().examine(trial)
         if self.promises(trial) and not trial.violated:  # an exact sum is too dear for each gain
             self.record(uncertified(trial, Outcome.HOLDS, trial.values))
-        return Certificate(Outcome.UNDECIDED)
+        return Decision(Outcome.UNDECIDED)
 
     def promises(self, trial: Trial) -> bool:
         return height(trial.margin) < self.height - GAIN
 
-    def record(self, new: Certificate) -> None:
+    def record(self, new: Decision) -> None:
         super().record(new)
         is_decided = new.case and new.outcome is not Outcome.UNDECIDED
         if is_decided and (new.fails or not self.simplest):

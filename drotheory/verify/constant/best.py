@@ -10,7 +10,7 @@ from drotheory.verify.constant.digits import (
 )
 from drotheory.verify.language.domains.space import Values
 from drotheory.verify.language.notation import assignments
-from drotheory.verify.language.results import Case, Certificate, Verdict
+from drotheory.verify.language.results import Case, Decision, Verdict
 from drotheory.verify.result import Result
 
 
@@ -22,7 +22,7 @@ class Located:
     #: The end of the range that holds.
     safe: Fraction
     #: The witness that is nearest to `value`, and one in short numbers.
-    worst: Certificate
+    worst: Decision
     beyond: Case
     attained: Case
     result: Result

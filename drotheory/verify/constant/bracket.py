@@ -12,7 +12,7 @@ from drotheory.verify.constant.negation import fails_throughout
 from drotheory.verify.constant.probe import Probe, values_of
 from drotheory.verify.constant.value import locate
 from drotheory.verify.language.errors import ClaimError
-from drotheory.verify.language.results import Certificate, Verdict
+from drotheory.verify.language.results import Decision, Verdict
 from drotheory.verify.result import Result
 
 #: How often the location starts again, from a witness among the values that seemed safe.
@@ -71,7 +71,7 @@ def _safe_side(probe: Probe, found: Located) -> tuple[Fraction, Result]:
     return start, probe.try_to_prove(probe.between(start, probe.declared_end(side)))
 
 
-def _witness(probe: Probe, result: Result) -> Certificate | None:
+def _witness(probe: Probe, result: Result) -> Decision | None:
     assert result.worst
     found = probe.certify(result.worst.values, result.worst.values[probe.name])
     return found if found.fails else None

@@ -13,7 +13,7 @@ from drotheory.verify.language.domains.box import reals
 from drotheory.verify.language.domains.continuum import Continuum
 from drotheory.verify.language.domains.ends import rational, rational_range
 from drotheory.verify.language.domains.space import Values
-from drotheory.verify.language.results import Certificate
+from drotheory.verify.language.results import Decision
 from drotheory.verify.result import Result
 from drotheory.verify.search.state import Search
 
@@ -36,13 +36,13 @@ class Probe:
         self.searches, self.cut_short = 0, False
         self.judge = Search(claim, seed, self.budget, math.inf)
 
-    def of(self, certificate: Certificate) -> Fraction:
-        return Fraction(values_of(certificate)[self.name])
+    def of(self, decision: Decision) -> Fraction:
+        return Fraction(values_of(decision)[self.name])
 
     def at(self, value: Fraction) -> Claim:
         return self.claim.varied(**{self.name: reals(value, value)})
 
-    def certify(self, values: Values, value: Fraction) -> Certificate:
+    def certify(self, values: Values, value: Fraction) -> Decision:
         return self.judge.certify(values | {self.name: value})
 
     @contextmanager
@@ -52,7 +52,7 @@ class Probe:
         yield search
         self.cut_short |= search.cut_short
 
-    def hunt(self, claim: Claim, budget: int, near: Values | None = None) -> Certificate | None:
+    def hunt(self, claim: Claim, budget: int, near: Values | None = None) -> Decision | None:
         with self.search(claim, budget, LOCATED) as search:
             hunt(search, near)
         if claim is self.claim:  # this search has met the strategies and the equalities
@@ -107,6 +107,6 @@ class Probe:
         return result
 
 
-def values_of(certificate: Certificate) -> Values:
-    assert certificate.rationals is not None
-    return certificate.rationals
+def values_of(decision: Decision) -> Values:
+    assert decision.rationals is not None
+    return decision.rationals

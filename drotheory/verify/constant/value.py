@@ -22,7 +22,7 @@ from drotheory.verify.constant.witnesses import (
     pushed,
     shortened,
 )
-from drotheory.verify.language.results import Case, Certificate, Verdict
+from drotheory.verify.language.results import Case, Decision, Verdict
 from drotheory.verify.provers.estimation.strategy import dimensions
 from drotheory.verify.result import Result
 
@@ -31,7 +31,7 @@ MOST_CHECKS = 8
 FINE = Fraction(1, 10**24)
 
 
-def locate(probe: Probe, worst: Certificate, safe: Fraction) -> Located:
+def locate(probe: Probe, worst: Decision, safe: Fraction) -> Located:
     """From a witness, and the end of the range that holds."""
     for _ in range(MOST_CHECKS):
         worst = outwards(probe, advance(probe, worst, safe), safe)
@@ -56,14 +56,14 @@ def locate(probe: Probe, worst: Certificate, safe: Fraction) -> Located:
     return Located(value, safe, worst, short.case, attained, result, is_rational)
 
 
-def _first_open(probe: Probe, worst: Certificate, safe: Fraction) -> Fraction:
+def _first_open(probe: Probe, worst: Decision, safe: Fraction) -> Fraction:
     """A value that fails is no candidate, unless by the tie of a strict claim."""
     fails = probe.of(worst)
     is_tie = worst.case is not None and worst.case.left == worst.case.right
     return fails if is_tie else fails + sign(safe - fails) * FINE * resolution(fails, safe)
 
 
-def _tie(probe: Probe, worst: Certificate, value: Fraction) -> Case | None:
+def _tie(probe: Probe, worst: Decision, value: Fraction) -> Case | None:
     case = probe.certify(values_of(worst), value).case
     is_exact = case and isinstance(case.left, Fraction) and isinstance(case.right, Fraction)
     return case if case and is_exact and case.left == case.right else None
@@ -74,8 +74,8 @@ def _best_of(tie: Case | None, simple: Case | None) -> Case | None:
 
 
 def _nearer(
-    probe: Probe, worst: Certificate, value: Fraction, safe: Fraction
-) -> tuple[Certificate, Fraction, Result, bool] | None:
+    probe: Probe, worst: Decision, value: Fraction, safe: Fraction
+) -> tuple[Decision, Fraction, Result, bool] | None:
     """The witness's own limit, if it is proved: 1 is a neat value, and n/(n + 1) may stop short."""
     if probe.cut_short or probe.claim.tolerance is not None or _tie(probe, worst, value):
         return None
@@ -91,7 +91,7 @@ def _nearer(
     return (worst, limit, result, is_rational) if result.verdict is Verdict.PROVED else None
 
 
-def _counters(probe: Probe, result: Result, value: Fraction, safe: Fraction) -> Certificate | None:
+def _counters(probe: Probe, result: Result, value: Fraction, safe: Fraction) -> Decision | None:
     """A witness that asks for more, as the tie of a strict claim at its best value does not."""
     if result.worst is None:
         return None

@@ -17,7 +17,7 @@ from drotheory.verify.constant.digits import (
 from drotheory.verify.constant.probe import NoBest, Probe, values_of
 from drotheory.verify.engine import check
 from drotheory.verify.language.domains.space import Values
-from drotheory.verify.language.results import Case, Certificate, Outcome, Verdict
+from drotheory.verify.language.results import Case, Decision, Outcome, Verdict
 from drotheory.verify.search.simplicity import rounded
 from drotheory.verify.search.tactics.shrink import shrink
 
@@ -29,7 +29,7 @@ EXTREME = 1000
 DOUBLINGS, SLOW_STEP = 9, 2
 
 
-def first_witness(probe: Probe) -> tuple[Certificate, Fraction]:
+def first_witness(probe: Probe) -> tuple[Decision, Fraction]:
     """A witness, and the end of the range at which the claim holds."""
     ends = probe.ends()
     found = probe.hunt(probe.claim, probe.budget)
@@ -72,7 +72,7 @@ def _no_witness(probe: Probe, span: str) -> str:
     return f"every value of {span} survives{late}: widen the range until one end fails"
 
 
-def advance(probe: Probe, worst: Certificate, safe: Fraction) -> Certificate:
+def advance(probe: Probe, worst: Decision, safe: Fraction) -> Decision:
     """Dinkelbach's iteration, which turns into bisection where witnesses gain only a little."""
     worst, holds, stride = pushed(probe, worst, safe), safe, Fraction(0)
     for step in range(200):
@@ -90,7 +90,7 @@ def advance(probe: Probe, worst: Certificate, safe: Fraction) -> Certificate:
     return worst
 
 
-def outwards(probe: Probe, worst: Certificate, safe: Fraction) -> Certificate:
+def outwards(probe: Probe, worst: Decision, safe: Fraction) -> Decision:
     """Follow a witness that gains by going out, since the search has a finite reach."""
     space = probe.judge.space
     names = [name for name in space.variables if name not in {probe.name, *space.pinned}]
@@ -103,7 +103,7 @@ def outwards(probe: Probe, worst: Certificate, safe: Fraction) -> Certificate:
             try:
                 found = probe.certify(values | far, beyond(fails, safe))
             except (ValueError, OverflowError):  # a size that no domain or float can have
-                found = Certificate(Outcome.UNDECIDED)
+                found = Decision(Outcome.UNDECIDED)
             if not found.fails and (found.outcome is not Outcome.UNDECIDED or not step):
                 break
             worst = pushed(probe, found, safe) if found.fails else worst
@@ -124,7 +124,7 @@ def _further(value: Any, factor: int) -> Any:
     return value / factor if -1 < value * EXTREME < 1 else value
 
 
-def _unsettled(probe: Probe, worst: Certificate, moved: list[str]) -> str:
+def _unsettled(probe: Probe, worst: Decision, moved: list[str]) -> str:
     return (
         f"{probe.claim.id} has no best {probe.name} that can be located: it still fails at "
         f"{probe.name} = {float(probe.of(worst)):.6g}, and asks for more as "
@@ -133,8 +133,8 @@ def _unsettled(probe: Probe, worst: Certificate, moved: list[str]) -> str:
 
 
 def pushed(
-    probe: Probe, worst: Certificate, safe: Fraction, share: Fraction = Fraction(1, 4)
-) -> Certificate:
+    probe: Probe, worst: Decision, safe: Fraction, share: Fraction = Fraction(1, 4)
+) -> Decision:
     """The same case, at the last value of the constant for which it still fails.
 
     `share` is how much of the resolution may be left.
@@ -157,7 +157,7 @@ def attaining(probe: Probe, value: Fraction, witness: Values) -> Case | None:
     return simple.case if is_tie else probe.certify(witness, value).case
 
 
-def shortened(probe: Probe, worst: Certificate, value: Fraction) -> Certificate:
+def shortened(probe: Probe, worst: Decision, value: Fraction) -> Decision:
     """A witness in short numbers, at a round value of the constant near `value`."""
     found = probe.certify(values_of(worst), Fraction(f"{float(value):.6e}"))
     if not found.fails:

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 from drotheory.verify.kernel.algebra import Spend
 from drotheory.verify.kernel.numbers.facts import ANY, Fact, Signs
-from drotheory.verify.kernel.obligation import Evidence, Obligation, certificate, is_shown
+from drotheory.verify.kernel.obligation import Certificate, Obligation, certificate, is_shown
 
 
 def possible(obligation: Obligation, fact: Fact) -> Signs:
@@ -23,7 +23,7 @@ def assuming(obligation: Obligation, *facts: Fact) -> Obligation:
 class Cases:
     """The facts of a clause, or all the possible signs of one polynomial, each with its proof."""
 
-    cases: tuple[tuple[Fact, Evidence], ...]
+    cases: tuple[tuple[Fact, Certificate], ...]
 
     @property
     def symbols(self) -> frozenset[int]:
@@ -38,10 +38,12 @@ class Cases:
         return is_whole and all(is_shown(assuming(obligation, f), e, spend) for f, e in self.cases)
 
     @classmethod
-    def of(cls, facts: Sequence[Fact], prove: Callable[[Fact], Evidence | None]) -> "Cases | None":
+    def of(
+        cls, facts: Sequence[Fact], prove: Callable[[Fact], Certificate | None]
+    ) -> "Cases | None":
         cases = []
         for fact in facts:
-            if not (evidence := prove(fact)):
+            if not (certificate := prove(fact)):
                 return None
-            cases.append((fact, evidence))
+            cases.append((fact, certificate))
         return cls(tuple(cases)) if cases else None

@@ -7,10 +7,10 @@ from drotheory.verify.kernel.obligation import SEAL, Proof
 from drotheory.verify.kernel.witness import Certifier
 from drotheory.verify.language.domains.base import Domain
 from drotheory.verify.language.errors import Unprovable
-from drotheory.verify.language.results import Certificate, Outcome
+from drotheory.verify.language.results import Decision, Outcome
 
 
-def exhaust(certifier: Certifier, go_on: Callable[[Certificate], bool]) -> Proof | None:
+def exhaust(certifier: Certifier, go_on: Callable[[Decision], bool]) -> Proof | None:
     """Walk the exact domains, which floats may have misjudged. `go_on` sees each case."""
     #: For each variable so far: the position of its value, and how many it has.
     place: dict[str, tuple[int, int]] = {}
@@ -25,11 +25,11 @@ def exhaust(certifier: Certifier, go_on: Callable[[Certificate], bool]) -> Proof
 
     certifier, held, is_proof = certifier.fresh(), 0, True
     while True:
-        certificate = certifier.decide(pick)
-        held += certificate.outcome is Outcome.HOLDS
-        is_proof &= certificate.outcome in (Outcome.HOLDS, Outcome.REJECTED)
-        is_proof &= not certificate.is_partial
-        if not go_on(certificate):
+        decision = certifier.decide(pick)
+        held += decision.outcome is Outcome.HOLDS
+        is_proof &= decision.outcome in (Outcome.HOLDS, Outcome.REJECTED)
+        is_proof &= not decision.is_partial
+        if not go_on(decision):
             return None
         while place:
             name, (i, count) = place.popitem()

@@ -15,7 +15,14 @@ from drotheory.verify.kernel.numbers.facts import (
 )
 from drotheory.verify.kernel.numbers.path import Fork, Path, advance
 from drotheory.verify.kernel.numbers.run import Run, Unread
-from drotheory.verify.kernel.obligation import SEAL, Evidence, Obligation, Proof, Prover, is_shown
+from drotheory.verify.kernel.obligation import (
+    SEAL,
+    Certificate,
+    Obligation,
+    Proof,
+    Prover,
+    is_shown,
+)
 from drotheory.verify.kernel.reader.arithmetic import array, lifted
 from drotheory.verify.kernel.reader.reading import Reader
 from drotheory.verify.kernel.unknowns import Part, Unknowns
@@ -44,11 +51,11 @@ class Ledger:
         #: Gives the kernel's proof of a claim that this one uses, if one is found.
         self.prove_lemma: Callable[[Claim], Proof | None] = lambda _: None
         self._covered: list[Part] = []
-        self._covers: list[tuple[tuple[Any, ...], list[tuple[Obligation, Evidence]]]] = []
+        self._covers: list[tuple[tuple[Any, ...], list[tuple[Obligation, Certificate]]]] = []
         #: The variables that the latest cover went through one value at a time.
         self._taken: set[str] = set()
         self._used: dict[Claim, Proof] = {}
-        self._steps: list[tuple[Obligation, Evidence]] = []
+        self._steps: list[tuple[Obligation, Certificate]] = []
         self._sizes: set[tuple[Any, ...]] = set()
 
     @property

@@ -43,8 +43,8 @@ class Obligation:
         return frozenset(self.definitions).union(self.squares, *stated, *squared, *arguments)
 
 
-class Evidence(Protocol):
-    """A certificate. Only `is_shown` says whether it counts."""
+class Certificate(Protocol):
+    """Why an obligation holds. Only `is_shown` says whether it counts."""
 
     @property
     def symbols(self) -> frozenset[int]:
@@ -63,19 +63,19 @@ def certificate(kind: Kind) -> Kind:
 
 
 def is_shown(
-    obligation: Obligation, evidence: Evidence | None, spend: Callable[[float], None]
+    obligation: Obligation, certificate: Certificate | None, spend: Callable[[float], None]
 ) -> bool:
     """The one gate. A symbol from outside the obligation could be one that a rule takes for new."""
-    if evidence is None or type(evidence) not in CERTIFICATES:
+    if certificate is None or type(certificate) not in CERTIFICATES:
         return False
     try:
-        return evidence.symbols <= obligation.symbols and evidence.shows(obligation, spend)
+        return certificate.symbols <= obligation.symbols and certificate.shows(obligation, spend)
     except Exception:  # of a malformed certificate. It must not reach a body, which might catch it
         return False
 
 
 #: Returns a certificate, or nothing. It need not be sure of it.
-Prover = Callable[[Obligation], Evidence | None]
+Prover = Callable[[Obligation], Certificate | None]
 
 
 @dataclass(frozen=True)
@@ -85,7 +85,7 @@ class Proof:
     seal: InitVar[object]
     #: How many cases were tried, or how many combinations of sizes and choices were covered.
     parts: int
-    steps: tuple[tuple[Obligation, Evidence], ...] = ()
+    steps: tuple[tuple[Obligation, Certificate], ...] = ()
     claim: object = None
     #: The arguments of each of the ledger's covers, and each claim that was used with its proof.
     covers: tuple[tuple[Any, ...], ...] = ()

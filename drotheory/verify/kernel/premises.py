@@ -9,7 +9,7 @@ from drotheory.verify.kernel.exponentials import Exponentials, as_terms
 from drotheory.verify.kernel.ledger import Ledger
 from drotheory.verify.kernel.numbers.precision import precision
 from drotheory.verify.kernel.numbers.run import Run, current
-from drotheory.verify.kernel.obligation import Evidence, Obligation, Prover
+from drotheory.verify.kernel.obligation import Certificate, Obligation, Prover
 from drotheory.verify.kernel.reader.reading import Pick, Reader
 from drotheory.verify.language.domains.base import Domain
 from drotheory.verify.language.domains.space import Values
@@ -57,7 +57,7 @@ class _Premise(Reader):
         raise Unprovable("the body does not run the same way twice: is it random?")
 
 
-def _by_its_terms(obligation: Obligation) -> Evidence | None:
+def _by_its_terms(obligation: Obligation) -> Certificate | None:
     return Exponentials() if as_terms(obligation) else None
 
 

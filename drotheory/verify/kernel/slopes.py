@@ -19,7 +19,7 @@ from drotheory.verify.kernel.numbers.facts import (
 )
 from drotheory.verify.kernel.numbers.path import Fork, Path, advance
 from drotheory.verify.kernel.numbers.run import Run
-from drotheory.verify.kernel.obligation import Evidence, Obligation, certificate, is_shown
+from drotheory.verify.kernel.obligation import Certificate, Obligation, certificate, is_shown
 from drotheory.verify.language.errors import Undecided, Undefined, Unprovable
 
 BITS = 128
@@ -42,7 +42,7 @@ class Slope:
     #: Whether g > 0 at the pivots, which matters if the goal is that f ≤ 0.
     starts_positive: bool = False
     #: A certificate, or nothing, for each question that `follows` asks.
-    answers: tuple[Evidence | None, ...] = ()
+    answers: tuple[Certificate | None, ...] = ()
 
     @property
     def symbols(self) -> frozenset[int]:
@@ -58,7 +58,7 @@ class Slope:
     ) -> bool:
         forks: list[Fork] = []
         while len(obligation.goal.signs - ZERO) == 1 and self.pivots:
-            path = self._resumed(obligation, _Oracle(is_absurd, spend), forks)
+            path = self._resumed(obligation, _Guide(is_absurd, spend), forks)
             try:
                 with Run(lift=partial(expression, path=path)).active(BITS):
                     for fact in self._absurdities(obligation.goal, path):
@@ -70,8 +70,8 @@ class Slope:
                 return True
         return False
 
-    def _resumed(self, obligation: Obligation, oracle: "_Oracle", forks: list[Fork]) -> Path:
-        path = Path(oracle, forks)
+    def _resumed(self, obligation: Obligation, guide: "_Guide", forks: list[Fork]) -> Path:
+        path = Path(guide, forks)
         for clause in obligation.known:
             path.learn(*clause)
         path.squares |= obligation.squares
@@ -105,7 +105,7 @@ def _between(lo: Expression, hi: Expression) -> Expression:
 
 
 @dataclass(frozen=True)
-class _Oracle:
+class _Guide:
     is_absurd: Callable[[Obligation], bool]
     spend: Spend
 

@@ -27,7 +27,7 @@ from drotheory.verify.language.errors import (
 )
 from drotheory.verify.language.margin import Margin
 from drotheory.verify.language.relations import Comparison, is_sampled
-from drotheory.verify.language.results import Arithmetic, Case, Certificate, Outcome
+from drotheory.verify.language.results import Arithmetic, Case, Decision, Outcome
 
 PRECISIONS = (128, 512, 2048)
 MOST_PATHS = 48
@@ -57,11 +57,11 @@ class Certifier:
     def _helpers(self) -> Helpers | None:
         return self.make_helpers() if self.make_helpers else None
 
-    def certify(self, values: Mapping[str, Any]) -> Certificate:
+    def certify(self, values: Mapping[str, Any]) -> Decision:
         """Decide the member of the domain that is nearest to `values`."""
         return self.decide(lambda name, domain: domain.rational(values[name]))
 
-    def decide(self, pick: Pick) -> Certificate:
+    def decide(self, pick: Pick) -> Decision:
         for bits in PRECISIONS:
             found = self._on_every_path(pick, bits)
             is_open = found.outcome in (Outcome.TIE, Outcome.UNDECIDED)
@@ -72,37 +72,37 @@ class Certifier:
     def is_late(self) -> bool:
         return time.monotonic() > self.deadline
 
-    def _on_every_path(self, pick: Pick, bits: int) -> Certificate:
+    def _on_every_path(self, pick: Pick, bits: int) -> Decision:
         """Where intervals cannot decide a branch, both are taken, and all must agree."""
-        paths: list[Certificate] = []
+        paths: list[Decision] = []
         branches: list[bool] | None = []
         while branches is not None:
             if len(paths) == MOST_PATHS or (paths and self.is_late()):
-                return Certificate(Outcome.UNDECIDED)
+                return Decision(Outcome.UNDECIDED)
             run = Run(branches, self.deadline, self._most_steps)
             found = self._on_one_path(pick, run, bits)
             if found.fails and not is_paid(self.reader, pick, run, bits, self._helpers):
-                return Certificate(Outcome.UNDECIDED, found.rationals, left_open=NOT_PROVED)
+                return Decision(Outcome.UNDECIDED, found.rationals, left_open=NOT_PROVED)
             paths.append(replace(found, is_partial=run.is_partial))
             branches = run.next_branches()
         return replace(_agreed(paths), is_partial=any(path.is_partial for path in paths))
 
-    def _on_one_path(self, pick: Pick, run: Run, bits: int) -> Certificate:
+    def _on_one_path(self, pick: Pick, run: Run, bits: int) -> Decision:
         values: Values = {}
         try:
             with run.active(bits):
                 entries = self.reader.read(pick, values)
                 if is_sampled(entries[0]):
-                    return Certificate(Outcome.UNDECIDED, values)
+                    return Decision(Outcome.UNDECIDED, values)
                 decided = [_decide(values, comparison, run, bits) for comparison in entries]
         except Rejected:
-            return Certificate(Outcome.REJECTED)
+            return Decision(Outcome.REJECTED)
         except TooManyOutcomes as stop:
-            return Certificate(Outcome.UNDECIDED, left_open=f"in an exact run {stop}")
+            return Decision(Outcome.UNDECIDED, left_open=f"in an exact run {stop}")
         except (Undecided, Unprovable):
-            return Certificate(Outcome.UNDECIDED)
+            return Decision(Outcome.UNDECIDED)
         except Undefined as error:
-            return Certificate(Outcome.UNDECIDED, error=error)
+            return Decision(Outcome.UNDECIDED, error=error)
         except (Unread, TooLong, Exception) as stop:
             return self._stopped(stop)
         worst = _closest(decided)
@@ -111,10 +111,10 @@ class Certifier:
             return replace(_closest(own), outcome=worst.outcome)
         return worst
 
-    def _stopped(self, stop: BaseException) -> Certificate:
+    def _stopped(self, stop: BaseException) -> Decision:
         if isinstance(stop, TooLong):
             if self.is_late():
-                return Certificate(Outcome.UNDECIDED)
+                return Decision(Outcome.UNDECIDED)
             self._most_steps = min(self._most_steps, FEW_STEPS)
             reason = TOO_LONG
         elif isinstance(stop, Exception):
@@ -122,12 +122,12 @@ class Certifier:
         else:
             reason = str(stop)
         error = stop if isinstance(stop, Exception) else None
-        return Certificate(
+        return Decision(
             Outcome.UNDECIDED, error=error, unread=f"{self.reader.place(stop)}: {reason}"
         )
 
 
-def replayed(certifier: Certifier, witness: Certificate) -> Case | None:
+def replayed(certifier: Certifier, witness: Decision) -> Case | None:
     """The case as a fresh run finds it, if it fails there too. Only its values are taken."""
     again = certifier.fresh()
     again.deadline = math.inf  # it has run to its end once
@@ -136,11 +136,11 @@ def replayed(certifier: Certifier, witness: Certificate) -> Case | None:
     return found.case if found.fails else None
 
 
-def _closest(found: list[Certificate]) -> Certificate:
+def _closest(found: list[Decision]) -> Decision:
     return min(found, key=lambda c: (c.outcome.value, c.margin.slack))
 
 
-def _agreed(paths: list[Certificate]) -> Certificate:
+def _agreed(paths: list[Decision]) -> Decision:
     first = min(paths, key=lambda path: path.outcome.value)
     if len(paths) == 1 or (first.outcome.value > Outcome.UNDECIDED.value):
         return first
@@ -151,7 +151,7 @@ def _agreed(paths: list[Certificate]) -> Certificate:
     return replace(first, outcome=Outcome.UNDECIDED, error=None, unread=unread)
 
 
-def _decide(rationals: Values, comparison: Comparison, run: Run, bits: int) -> Certificate:
+def _decide(rationals: Values, comparison: Comparison, run: Run, bits: int) -> Decision:
     left, right = (x if is_infinite(x) else real(x) for x in (comparison.left, comparison.right))
     small, large = Comparison(left, comparison.sign, right).ordered()
     difference = real(0) if is_infinite(small) and small == large else large - small
@@ -173,7 +173,7 @@ def _decide(rationals: Values, comparison: Comparison, run: Run, bits: int) -> C
     arithmetic = Arithmetic.INTERVAL if run.expressions else Arithmetic.EXACT
     at = tuple(map(_point, comparison.at)) or None
     case = Case(rationals, _shown(left), comparison.sign, _shown(right), arithmetic, at=at)
-    return Certificate(outcome, rationals, case, Margin.between(low, high, gap))
+    return Decision(outcome, rationals, case, Margin.between(low, high, gap))
 
 
 def _point(x: Any) -> Any:

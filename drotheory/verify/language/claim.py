@@ -150,10 +150,6 @@ class Claim:
             getattr(part, "function", None) or getattr(part, "options", ()) for part in declared
         ]
 
-    def read_by(self, reader: Any) -> "Claim":
-        """This claim, with `reader.callee(body)` for its body."""
-        return replace(self, body=Dependent(reader.callee(self.body.function), self.body.names))
-
     def space(self) -> Space:
         return Space(self.variables)
 

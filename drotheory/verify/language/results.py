@@ -69,7 +69,7 @@ class Outcome(Enum):
 
 
 @dataclass(frozen=True)
-class Certificate:
+class Decision:
     """How one case came out. The arithmetic of `case` says who vouches for that."""
 
     outcome: Outcome

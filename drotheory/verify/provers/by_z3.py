@@ -11,7 +11,7 @@ from typing import Any
 import z3
 
 from drotheory.verify.kernel.numbers.facts import Clause, Fact
-from drotheory.verify.kernel.obligation import Evidence, Obligation, Prover
+from drotheory.verify.kernel.obligation import Certificate, Obligation, Prover
 from drotheory.verify.kernel.smt import Z3, Consequence, Question, Squares, Unsat
 from drotheory.verify.language.errors import Spent
 from drotheory.verify.provers import hints
@@ -26,7 +26,7 @@ FORK_WORK, FIRST_WORK, LAST_WORK = 100, 300, 50_000
 MOST_SECONDS = 3.0
 
 #: A certificate; or True if the clauses can hold; or None if z3 cannot tell.
-Answer = Evidence | bool | None
+Answer = Certificate | bool | None
 
 
 class ByZ3:
@@ -43,7 +43,7 @@ class ByZ3:
         self.refuted: Obligation | None = None
         self._at_a_fork, self._is_absurd = cache(self._new_at_a_fork), cache(self._new_is_absurd)
 
-    def __call__(self, obligation: Obligation) -> Evidence | None:
+    def __call__(self, obligation: Obligation) -> Certificate | None:
         answer = self._fork(obligation) if obligation.is_fork else self._goal(obligation)
         if answer is True and not obligation.is_fork:
             self.refuted = obligation

@@ -5,7 +5,7 @@ from contextlib import closing, contextmanager
 
 from drotheory.verify.kernel.algebra import Spend
 from drotheory.verify.kernel.exponentials import as_terms
-from drotheory.verify.kernel.obligation import Evidence, Obligation, Prover
+from drotheory.verify.kernel.obligation import Certificate, Obligation, Prover
 from drotheory.verify.provers.analysis.prover import ByAnalysis
 from drotheory.verify.provers.by_algebra import by_coefficients, by_completing_squares
 from drotheory.verify.provers.by_z3 import ByZ3
@@ -24,7 +24,7 @@ class ForPremises:
         with closing(ByZ3(work)) as z3:
             analysis = ByAnalysis(work, z3.quickly)
 
-            def dear(obligation: Obligation) -> Evidence | None:
+            def dear(obligation: Obligation) -> Certificate | None:
                 """The kernel's own check of exponentials does more than these."""
                 return None if as_terms(obligation) else z3(obligation) or analysis(obligation)
 

@@ -15,25 +15,27 @@ from drotheory.verify.kernel.numbers.facts import (
     Fact,
     Signs,
 )
-from drotheory.verify.kernel.obligation import Evidence, Obligation
+from drotheory.verify.kernel.obligation import Certificate, Obligation
 
 #: A fact, and why its opposite is absurd. None if other facts about its polynomial say so.
-Lemma = tuple[Fact, Evidence | None]
+Lemma = tuple[Fact, Certificate | None]
 
 
-def after(lemmas: Sequence[Lemma], evidence: Evidence) -> Evidence:
+def after(lemmas: Sequence[Lemma], certificate: Certificate) -> Certificate:
     """A proof that needs no lemmas, from one that may use them."""
     for fact, why in reversed(lemmas):
-        if _uses(evidence, fact):
-            evidence = Cases((*([(~fact, why)] if why else []), (fact, evidence)))
-    return evidence
+        if _uses(certificate, fact):
+            certificate = Cases((*([(~fact, why)] if why else []), (fact, certificate)))
+    return certificate
 
 
-def _uses(evidence: Evidence, fact: Fact) -> bool:
-    if isinstance(evidence, Cases):
-        return any(f.name == fact.name or _uses(e, fact) for f, e in evidence.cases)
-    if isinstance(evidence, Identity):
-        used = [f for s in evidence.summands for f in s.facts] + [f for _, f in evidence.multiples]
+def _uses(certificate: Certificate, fact: Fact) -> bool:
+    if isinstance(certificate, Cases):
+        return any(f.name == fact.name or _uses(e, fact) for f, e in certificate.cases)
+    if isinstance(certificate, Identity):
+        used = [f for s in certificate.summands for f in s.facts] + [
+            f for _, f in certificate.multiples
+        ]
         return any(f.name == fact.name for f in used)
     return True
 

@@ -15,7 +15,7 @@ from drotheory.verify.kernel.gap import Gap
 from drotheory.verify.kernel.ledger import Ledger
 from drotheory.verify.kernel.numbers.expression import Expression
 from drotheory.verify.kernel.numbers.facts import MOST_SYMBOLS
-from drotheory.verify.kernel.obligation import Evidence, Obligation, Proof, Prover
+from drotheory.verify.kernel.obligation import Certificate, Obligation, Proof, Prover
 from drotheory.verify.kernel.smt import Unsat
 from drotheory.verify.kernel.unknowns import Part
 from drotheory.verify.kernel.witness import Certifier
@@ -24,7 +24,7 @@ from drotheory.verify.language.domains.discrete import Choices, Integers
 from drotheory.verify.language.domains.laws import Laws
 from drotheory.verify.language.errors import Rejected, Undefined
 from drotheory.verify.language.notation import assignments, text
-from drotheory.verify.language.results import Certificate
+from drotheory.verify.language.results import Decision
 from drotheory.verify.provers.analysis.prover import ByAnalysis
 from drotheory.verify.provers.binders.attempt import ByFormula
 from drotheory.verify.provers.by_algebra import by_coefficients, by_completing_squares
@@ -53,7 +53,7 @@ class Attempt:
     #: How it was proved, or what part of it was.
     evidence: str = ""
     #: A failure that z3 found and the kernel certified.
-    witness: Certificate | None = None
+    witness: Decision | None = None
     #: Whether z3 found a failure that no rational case shows.
     in_doubt: bool = False
     ran_out_of_time: bool = False
@@ -97,7 +97,7 @@ class Strategy:
         #: What last stopped an attempt on the whole domain (True), and on one size.
         self._stops: dict[bool, str] = {}
         #: The wording for each certificate of a prover that stood in for z3.
-        self._hows: list[tuple[Evidence, str]] = []
+        self._hows: list[tuple[Certificate, str]] = []
         self._size, self._choice = self._first(Integers), self._first(Choices)
         #: The greatest size up to which algebra proved everything.
         self._proved_to: int | None = None
@@ -250,7 +250,7 @@ class Strategy:
     def _until_it_fails(self, work: Work, prover: Prover, how: str) -> Prover:
         """A dear prover, on work of its own. One goal that it misses ends its part."""
 
-        def attempt(obligation: Obligation) -> Evidence | None:
+        def attempt(obligation: Obligation) -> Certificate | None:
             evidence, before = None, work.left
             with work.limited(1):
                 evidence = prover(obligation)
@@ -286,11 +286,11 @@ class Strategy:
         at = [fmpq(x.numerator, x.denominator) for x in point]
         at += [fmpq(0)] * (MOST_SYMBOLS - len(at))
         case = {name: _value(x, at) for name, x in gap.values.items()}
-        certificate = self._certifier.certify(case)
-        if gap.stop and isinstance(certificate.error, Undefined) and not self._is_meant(case):
-            raise self._claim.error(certificate.error, case) from certificate.error
-        if certificate.fails:
-            self._attempt.witness = certificate
+        decision = self._certifier.certify(case)
+        if gap.stop and isinstance(decision.error, Undefined) and not self._is_meant(case):
+            raise self._claim.error(decision.error, case) from decision.error
+        if decision.fails:
+            self._attempt.witness = decision
         elif gap.path.is_exact and not is_rational:
             near = assignments({name: _value(x, at, _short) for name, x in gap.values.items()})
             found = f"z3 finds {gap.stop or 'a failure'} near {near}, and no rational witness"

@@ -15,7 +15,7 @@ from drotheory.verify.language.errors import Rejected, Undecided
 from drotheory.verify.language.forall import trusted
 from drotheory.verify.language.margin import Margin
 from drotheory.verify.language.relations import Comparison, is_sampled
-from drotheory.verify.language.results import Arithmetic, Case, Certificate, Outcome
+from drotheory.verify.language.results import Arithmetic, Case, Decision, Outcome
 from drotheory.verify.provers.foralls import ForPremises
 from drotheory.verify.search.trial import Infinite, Trial, as_float, in_floats
 
@@ -27,10 +27,10 @@ DISTURBANCE, DISTURBED_RUNS = 1e-9, 8
 NOISE = 1e-9
 
 
-def uncertified(trial: Trial, outcome: Outcome, rationals: Values | None = None) -> Certificate:
+def uncertified(trial: Trial, outcome: Outcome, rationals: Values | None = None) -> Decision:
     c = trial.comparison
     case = Case(trial.values, as_float(c.left), c.sign, as_float(c.right), Arithmetic.NUMERICAL)
-    return Certificate(outcome, rationals, case, trial.margin)
+    return Decision(outcome, rationals, case, trial.margin)
 
 
 class Judge:
@@ -39,7 +39,7 @@ class Judge:
         self.certifier = Certifier(claim, space)
         self.certifier.make_helpers = ForPremises
 
-    def __call__(self, values: Mapping[str, Any]) -> Certificate:
+    def __call__(self, values: Mapping[str, Any]) -> Decision:
         if (tolerance := self.claim.tolerance_at(values)) is not None:
             return self._in_floats(values, tolerance)
         exact = self.certifier.certify(values)
@@ -60,17 +60,17 @@ class Judge:
         except Infinite as infinite:
             return infinite.trial
 
-    def _in_floats(self, values: Mapping[str, Any], tolerance: float | None) -> Certificate:
+    def _in_floats(self, values: Mapping[str, Any], tolerance: float | None) -> Decision:
         token = trusted.set(probed := list[Comparison]())
         try:
             rationals = self.space.rational(values)
             trial = self._trial(rationals, tolerance)
         except (Rejected, Undecided):
-            return Certificate(Outcome.REJECTED)
+            return Decision(Outcome.REJECTED)
         finally:
             trusted.reset(token)
         if trial.violated and probed:
-            return Certificate(Outcome.UNDECIDED, rationals, left_open=NOT_PROVED)
+            return Decision(Outcome.UNDECIDED, rationals, left_open=NOT_PROVED)
         if not trial.violated or tolerance is not None or self._is_clear(trial):
             return uncertified(trial, Outcome.FAILS if trial.violated else Outcome.HOLDS, rationals)
         gap, slack, _ = trial.margin

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from drotheory.verify.language.domains.space import Space, Values
-from drotheory.verify.language.results import Certificate
+from drotheory.verify.language.results import Decision
 
 
 def digits(value: Any) -> float:
@@ -29,8 +29,8 @@ def size(case: Values) -> int:
     return sum(x.size for x in case.values() if isinstance(x, np.ndarray))
 
 
-def complexity(certificate: Certificate) -> tuple[int, float]:
-    return simplicity(certificate.rationals or {})
+def complexity(decision: Decision) -> tuple[int, float]:
+    return simplicity(decision.rationals or {})
 
 
 def simplicity(case: Values) -> tuple[int, float]:

@@ -19,7 +19,7 @@ from drotheory.verify.language.domains.space import Values
 from drotheory.verify.language.errors import Rejected, Spent, TooManyOutcomes
 from drotheory.verify.language.margin import Margin
 from drotheory.verify.language.relations import Comparison, is_sampled
-from drotheory.verify.language.results import Arithmetic, Certificate, Outcome
+from drotheory.verify.language.results import Arithmetic, Decision, Outcome
 from drotheory.verify.provers.strategy import Attempt
 from drotheory.verify.search.events import Gaps
 from drotheory.verify.search.judge import Judge, uncertified
@@ -76,10 +76,10 @@ class Search:
         self.sizes: dict[str, set[int]] = {}
         self.vacuous: list[bool] = []
         self.sampled: list[tuple[Values, Comparison]] = []
-        self.simplest: Certificate | None = None
-        self.worst: Certificate | None = None
-        self.tightest: Certificate | None = None
-        self.suspect: Certificate | None = None
+        self.simplest: Decision | None = None
+        self.worst: Decision | None = None
+        self.tightest: Decision | None = None
+        self.suspect: Decision | None = None
         self.touches_zero = False
         #: How many cases failed under a forall that was not proved there.
         self.unpaid = 0
@@ -253,19 +253,19 @@ class Search:
 
     def _without_floats(self, values: Values, error: Exception) -> Trial | None:
         """Overflow, underflow or rounding can raise where the mathematics is fine."""
-        certificate = self.certify(values, CHEAP_SUMS if self.valid else None)
-        if isinstance(error, Infinite) and certificate.error:  # such as p log(p / 0)
+        decision = self.certify(values, CHEAP_SUMS if self.valid else None)
+        if isinstance(error, Infinite) and decision.error:  # such as p log(p / 0)
             self.valid.add(self._key(values))
             return error.trial
-        if cause := certificate.error:
+        if cause := decision.error:
             is_clearer = isinstance(cause, ArithmeticError) and type(error) is not ZeroDivisionError
             cause = cause if is_clearer else error
             raise self.claim.error(cause, values) from cause
-        if certificate.case is None or certificate.outcome is Outcome.UNDECIDED:
+        if decision.case is None or decision.outcome is Outcome.UNDECIDED:
             return None
         self.valid.add(self._key(values))
-        sides = Comparison(certificate.case.left, "<=", certificate.case.right)
-        return Trial(values, sides, certificate.margin, certificate.fails)
+        sides = Comparison(decision.case.left, "<=", decision.case.right)
+        return Trial(values, sides, decision.margin, decision.fails)
 
     def _is_real(self, trial: Trial) -> bool:
         """Certify a float violation, unless many like it have already turned out to be noise."""
@@ -293,34 +293,34 @@ class Search:
         if trial.violated or not self.tightest or trial.margin.slack < self.tightest.margin.slack:
             self.examine(trial)
 
-    def examine(self, trial: Trial) -> Certificate:
+    def examine(self, trial: Trial) -> Decision:
         """Certify a float case, and the simple fractions next to it if it is at the boundary."""
         if self.certifier.is_late() and (self.simplest or (self.tightest and not trial.violated)):
             self.cut_short = True
-            return Certificate(Outcome.UNDECIDED)
+            return Decision(Outcome.UNDECIDED)
         if trial.work > (most := self._most_outcomes(trial)):
-            return Certificate(Outcome.UNDECIDED)
+            return Decision(Outcome.UNDECIDED)
         self._work = trial.work
         try:
-            certificate = self.certify(self._neat(trial), most)
+            decision = self.certify(self._neat(trial), most)
         except OutOfTime as late:
             late.case = trial.values if trial.violated else None
             raise
-        if certificate.fails:
+        if decision.fails:
             self.sums.allow(trial.work)
             self.witness_work = max(self.witness_work, trial.work)
-        elif certificate.left_open == NOT_PROVED:
+        elif decision.left_open == NOT_PROVED:
             self._note_unpaid(trial)
-            return certificate
+            return decision
         elif trial.violated:
             self.overruled = sorted([*self.overruled, trial], key=lambda t: t.margin.slack)[:3]
-        if certificate.outcome is Outcome.UNDECIDED or self._is_off_premise(trial, certificate):
-            self._note_undecided(trial, certificate)
-        elif certificate.case is None and self._projection.has_equality and not trial.violated:
+        if decision.outcome is Outcome.UNDECIDED or self._is_off_premise(trial, decision):
+            self._note_undecided(trial, decision)
+        elif decision.case is None and self._projection.has_equality and not trial.violated:
             self.record(uncertified(trial, Outcome.HOLDS))
-        elif not certificate.fails and min(abs(trial.margin.slack), abs(trial.margin.gap)) < 1e-6:
+        elif not decision.fails and min(abs(trial.margin.slack), abs(trial.margin.gap)) < 1e-6:
             self.certify(rounded(self.space, trial.values, 100), most)
-        return certificate
+        return decision
 
     def _most_outcomes(self, trial: Trial) -> int:
         """Exact sums are dear, so only a first witness may have many outcomes."""
@@ -346,44 +346,44 @@ class Search:
         plain = self.space.mapped(trial.values, plainly)
         with suppress(Rejected, TooManyOutcomes):
             if (near := self._run(self.space.fit(plain))) and near.violated and not self.simplest:
-                certificate = self.certify(plain)
-                if certificate.left_open == NOT_PROVED:
-                    self._note_undecided(near, certificate)
+                decision = self.certify(plain)
+                if decision.left_open == NOT_PROVED:
+                    self._note_undecided(near, decision)
 
-    def _is_off_premise(self, trial: Trial, certificate: Certificate) -> bool:
+    def _is_off_premise(self, trial: Trial, decision: Decision) -> bool:
         """Whether a clear failure lies on an equality with no rational point in reach."""
         is_clear = max(trial.margin.slack, trial.margin.gap) < -OFF_PREMISE
-        return is_clear and self._projection.has_equality and certificate.case is None
+        return is_clear and self._projection.has_equality and decision.case is None
 
-    def _note_undecided(self, trial: Trial, certificate: Certificate) -> None:
+    def _note_undecided(self, trial: Trial, decision: Decision) -> None:
         if self.certifier.is_late():  # then it was never given the precision that it needs
             return
         if not trial.violated:
-            if certificate.error:
+            if decision.error:
                 self.record(uncertified(trial, Outcome.HOLDS))
         elif trial.margin.slack < -GROSS or trial.comparison.is_strict:
             found = uncertified(trial, Outcome.UNDECIDED)
             if self.suspect is None or found.margin.gap < self.suspect.margin.gap:
                 self.suspect = replace(
-                    certificate, outcome=found.outcome, case=found.case, margin=found.margin
+                    decision, outcome=found.outcome, case=found.case, margin=found.margin
                 )
 
-    def certify(self, values: Values, most_outcomes: int | None = None) -> Certificate:
+    def certify(self, values: Values, most_outcomes: int | None = None) -> Decision:
         with outcomes.at_most(most_outcomes or self.sums.room):
-            certificate = self._judge(values)
+            decision = self._judge(values)
         self.used += EXACT_PER_OUTCOME * self._work
         self.used += size(values) // ENTRIES_PER_EVALUATION
         self._charge(values, SIZE_EXACTLY)
         self.cut_short |= self.certifier.is_late()
         if self._projection.has_equality:
-            is_rejected = certificate.outcome is Outcome.REJECTED
+            is_rejected = decision.outcome is Outcome.REJECTED
             if is_rejected and (near := self._projection.in_rationals(values)):
-                certificate = self._judge(near)
-            self._projection.note_valid(certificate.rationals)
-        self.record(certificate)
-        return certificate
+                decision = self._judge(near)
+            self._projection.note_valid(decision.rationals)
+        self.record(decision)
+        return decision
 
-    def record(self, new: Certificate) -> None:
+    def record(self, new: Decision) -> None:
         if new.fails:
             # Among equals the first is kept, unless Hypothesis is shrinking values of its own.
             simpler = operator.le if self.space.pinned else operator.lt
@@ -406,8 +406,8 @@ def _is_its_turn(count: int) -> bool:
     return count <= 30 or count % 50 == 0
 
 
-def _is_certified(certificate: Certificate) -> bool:
-    return certificate.case is not None and certificate.case.arithmetic is not Arithmetic.NUMERICAL
+def _is_certified(decision: Decision) -> bool:
+    return decision.case is not None and decision.case.arithmetic is not Arithmetic.NUMERICAL
 
 
 def _covers(noise: Margin, margin: Margin, factor: float) -> bool:

@@ -20,7 +20,7 @@ from drotheory.verify.language.domains.space import Space, Values
 from drotheory.verify.language.errors import Rejected, TooLong, Undecided, Unprovable
 from drotheory.verify.language.notation import briefly
 from drotheory.verify.language.relations import Comparison, is_sampled
-from drotheory.verify.language.results import Arithmetic, Certificate
+from drotheory.verify.language.results import Arithmetic, Decision
 from drotheory.verify.search.simplicity import size
 from drotheory.verify.search.state import Search
 from drotheory.verify.search.trial import as_float, in_floats
@@ -65,10 +65,10 @@ def second_opinion(search: Search, *, is_proved: bool) -> Dispute | None:
 
 
 def dispute_at(
-    reader: Reader, space: Space, certificate: Certificate | None, most_steps: int = MOST_STEPS
+    reader: Reader, space: Space, decision: Decision | None, most_steps: int = MOST_STEPS
 ) -> Dispute | None:
     """Of a case that the kernel has decided. Floats that give the same sides spare a second run."""
-    case = certificate.case if certificate else None
+    case = decision.case if decision else None
     if case is None or case.arithmetic is Arithmetic.NUMERICAL:
         return None
     with suppress(*_STOPS):

@@ -215,7 +215,7 @@ class Dimension(Sealed):
     what = "the dimension"
 
 
-class Entries(Sealed):
+class Products(Sealed):
     """The entrywise product of two vectors, which can only be summed."""
 
     public = ("sum",)
@@ -293,7 +293,7 @@ class Point(Sealed):
 
     def __mul__(self, other: Any) -> Any:
         if type(other) is Point:
-            return Entries(self @ other)
+            return Products(self @ other)
         coefficient(other)
         return self.like(self.scene.once(_scaled, self.terms, other))
 
@@ -326,7 +326,7 @@ class Point(Sealed):
 
 
 # NumPy would take these for single entries.
-for _kind in (Point, Entries, Agreement, Dimension):
+for _kind in (Point, Products, Agreement, Dimension):
     _kind.__array__ = Sealed.refuse  # type: ignore[union-attr]
 
 

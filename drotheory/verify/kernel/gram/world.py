@@ -11,9 +11,9 @@ from drotheory.verify.kernel.gram.values import (
     CONSTANTS,
     Agreement,
     Dimension,
-    Entries,
     Norm,
     Point,
+    Products,
     Scalar,
     Scene,
     form_of,
@@ -106,7 +106,7 @@ _ROWS: list[tuple[tuple[Any, ...], Function]] = [
     ((np.dot, np.inner, np.vdot, np.matmul), _on(Point, Point.dot, 2)),
     ((np.linalg.norm,), _norm),
     ((np.square,), _on(Point, lambda x: x * x)),
-    ((np.sum, sum), _on(Entries, Entries.sum)),
+    ((np.sum, sum), _on(Products, Products.sum)),
     ((np.sum,), partial(_stacked, False)),
     ((np.mean,), partial(_stacked, True)),
     ((np.all, all), _on(Agreement, Agreement.all)),
@@ -131,7 +131,7 @@ _OF_NUMBERS = ("math", "statistics")
 
 def _of_numbers(meaning: Function, *given: Any, **named: Any) -> Any:
     value = meaning(*given, **named)
-    return value.refuse() if type(value) in (Point, Entries) else value
+    return value.refuse() if type(value) in (Point, Products) else value
 
 
 class _Overlaid:

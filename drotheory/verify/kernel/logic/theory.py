@@ -13,7 +13,7 @@ from drotheory.verify.kernel.formula.terms import TRUTH, Term, bind, term
 from drotheory.verify.kernel.logic import lowering
 from drotheory.verify.kernel.logic.normal import Normaliser
 from drotheory.verify.kernel.logic.rules import RULES, require
-from drotheory.verify.kernel.obligation import Evidence, Obligation, is_shown
+from drotheory.verify.kernel.obligation import Certificate, Obligation, is_shown
 
 
 @dataclass(frozen=True, eq=False)
@@ -111,7 +111,7 @@ class Context:
         return lowering.obligation(self.nf, [x.truth for x in facts], truth)
 
     def conclude(
-        self, truth: Term, facts: Sequence[Theorem], evidence: Evidence | None = None
+        self, truth: Term, facts: Sequence[Theorem], evidence: Certificate | None = None
     ) -> Theorem:
         found = self._made(truth, facts, "conclude", truth, tuple(facts), evidence)
         if evidence is None:

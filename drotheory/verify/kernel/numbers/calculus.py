@@ -45,7 +45,7 @@ class Point:
         used = {i: self.of_symbol(i) for i in sorted(symbols_of(f))}
 
         def value(g: Polynomial) -> Expression:
-            self._path.oracle.spend(len(g) * (2 + len(used)))
+            self._path.guide.spend(len(g) * (2 + len(used)))
             terms = (
                 math.prod((used[i][0] for i in used for _ in range(p[i])), start=self._constant(c))
                 for p, c in g.terms()

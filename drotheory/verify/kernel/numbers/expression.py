@@ -63,13 +63,13 @@ def _enclosed(x: Real, path: Path) -> "Expression":
 def _times(f: Polynomial, g: Polynomial, path: Path) -> Polynomial:
     if len(f) * len(g) > MOST_PRODUCT:
         raise Unprovable("this product has too many terms: state a lemma for v.use")
-    path.oracle.spend(1 + len(f) * len(g) / 100)
+    path.guide.spend(1 + len(f) * len(g) / 100)
     return f * g
 
 
 def _ratio(above: Polynomial, below: Polynomial, path: Path) -> "Expression":
     if not below.is_one():
-        path.oracle.spend(len(above) + len(below))
+        path.guide.spend(len(above) + len(below))
         common = above.gcd(below) * below.leading_coefficient()
         above, below = above / common, below / common
     return Expression(above, below, path)
@@ -77,7 +77,7 @@ def _ratio(above: Polynomial, below: Polynomial, path: Path) -> "Expression":
 
 def _add(a: "Expression", b: "Expression") -> "Expression":
     if a.below == b.below:
-        a.path.oracle.spend(1)
+        a.path.guide.spend(1)
         return _ratio(a.above + b.above, a.below, a.path)
     above = _times(a.above, b.below, a.path) + _times(b.above, a.below, a.path)
     return _ratio(above, _times(a.below, b.below, a.path), a.path)

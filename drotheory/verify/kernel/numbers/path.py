@@ -27,7 +27,7 @@ MOST_FORKS = 400
 MOST_FACTORED = 200
 
 
-class Oracle(Protocol):
+class Guide(Protocol):
     def spend(self, work: float) -> None: ...
 
     def may_hold(self, path: "Path", fact: Fact) -> bool:
@@ -53,8 +53,8 @@ def advance(forks: list[Fork]) -> bool:
 class Path:
     """Follows `forks` as far as they go, and adds to them after that."""
 
-    def __init__(self, oracle: Oracle, forks: list[Fork]) -> None:
-        self.oracle = oracle
+    def __init__(self, guide: Guide, forks: list[Fork]) -> None:
+        self.guide = guide
         self._forks, self._passed = forks, 0
         self.known: list[Clause] = []
         self.symbols = 0
@@ -110,9 +110,9 @@ class Path:
             return settled
 
         def answers() -> list[bool]:
-            if not self.oracle.may_hold(self, fact):
+            if not self.guide.may_hold(self, fact):
                 return [False]
-            if not self.oracle.may_hold(self, ~fact):
+            if not self.guide.may_hold(self, ~fact):
                 return [True]
             return [True, False]
 
@@ -130,7 +130,7 @@ class Path:
     def simplified(self, f: Polynomial, signs: Signs) -> Fact:
         """The same question, without the factors whose sign is known."""
         if f.total_degree() > 1 and len(f) <= MOST_FACTORED:
-            self.oracle.spend(len(f))
+            self.guide.spend(len(f))
             for factor, power in f.factor()[1]:
                 fact = Fact.of(factor, POSITIVE)
                 if (known := self._signs.get(fact.name)) in (POSITIVE, NEGATIVE):

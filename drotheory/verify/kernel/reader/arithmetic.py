@@ -255,7 +255,7 @@ def indices(x: Any) -> Any:
     return x.astype(np.intp) if is_whole else x
 
 
-class Entries:
+class Subscripts:
     """Reading and writing an array's entries."""
 
     def __init__(self, of: np.ndarray) -> None:

@@ -14,7 +14,7 @@ from drotheory.verify.kernel.reader.arithmetic import (
     NARROW,
     REALS,
     WHOLES,
-    Entries,
+    Subscripts,
     apply,
     array,
     as_objects,
@@ -158,7 +158,7 @@ class Entrywise:
             raise Unread("an output is read only by its name: write out=")
         value = checked(self._ufunc(*map(array, arguments)))
         if out is not None:
-            Entries(out)[...] = value
+            Subscripts(out)[...] = value
         return value if out is None else out
 
     def _folded(self, x: Any) -> Any:
@@ -181,7 +181,7 @@ class Entrywise:
     def at(self, x: Any, index: Any, values: Any) -> None:
         changed = x.astype(object)
         self._ufunc.at(changed, indices(index), array(values))
-        Entries(x)[...] = changed
+        Subscripts(x)[...] = changed
 
 
 class Analytic(Entrywise):
@@ -248,7 +248,7 @@ class Operator(Entrywise):
     def __call__(self, *arguments: Any, out: Any = None) -> Any:
         value = apply(self._op, *map(array, arguments))
         if out is not None:
-            Entries(out)[...] = value
+            Subscripts(out)[...] = value
         return value if out is None else out
 
 
@@ -282,7 +282,7 @@ def full_like(x: Any, fill_value: Any, dtype: Any = None) -> Any:
         return full(x.shape, fill_value, float)
     kind = dtype or (x.dtype if asked_by_us() else kind_of(x))
     made = making(np.zeros)(x.shape, dtype=kind, order="F" if x.flags.fnc else "C")
-    Entries(made)[...] = fill_value
+    Subscripts(made)[...] = fill_value
     return made
 
 
@@ -330,12 +330,12 @@ def giving_objects(function: Function, arity: int, _: int) -> Entrywise:
 
 
 def sort_in_place(x: Any, axis: int = -1, **named: Any) -> None:
-    Entries(x)[...] = np.sort(x, axis, **named)
+    Subscripts(x)[...] = np.sort(x, axis, **named)
 
 
 def fill_diagonal(x: Any, value: Any) -> None:
     rows, columns = x.shape
-    Entries(x)[np.diag_indices(min(rows, columns))] = value
+    Subscripts(x)[np.diag_indices(min(rows, columns))] = value
 
 
 def covariance(x: Any, y: Any = None, rowvar: bool = True, bias: bool = False) -> Any:

@@ -13,7 +13,7 @@ import numpy as np
 from drotheory.verify.kernel.numbers.real import Real, real
 from drotheory.verify.kernel.numbers.run import Unread, current
 from drotheory.verify.kernel.reader import arithmetic
-from drotheory.verify.kernel.reader.arithmetic import NUMBERS, Entries, invert, text
+from drotheory.verify.kernel.reader.arithmetic import NUMBERS, Subscripts, invert, text
 from drotheory.verify.kernel.reader.arrays import attribute
 from drotheory.verify.kernel.reader.objects import OURS, Sealed, asked_by_us, is_read, is_twin
 from drotheory.verify.kernel.reader.open_order import distinct
@@ -66,7 +66,7 @@ def update(name: str, a: Any, b: Any) -> Any:
     """`a += b` changes an array or a list in place."""
     op = _BINARY[name]
     if isinstance(a, np.ndarray):
-        Entries(a)[...] = arithmetic.apply(op, a, b)
+        Subscripts(a)[...] = arithmetic.apply(op, a, b)
         return a
     in_place = getattr(type(a), f"__i{op.__name__.rstrip('_')}__", None)
     is_asked = in_place and (is_twin(type(a)) or not isinstance(b, np.ndarray))
@@ -80,7 +80,7 @@ def compare(name: str, a: Any, b: Any) -> Any:
 
 
 def at(x: Any) -> Any:
-    return Entries(x) if type(x) in (np.ndarray, np.flatiter) else x
+    return Subscripts(x) if type(x) in (np.ndarray, np.flatiter) else x
 
 
 def changing(x: Any) -> Any:

@@ -27,7 +27,7 @@ from drotheory.verify.kernel.reader import (
     spectral,
 )
 from drotheory.verify.kernel.reader.arithmetic import (
-    Entries,
+    Subscripts,
     absolute,
     apply,
     array,
@@ -364,7 +364,7 @@ arrays.METHODS.update(
     clip=moving(np.ndarray.clip, 3),
     astype=arrays.new_array,
     sort=arrays.sort_in_place,
-    fill=lambda x, value: Entries(x).__setitem__(..., value),
+    fill=lambda x, value: Subscripts(x).__setitem__(..., value),
     conjugate=lambda x: x[()],
     setflags=lambda x, **_: None,
 )

@@ -18,7 +18,7 @@ from drotheory.verify.kernel.numbers.facts import (
     ZERO,
     Fact,
 )
-from drotheory.verify.kernel.obligation import Evidence, Obligation, Prover, is_shown
+from drotheory.verify.kernel.obligation import Certificate, Obligation, Prover, is_shown
 from drotheory.verify.kernel.slopes import Slope
 from drotheory.verify.provers.analysis.bisection import by_boxes
 from drotheory.verify.provers.analysis.pivots import Line
@@ -42,7 +42,7 @@ class ByAnalysis:
         self._work = work
         self._algebra = (by_completing_squares, by_coefficients, solver, self._by_squares)
 
-    def __call__(self, obligation: Obligation) -> Evidence | None:
+    def __call__(self, obligation: Obligation) -> Certificate | None:
         used = needs(obligation, obligation.goal.symbols)
         names = [obligation.definitions.get(i, ("",))[0] for i in used]
         functions = names.count("exp") + names.count("log")
@@ -53,7 +53,7 @@ class ByAnalysis:
             return self._prove(obligation, MOST_DEPTH, MOST_CUTS)
         return None
 
-    def _prove(self, whole: Obligation, depth: int, cuts: int) -> Evidence | None:
+    def _prove(self, whole: Obligation, depth: int, cuts: int) -> Certificate | None:
         goal, obligation = whole.goal, _bearing(whole)
         if goal.signs == ANY - ZERO:
             sides = [Fact(goal.polynomial, goal.name, signs) for signs in (POSITIVE, NEGATIVE)]
@@ -63,19 +63,21 @@ class ByAnalysis:
         if sketch.meets(goal):
             return None
         for prover in self._algebra:
-            if is_shown(obligation, evidence := prover(obligation), self._work.spend):
-                return evidence
+            if is_shown(obligation, certificate := prover(obligation), self._work.spend):
+                return certificate
         used = needs(obligation, goal.symbols)
         free = frozenset(i for i in used.intersection(sketch.free) if sketch.name(i) != "enclosure")
-        if evidence := self._by_boxes(obligation, free, FEW_BOXES_WORK / (1 + 3 * whole.is_fork)):
-            return evidence
+        if certificate := self._by_boxes(
+            obligation, free, FEW_BOXES_WORK / (1 + 3 * whole.is_fork)
+        ):
+            return certificate
         if not (sketch.count and depth) or goal.signs == ZERO:
             return None
         return self._by_calculus(whole, sketch, free, depth, cuts)
 
     def _by_calculus(
         self, whole: Obligation, sketch: Sketch, free: frozenset[int], depth: int, cuts: int
-    ) -> Evidence | None:
+    ) -> Certificate | None:
         logs = [i for i in needs(whole, whole.goal.symbols) if sketch.name(i) == "log"]
         lines = [line for t in sorted([*free, *logs]) if (line := Line(sketch, t)).functions]
         plans = sorted((plan for line in lines for plan in line.slopes()), key=lambda p: p[0])
@@ -85,21 +87,21 @@ class ByAnalysis:
                     return answered
         if not lines or whole.is_fork:
             return None
-        if evidence := self._by_boxes(
+        if certificate := self._by_boxes(
             sketch.obligation, free, self._work.left / (8 if cuts else 2)
         ):
-            return evidence
+            return certificate
         halves = _halves(sketch, free) if cuts else ()
         return Cases.of(halves, lambda half: self._prove(assuming(whole, half), depth, cuts - 1))
 
-    def _by_squares(self, obligation: Obligation) -> Evidence | None:
+    def _by_squares(self, obligation: Obligation) -> Certificate | None:
         with self._work.at_most(FEW_SQUARES_WORK):
             return BySquares(self._work, most_extra=2)(obligation)
         return None
 
     def _by_boxes(
         self, obligation: Obligation, free: frozenset[int], units: float
-    ) -> Evidence | None:
+    ) -> Certificate | None:
         with self._work.at_most(units):
             return by_boxes(obligation, free, self._work.spend)
         return None
@@ -107,7 +109,7 @@ class ByAnalysis:
     def _by_slope(
         self, slope: Slope, obligation: Obligation, depth: int, cuts: int
     ) -> Slope | None:
-        answers: list[Evidence | None] = []
+        answers: list[Certificate | None] = []
 
         def is_absurd(question: Obligation) -> bool:
             answers.append(

@@ -11,7 +11,7 @@ from drotheory.verify.kernel.logic import polynomials as P
 from drotheory.verify.kernel.logic.known import comparison
 from drotheory.verify.kernel.logic.normal import Normaliser
 from drotheory.verify.kernel.logic.theory import Theorem
-from drotheory.verify.kernel.obligation import Evidence, Obligation, Prover, is_shown
+from drotheory.verify.kernel.obligation import Certificate, Obligation, Prover, is_shown
 from drotheory.verify.language.errors import Unprovable
 from drotheory.verify.provers.analysis.prover import ByAnalysis
 from drotheory.verify.provers.binders.state import Hint, State, outer_atoms
@@ -50,29 +50,29 @@ class Ground:
             if self._failed.get(key := obligation.clauses, 0) >= units:
                 return None
             self._failed[key] = units
-            if evidence := self._solved(obligation, units):
+            if certificate := self._solved(obligation, units):
                 del self._failed[key]
                 theorems = [x.theorem if isinstance(x, Hint) else x for x in facts]
-                return state.context.conclude(truth, theorems, evidence)
+                return state.context.conclude(truth, theorems, certificate)
         return None
 
-    def _solved(self, obligation: Obligation, units: float) -> Evidence | None:
+    def _solved(self, obligation: Obligation, units: float) -> Certificate | None:
         provers: list[tuple[Prover, float]] = [(by_completing_squares, units), (self._z3, units)]
         provers.append((by_coefficients, units / 4))
         if units >= DEAR:
             provers.append((self._analysis, 8 * units))
         for prover, most in provers:
-            if evidence := self._by(prover, obligation, most):
-                return evidence
+            if certificate := self._by(prover, obligation, most):
+                return certificate
         is_open = units >= DEAR and self._z3.refuted is not obligation
         return self._by(self._squares, obligation, 2 * units) if is_open else None
 
-    def _by(self, prover: Prover, obligation: Obligation, units: float) -> Evidence | None:
+    def _by(self, prover: Prover, obligation: Obligation, units: float) -> Certificate | None:
         with self._work.at_most(units):
-            if (evidence := prover(obligation)) and is_shown(
-                obligation, evidence, self._work.spend
+            if (certificate := prover(obligation)) and is_shown(
+                obligation, certificate, self._work.spend
             ):
-                return evidence
+                return certificate
         return None
 
 

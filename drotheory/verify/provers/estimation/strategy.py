@@ -24,7 +24,7 @@ from drotheory.verify.language.domains.classes import Functions
 from drotheory.verify.language.domains.discrete import Choices, Integers
 from drotheory.verify.language.domains.space import Values
 from drotheory.verify.language.errors import Rejected
-from drotheory.verify.language.results import Certificate, Outcome
+from drotheory.verify.language.results import Decision, Outcome
 from drotheory.verify.provers.estimation.cases import Realisation
 from drotheory.verify.provers.estimation.program import Program, Solution
 from drotheory.verify.provers.estimation.rounding import candidates, finer_candidates
@@ -73,7 +73,7 @@ class Estimation:
         self._until = now + SHARE_OF_TIME * (certifier.deadline - now)
         self._attempt = Attempt()
         #: Cases that meet the premises, as near to failing as could be found.
-        self.tight: list[Certificate] = []
+        self.tight: list[Decision] = []
         self._shown: list[tuple[End, System]] = []
         #: These hold in floats and have no certificate, so they are likely to be tight.
         self._nearly_shown: list[tuple[End, System]] = []
@@ -87,7 +87,7 @@ class Estimation:
                 return vouched(self._claim, proof, self._certifier.deadline).is_replayed
         return False
 
-    def refute(self) -> Certificate | None:
+    def refute(self) -> Decision | None:
         """Look for a witness alone."""
         self._wants_proof = self._wants_tight = False
         return self.decide().witness
@@ -253,7 +253,7 @@ class Estimation:
             yield from candidates(program, worst.y) if worst.margin < -NOISE else ()
             yield from finer_candidates(program, worst)
 
-    def _witness(self, end: End, system: System, program: Program) -> Certificate | None:
+    def _witness(self, end: End, system: System, program: Program) -> Decision | None:
         left = MOST_CERTIFIED
         for of_class, of_premises in SLACKS:
             weights = np.where(program.is_of_class, of_class, of_premises) * ~program.is_equality
@@ -279,7 +279,7 @@ class Estimation:
             return any(a > b or (a == b if c.is_strict else c.sign == "==") for c, a, b in sides)
         return None
 
-    def _certify(self, case: Values) -> Certificate:
+    def _certify(self, case: Values) -> Decision:
         return self._certifier.decide(_picking(case, lambda d, x: d.rational(x)))
 
     def _with_fewer_rows(self, case: Values) -> Values:

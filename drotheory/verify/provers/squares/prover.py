@@ -8,7 +8,7 @@ from dataclasses import replace
 
 from drotheory.verify.kernel.cases import Cases, assuming, possible
 from drotheory.verify.kernel.numbers.facts import ANY, NEGATIVE, POSITIVE, ZERO, Fact, Polynomial
-from drotheory.verify.kernel.obligation import Evidence, Obligation, Prover
+from drotheory.verify.kernel.obligation import Certificate, Obligation, Prover
 from drotheory.verify.provers import lemmas
 from drotheory.verify.provers.squares.problem import Problem
 from drotheory.verify.provers.squares.program import Block, Program, iteration_work
@@ -34,7 +34,7 @@ class BySquares:
         self._work, self._most_extra = work, most_extra
         self._for_corners = for_corners or (lambda _: None)
 
-    def __call__(self, obligation: Obligation) -> Evidence | None:
+    def __call__(self, obligation: Obligation) -> Certificate | None:
         facts = [fact for clause in obligation.clauses for fact in clause]
         if obligation.is_fork or not 0 < len(obligation.goal.polynomial) <= MOST_TERMS:
             return None
@@ -42,10 +42,10 @@ class BySquares:
             return None
         self._work.spend(len(facts))
         steps, obligation = lemmas.plain(obligation)
-        evidence = self._by_clauses(obligation)
-        return evidence and lemmas.after(steps, evidence)
+        certificate = self._by_clauses(obligation)
+        return certificate and lemmas.after(steps, certificate)
 
-    def _by_clauses(self, obligation: Obligation) -> Evidence | None:
+    def _by_clauses(self, obligation: Obligation) -> Certificate | None:
         """Failing a proof at once, one for each sign of an absolute value."""
         given, symbols = set(obligation.clauses), obligation.goal.symbols
         open_ = [c for c in obligation.known if given.isdisjoint((fact,) for fact in c)]
@@ -53,14 +53,14 @@ class BySquares:
         if not 0 < len(open_) <= MOST_CLAUSES:
             return self._prove(obligation, 0)
         with self._work.limited(0.1):
-            if evidence := self._prove(obligation, 0):
-                return evidence
+            if certificate := self._prove(obligation, 0):
+                return certificate
         return Cases.of(open_[0], lambda fact: self._by_clauses(assuming(obligation, fact)))
 
-    def _prove(self, obligation: Obligation, depth: int) -> Evidence | None:
+    def _prove(self, obligation: Obligation, depth: int) -> Certificate | None:
         goal = obligation.goal
 
-        def aiming(fact: Fact) -> Evidence | None:
+        def aiming(fact: Fact) -> Certificate | None:
             return self._prove(replace(obligation, goal=fact), depth)
 
         if goal.signs == ANY - ZERO:
@@ -75,11 +75,11 @@ class BySquares:
         return None
 
     def _without_doubts(
-        self, obligation: Obligation, evidence: Evidence, doubts: Sequence[Fact], depth: int
-    ) -> Evidence | None:
+        self, obligation: Obligation, certificate: Certificate, doubts: Sequence[Fact], depth: int
+    ) -> Certificate | None:
         """Where the goal's multiplier may vanish, that case needs a proof of its own."""
         for fact in doubts:
-            cases = [(fact, evidence)]
+            cases = [(fact, certificate)]
             if 0 in possible(obligation, fact):
                 zero = Fact(fact.polynomial, fact.name, ZERO)
                 if depth == MOST_DEPTH or possible(obligation, fact) == ZERO:
@@ -88,8 +88,8 @@ class BySquares:
                 if not (other := self._for_corners(corner) or self._prove(corner, depth + 1)):
                     return None
                 cases.append((zero, other))
-            evidence = Cases(tuple(cases))
-        return evidence
+            certificate = Cases(tuple(cases))
+        return certificate
 
     def _programs(self, obligation: Obligation) -> Iterator[tuple[Problem, Program]]:
         """Each ladder climbs in size. The cheapest next rung of any is tried first."""

@@ -9,7 +9,7 @@ from drotheory.verify.kernel.exhaustion import exhaust
 from drotheory.verify.language.domains.base import Domain
 from drotheory.verify.language.domains.space import Space, Values
 from drotheory.verify.language.errors import TooManyOutcomes, Unprovable
-from drotheory.verify.language.results import Certificate
+from drotheory.verify.language.results import Decision
 from drotheory.verify.provers.strategy import Attempt
 from drotheory.verify.search.simplicity import simplicity
 from drotheory.verify.search.state import Search
@@ -44,8 +44,8 @@ def spread(cases: list[Values]) -> list[Values]:
 def try_all(search: Search, cases: list[Values]) -> Attempt | None:
     """Every case on floats, and then exactly. Short of a proof, a note that all were tried."""
 
-    def go_on(certificate: Certificate) -> bool:
-        search.record(certificate)
+    def go_on(decision: Decision) -> bool:
+        search.record(decision)
         return not search.spent
 
     tried, proof = _in_floats(search, cases), None

@@ -11,7 +11,7 @@ from scipy.optimize import minimize
 from drotheory.verify.language.domains.continuum import Continuum
 from drotheory.verify.language.domains.space import Values
 from drotheory.verify.language.errors import Spent
-from drotheory.verify.language.results import Certificate
+from drotheory.verify.language.results import Decision
 from drotheory.verify.search.simplicity import rounded
 from drotheory.verify.search.state import Search
 from drotheory.verify.search.tactics.coordinates import boxes
@@ -49,9 +49,9 @@ def polish(search: Search, trial: Trial, free: list[str]) -> None:
             return
 
 
-def _height(certificate: Certificate) -> float:
+def _height(decision: Decision) -> float:
     """The slack, unless one side is 0 and leaves it no slope."""
-    gap, slack, _ = certificate.margin
+    gap, slack, _ = decision.margin
     return gap if slack == 1 else slack
 
 
@@ -60,12 +60,12 @@ class _Exact:
         self.search, self.reals = search, reals
         self.size = sum(domain.count for domain in reals.values())
 
-    def certify(self, values: Values) -> Certificate:
+    def certify(self, values: Values) -> Decision:
         self.search.spend(COST + self.size)
-        certificate = self.search.certify(values)
-        if certificate.error or certificate.unread:  # the body needs floats
+        decision = self.search.certify(values)
+        if decision.error or decision.unread:  # the body needs floats
             raise Spent
-        return certificate
+        return decision
 
     def _chart(self, values: Values, scale: float) -> Callable[[Floats], Values]:
         exactly = np.frompyfunc(Fraction, 1, 1)
@@ -92,7 +92,7 @@ class _Exact:
                 self.certify(chart(direction))
                 self.certify(chart(-direction))
 
-    def descend(self, start: Certificate) -> Certificate:
+    def descend(self, start: Decision) -> Decision:
         """A smooth minimum is about the root of the height away, so that is the unit of length."""
         assert start.rationals is not None
         found, unit = [start], _height(start)

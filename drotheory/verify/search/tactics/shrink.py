@@ -9,7 +9,7 @@ import numpy as np
 
 from drotheory.verify.language.domains.discrete import Integers
 from drotheory.verify.language.domains.space import Values
-from drotheory.verify.language.results import Certificate
+from drotheory.verify.language.results import Decision
 from drotheory.verify.search.simplicity import complexity, digits, rounded, size
 from drotheory.verify.search.state import Search
 from drotheory.verify.search.tactics.coordinates import lengths, stretched
@@ -59,23 +59,23 @@ def _rescale(search: Search) -> None:
                 return
 
 
-def _simplest(search: Search) -> Certificate:
+def _simplest(search: Search) -> Decision:
     assert search.simplest is not None
     return search.simplest
 
 
-def _values(certificate: Certificate) -> Values:
-    assert certificate.rationals is not None
-    return certificate.rationals
+def _values(decision: Decision) -> Values:
+    assert decision.rationals is not None
+    return decision.rationals
 
 
-def _witness(search: Search, values: Values) -> Certificate | None:
+def _witness(search: Search, values: Values) -> Decision | None:
     """The certificate of `values`, if they fail. Floats turn away the clear cases cheaply."""
     trial = search.measure(lambda: search.space.fit(values))
     if trial is None or (not trial.violated and min(trial.margin[:2]) > 1e-9):
         return None
-    certificate = search.certify(values)
-    return certificate if certificate.fails else None
+    decision = search.certify(values)
+    return decision if decision.fails else None
 
 
 def _lower(search: Search, name: str, evaluations: int) -> None:
@@ -116,7 +116,7 @@ def _fails_at(search: Search, name: str, n: int, evaluations: int) -> bool:
     return found()
 
 
-def _deepened(search: Search, kept: list[str]) -> Certificate:
+def _deepened(search: Search, kept: list[str]) -> Decision:
     """A witness of the same size that fails by more, and so has room to be rounded."""
     start = search.measure(lambda: search.space.fit(_values(_simplest(search))))
     if start is not None:
@@ -126,7 +126,7 @@ def _deepened(search: Search, kept: list[str]) -> Certificate:
     return _simplest(search)
 
 
-def _shorten(search: Search, current: Certificate) -> None:
+def _shorten(search: Search, current: Decision) -> None:
     for denominator in DENOMINATORS:
         found = _witness(search, rounded(search.space, _values(current), denominator))
         if found:
@@ -140,7 +140,7 @@ def _shorten(search: Search, current: Certificate) -> None:
             return
 
 
-def _shorten_each(search: Search, current: Certificate, name: str) -> Certificate:
+def _shorten_each(search: Search, current: Decision, name: str) -> Decision:
     if (domain := search.space.continua(_values(current)).get(name)) is None:
         return current
     x = np.array(domain.coordinates(_values(current)[name]), dtype=object)
