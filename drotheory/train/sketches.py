@@ -23,24 +23,19 @@ class Sketches:
         self._squares: list[Tensor] = []
 
     def add(self, chunk: Blocks) -> None:
-        sketches = {
-            name: self._sketch(name, block)
-            for name, block in chunk.items()
-            if isinstance(block, Dense | Factored)
-        }
         n = len(next(iter(chunk.values())))
         groups = groups_of(len(self._groups), n, self._rng)
         self._groups = np.append(self._groups, groups)
-        squares = torch.zeros(n)
-        if sketches:
-            norms = torch.stack([torch.linalg.vector_norm(x, dim=1) for x in sketches.values()])
-            index, squares = (
-                torch.from_numpy(groups).to(norms.device),
-                widest(norms).square().sum(0),
-            )
-        for name, x in sketches.items():
-            part = widest(x.new_zeros(GROUPS, x.shape[1]).index_add_(0, index, x))
-            self._sums[name] = self._sums[name].add_(part) if name in self._sums else part
+        norms, index = [], torch.from_numpy(groups)
+        for name, block in chunk.items():
+            if isinstance(block, Dense | Factored):
+                x = self._sketch(name, block)
+                if name not in self._sums:
+                    self._sums[name] = x.new_zeros(GROUPS, x.shape[1])
+                index = index.to(x.device)
+                self._sums[name].index_add_(0, index, x)
+                norms.append(torch.linalg.vector_norm(x, dim=1))
+        squares = widest(torch.stack(norms)).square().sum(0) if norms else torch.zeros(n)
         self._squares.append(squares)
 
     def groups(self) -> Groups:

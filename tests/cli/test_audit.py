@@ -1,6 +1,7 @@
 import json
 import math
 import re
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -15,6 +16,7 @@ from drotheory.train.audit import gaps, run_folder, signs  # noqa: E402
 from drotheory.train.loaders import Loader, subsample  # noqa: E402
 from drotheory.train.objective import Objective  # noqa: E402
 from drotheory.train.run import Run  # noqa: E402
+from drotheory.train.settings import Settings  # noqa: E402
 from drotheory.weights import TopK  # noqa: E402
 
 QUICK = ("--examples", 48, "--sign-steps", 3, "--device", "cpu")
@@ -169,3 +171,18 @@ def test_a_gpu_that_fails_gives_a_line_and_no_traceback(tmp_path, monkeypatch, e
     monkeypatch.setattr(run_folder, "audit_run", fail)
     result = call("audit", trained(tmp_path, "--epochs", 1), *QUICK)
     assert (result.exit_code, message in result.stderr) == (1, True)
+
+
+def test_an_audit_crops_and_flips_each_image_as_training_does():
+    settings = Settings(pad=1, flip=True)
+    run = SimpleNamespace(mean=[5.0], std=[2.0], settings=settings)
+    pixels = torch.arange(1.0, 4 * 60 + 1).view(60, 1, 2, 2)
+    with torch.random.fork_rng():
+        torch.manual_seed(0)
+        found = run_folder._augmented(run, (pixels - 5) / 2) * 2 + 5
+    choices = set()
+    for image, padded in zip(found, torch.nn.functional.pad(pixels, (1,) * 4), strict=True):
+        crops = [padded[:, i : i + 2, j : j + 2] for i in range(3) for j in range(3)]
+        crops += [crop.flip(2) for crop in crops]
+        choices.add([torch.equal(image, crop) for crop in crops].index(True))
+    assert len(choices) > 12

@@ -164,7 +164,7 @@ def predicted(g: Any, k: int) -> Any:
 )
 @v.claim("theorem-1.noisy", **EVERY_SIZE, **NOISY_G, expect="proved", budget=1000)
 def noisy(k: int, masses: Any, G: Any) -> Any:
-    """Noise within an example adds σ²/k to Theorem 1 for the mean gradients, in each coordinate."""
+    """Ours: in each coordinate, an example's own noise adds σ²/k to Theorem 1 for the means."""
     means = G @ masses
     variance = ((G - means[:, None]) ** 2 @ masses).mean()
     return v.eq(noisy_update(G, masses, k), predicted(means, k) + variance / k)
@@ -180,7 +180,7 @@ def noisy(k: int, masses: Any, G: Any) -> Any:
 )
 @v.claim("theorem-1.one-pass", **EVERY_SIZE, **NOISY_G, expect="proved", budget=1000)
 def one_pass(m: int, k: int, n: int, masses: Any, G: Any) -> Any:
-    """Theorem 1 on one pass's noisy gradients is unbiased for the noisy update."""
+    """Ours: Theorem 1 on one pass's noisy gradients is unbiased for the noisy update."""
     noise = v.iid(v.law(range(n), masses), m)
     estimate = v.E(noise, lambda w: predicted(G[np.arange(m), w], k))
     return v.eq(estimate, noisy_update(G, masses, k))
