@@ -27,8 +27,6 @@ def test_the_verdict_is_the_recorded_one_on_another_seed(id, monkeypatch):
     # What does not bear on the verdict is left out, for time.
     monkeypatch.setattr(engine, "shrink", lambda _: None)
     monkeypatch.setattr(engine, "_worsen", lambda *_: None)
-    if RECORD[id]["verdict"] == "supported":
-        monkeypatch.setattr(engine, "_attempt", lambda _: None)
     if RECORD[id]["verdict"] == "proved":  # the search around a proof only measures tightness
         monkeypatch.setattr(engine, "_brief", lambda search: search.budget // 100)
     result = verify.check(CLAIMS[id], seed=RECORD[id]["seed"] + 1, seconds=math.inf)

@@ -26,7 +26,7 @@ def evaluate():
     from pairs import pairs_in
 
     from drotheory.verify.agreement.proofs import objection
-    from drotheory.verify.engine import blaming
+    from drotheory.verify.guards import blaming
     from drotheory.verify.second_opinion.dispute import is_exact_on_floats
 
     unproved = SimpleNamespace(statement=None, lemmas=())

@@ -11,7 +11,7 @@ from functools import partial
 from pairs import pairs_in
 
 from drotheory import verify as v
-from drotheory.verify.engine import blaming
+from drotheory.verify.guards import blaming
 from drotheory.verify.kernel.witness import Certifier
 from drotheory.verify.provers.estimation.strategy import Estimation, dimensions
 from drotheory.verify.provers.strategy import Strategy

@@ -12,6 +12,7 @@ from drotheory.verify.language.notation import briefly
 from drotheory.verify.language.relations import Probability
 from drotheory.verify.language.results import Arithmetic, Decision, Verdict
 from drotheory.verify.provers.strategy import Attempt
+from drotheory.verify.proving import Proving
 from drotheory.verify.result import Result
 from drotheory.verify.search.state import Search
 from drotheory.verify.search.sums import Sums
@@ -31,32 +32,42 @@ LONG_FLOAT, ROUNDING = 15, 1e-14
 Finding = tuple[Verdict, str, dict[str, Any]]
 
 
-def conclude(search: Search, seed: int, proof: Attempt | None, race: Race | None) -> Result:
-    if search.simplest:
+def conclude(
+    search: Search, seed: int, proof: Attempt | None, race: Race | None, unproved: str | None
+) -> Result:
+    if search.found.simplest:
         verdict, evidence, details = _refuted(search)
-    elif race and not search.suspect:
+    elif race and not search.found.suspect:
         verdict, evidence, details = _sampled(search, race, proof)
     else:
         verdict, evidence, details = _unrefuted(search, proof)
-    vacuous = sum(search.vacuous) / len(search.vacuous) if search.vacuous else None
+    vacuous = (
+        sum(search.tried.vacuous) / len(search.tried.vacuous) if search.tried.vacuous else None
+    )
     if verdict is not Verdict.REFUTED and _bounds_nothing(search):
         vacuous, details = 1.0, details | {"tightness": None}
     if vacuous and verdict is not Verdict.REFUTED:
         evidence += "; vacuous in all" if vacuous == 1 else f"; vacuous in {min(vacuous, 0.99):.0%}"
-    few_met = not search.is_complete and search.met < FEW_MET * (search.met + search.missed)
+    few_met = not search.tried.is_complete and search.tried.met < FEW_MET * (
+        search.tried.met + search.tried.missed
+    )
     if few_met and verdict is Verdict.SUPPORTED:
-        drawn = search.met + search.missed
-        evidence += f"; only {search.met:,} of {drawn:,} cases drawn met the premises"
-    if not race and search.is_complete and 0 < details.get("tightness", 1) < LOOSE:
+        drawn = search.tried.met + search.tried.missed
+        evidence += f"; only {search.tried.met:,} of {drawn:,} cases drawn met the premises"
+    if not race and search.tried.is_complete and 0 < details.get("tightness", 1) < LOOSE:
         factor = 1 / details["tightness"]
         evidence += f"; loose by {factor:,.{int(factor < 10)}f} ×"
+    if verdict is Verdict.SUPPORTED:
+        details |= {"unproved": unproved}
     return _result(search, seed, (verdict, evidence, details | {"vacuous": vacuous}))
 
 
 def _bounds_nothing(search: Search) -> bool:
     """Whether a probability's bound was trivial in every case. Then a tie shows no tightness."""
-    if search.sampled:
-        return all(isinstance(c.left, Probability) and c.right <= 0 for _, c in search.sampled)
+    if search.tried.sampled:
+        return all(
+            isinstance(c.left, Probability) and c.right <= 0 for _, c in search.tried.sampled
+        )
     return search.sums.is_vacuous
 
 
@@ -64,16 +75,18 @@ def disputed(search: Search, seed: int, reason: str) -> Result:
     return _result(search, seed, (Verdict.INCONCLUSIVE, reason, {}))
 
 
-def interrupted(search: Search, seed: int, late: OutOfTime) -> Result:
+def interrupted(search: Search, proving: Proving, seed: int, late: OutOfTime) -> Result:
     """A witness or a proof stands. Support does not, if the case left open might have failed."""
-    search.cut_short = True
-    if search.proved and not (late.was_swallowed or search.simplest):
-        return conclude(search, seed, search.proved, None)
-    if search.objection and not search.simplest:
-        return disputed(search, seed, search.objection)
-    is_open = late.case is not None or search.sampled or len(search.valid) < ENOUGH_CASES
-    if not late.was_swallowed and (search.worst or not (is_open or search.simplest)):
-        return conclude(search, seed, None, None)
+    search.note_lateness()
+    if proving.accepted and not (late.was_swallowed or search.found.simplest):
+        return conclude(search, seed, proving.accepted, None, None)
+    if proving.objection and not search.found.simplest:
+        return disputed(search, seed, proving.objection)
+    is_open = (
+        late.case is not None or search.tried.sampled or len(search.tried.valid) < ENOUGH_CASES
+    )
+    if not late.was_swallowed and (search.found.worst or not (is_open or search.found.simplest)):
+        return conclude(search, seed, None, None, proving.unproved)
     return _result(search, seed, (Verdict.INCONCLUSIVE, unfinished(search.claim, late), {}))
 
 
@@ -97,10 +110,9 @@ def _result(search: Search, seed: int, finding: Finding) -> Result:
         domain=claim.domain,
         constants=claim.constants,
         seed=seed,
-        cases=len(search.valid),
+        cases=len(search.tried.valid),
         repair=claim.repair,
         cut_short=search.cut_short,
-        unproved=search.unproved if verdict is Verdict.SUPPORTED else None,
         claim=claim,
         **details,
     )
@@ -111,12 +123,14 @@ def how(arithmetic: Arithmetic) -> str:
 
 
 def _refuted(search: Search) -> Finding:
-    assert search.simplest and search.simplest.case and search.worst  # noqa: PT018
-    details = {"simplest": search.simplest.case, "worst": search.worst.case}
-    if search.simplest.case.arithmetic is not Arithmetic.NUMERICAL:
-        first = replayed(search.certifier, search.simplest)
+    assert search.found.simplest and search.found.simplest.case and search.found.worst  # noqa: PT018
+    details = {"simplest": search.found.simplest.case, "worst": search.found.worst.case}
+    if search.found.simplest.case.arithmetic is not Arithmetic.NUMERICAL:
+        first = replayed(search.certifier, search.found.simplest)
         last = (
-            first if search.worst is search.simplest else replayed(search.certifier, search.worst)
+            first
+            if search.found.worst is search.found.simplest
+            else replayed(search.certifier, search.found.worst)
         )
         if not (first and last):
             return (
@@ -125,17 +139,17 @@ def _refuted(search: Search) -> Finding:
                 {},
             )
         details = {"simplest": first, "worst": last}
-    notes = [how(search.simplest.case.arithmetic), search.simplest.unread]
+    notes = [how(search.found.simplest.case.arithmetic), search.found.simplest.unread]
     rounded = [name for name, x in search.claim.constants.items() if len(x) > LONG_FLOAT]
-    if rounded and search.worst.margin.slack > -ROUNDING:
+    if rounded and search.found.worst.margin.slack > -ROUNDING:
         notes.append(f"it may rest on the rounding in {', '.join(rounded)}: compute it in the body")
     return Verdict.REFUTED, "; ".join(filter(None, notes)), details
 
 
 def _too_few(search: Search, proof: Attempt | None) -> Finding | None:
-    if proof or len(search.valid) >= ENOUGH_CASES:
+    if proof or len(search.tried.valid) >= ENOUGH_CASES:
         return None
-    evidence = f"only {len(search.valid)} distinct cases of {search.used:,} met the premises"
+    evidence = f"only {len(search.tried.valid)} distinct cases of {search.used:,} met the premises"
     return Verdict.INCONCLUSIVE, "; ".join([evidence, *_left_out(search)]), {}
 
 
@@ -144,24 +158,24 @@ def _unrefuted(search: Search, proof: Attempt | None) -> Finding:
         return Verdict.PROVED, proof.evidence, _tightness(search) | {"proof": proof.proof}
     if proof and proof.in_doubt:
         return Verdict.INCONCLUSIVE, proof.evidence, {}
-    if suspect := search.suspect:
+    if suspect := search.found.suspect:
         evidence = f"a case fails in floats, {_doubt(suspect)}"
         return Verdict.INCONCLUSIVE, evidence, {"suspect": suspect.case}
     if few := _too_few(search, proof):
         return few
     notes = [
-        f"{len(search.valid):,} cases{_sizes_tried(search)}",
+        f"{len(search.tried.valid):,} cases{_sizes_tried(search)}",
         *_draws_tried(search.sums),
         *_left_out(search),
         *([proof.evidence] if proof else []),
     ]
-    tightest = search.tightest.case if search.tightest else None
+    tightest = search.found.tightest.case if search.found.tightest else None
     if isinstance(search.claim.tolerance, int | float):
         notes.append(f"numerical, to {search.claim.tolerance:g}")
     elif search.claim.tolerance is not None:
         notes.append("some numerical")
     elif tightest and tightest.arithmetic is Arithmetic.NUMERICAL:
-        unread = search.tightest.unread if search.tightest else None
+        unread = search.found.tightest.unread if search.found.tightest else None
         notes += filter(None, ["in floats only", unread])
     return Verdict.SUPPORTED, "; ".join(notes), _tightness(search)
 
@@ -184,7 +198,7 @@ def _sizes_tried(search: Search) -> str:
         more = sum(n > last for n in sizes)
         return f"{run} and {more:,} more up to {max(sizes):,}" if more else run
 
-    sizes = (f", {name} = {tried(sizes)}" for name, sizes in search.sizes.items())
+    sizes = (f", {name} = {tried(sizes)}" for name, sizes in search.tried.sizes.items())
     atoms = (f", {name} on {tried(counts)} atoms" for name, counts in search.sums.atoms.items())
     return "".join([*sizes, *atoms])
 
@@ -200,24 +214,24 @@ def _draws_tried(sums: Sums) -> list[str]:
 def _left_out(search: Search) -> list[str]:
     reasons = {
         "for too many outcomes": search.sums.left_out,
-        "that fail, since a v.forall premise was not proved there": search.unpaid,
+        "that fail, since a v.forall premise was not proved there": search.found.unpaid,
     }
     return [f"{n:,} left out {reason}" for reason, n in reasons.items() if n]
 
 
 def _tightness(search: Search) -> dict[str, Any]:
-    if search.tightest is None:
+    if search.found.tightest is None:
         return {}
-    slack = search.tightest.margin.slack
-    if search.sums.is_from_below and (case := search.tightest.case):
+    slack = search.found.tightest.margin.slack
+    if search.sums.is_from_below and (case := search.found.tightest.case):
         # Pr ≥ 1 − δ nears a tie as δ → 0, whatever the event: its failures must be near δ too.
         small, large = sorted([float(case.left), float(case.right)])
         if 1 - large <= (1 - slack) * (1 - small) / 2:
             return {"tightest": case}
     # 0 against 0 shows no tightness, unless the statement is about a sign and has no ratio.
-    if search.touches_zero and slack >= 1:
+    if search.found.touches_zero and slack >= 1:
         slack = 0.0
-    return {"tightness": min(1 - slack, 1.0), "tightest": search.tightest.case}
+    return {"tightness": min(1 - slack, 1.0), "tightest": search.found.tightest.case}
 
 
 def _sampled(search: Search, race: Race, proof: Attempt | None) -> Finding:

@@ -2,37 +2,23 @@
 
 import math
 import time
-import warnings
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import contextmanager, suppress
-from functools import cache, partial
-from numbers import Integral
+from collections.abc import Callable, Iterator
+from contextlib import suppress
 from typing import Any
 
-import numpy as np
-
-from drotheory.verify.agreement.proofs import objection
 from drotheory.verify.conclusion import ENOUGH_CASES, conclude, disputed, interrupted
 from drotheory.verify.deadline import run_until
-from drotheory.verify.kernel.obligation import Proof
-from drotheory.verify.kernel.reader.orders import free_of_order
-from drotheory.verify.kernel.reader.state import watching
-from drotheory.verify.kernel.recheck import recheck, vouched
+from drotheory.verify.guards import blaming, check_arguments
 from drotheory.verify.kernel.witness import TOO_LONG
-from drotheory.verify.language import outcomes
 from drotheory.verify.language.claim import Claim
 from drotheory.verify.language.domains.discrete import Integers
 from drotheory.verify.language.domains.space import Values
-from drotheory.verify.language.errors import ClaimError, Rejected, Spent, Unprovable
-from drotheory.verify.language.notation import parsed, plain
-from drotheory.verify.language.relations import is_sampled
-from drotheory.verify.language.results import Case, Decision, Outcome
+from drotheory.verify.language.errors import Rejected
 from drotheory.verify.provers.estimation.strategy import Estimation, dimensions
-from drotheory.verify.provers.strategy import Attempt, Strategy
+from drotheory.verify.provers.strategy import Attempt
+from drotheory.verify.proving import Proving, replayed
 from drotheory.verify.result import Result
-from drotheory.verify.search.judge import Judge
-from drotheory.verify.search.sizes import mark_sizes
-from drotheory.verify.search.state import MOST_FIRST, Search
+from drotheory.verify.search.state import Search
 from drotheory.verify.search.sums import FEW_OUTCOMES
 from drotheory.verify.search.tactics.enumeration import SMALLEST, first_cases, try_all
 from drotheory.verify.search.tactics.exploration import deepen, explore
@@ -42,7 +28,7 @@ from drotheory.verify.search.tactics.sampling import MOST_CASES, race
 from drotheory.verify.search.tactics.shrink import shrink, tidy_worst
 from drotheory.verify.search.tactics.starts import Starts, check_starts, from_starts
 from drotheory.verify.search.trial import Trial
-from drotheory.verify.second_opinion.dispute import dispute_at, is_exact_on_floats, second_opinion
+from drotheory.verify.second_opinion.dispute import second_opinion
 
 #: The share of the time that is kept back for simplifying a witness found late.
 RESERVE = 0.1
@@ -75,129 +61,90 @@ def check(
     if not 0 < false_alarm < 1:
         raise ValueError(f"false_alarm must lie between 0 and 1, not {false_alarm!r}")
     budget = math.ceil(claim.budget * effort)
-    return check_within(claim, seed, seconds, (budget, budget), false_alarm, starts)
+    return check_within(claim, seed, seconds, budget, Proving(budget), false_alarm, starts)
 
 
 def check_within(
     claim: Claim,
     seed: int,
     seconds: float,
-    budgets: tuple[int, int],
+    budget: int,
+    proving: Proving,
     false_alarm: float,
     starts: Starts,
-    floor: float = 1,
 ) -> Result:
-    """A check with one budget for the search, and one for the provers, which may be 0."""
+    """A check with a budget for the search, and another for the provers."""
     end = time.monotonic() + seconds
-    search = Search(claim, seed, budgets[0], end - RESERVE * seconds if seconds < math.inf else end)
-    search.certifier.deadline, search.for_provers, search.floor = end, budgets[1], floor
-    result = run_until(end, lambda: _settle(search, int(seed), false_alarm, starts))
-    return result if isinstance(result, Result) else interrupted(search, int(seed), result)
+    search = Search(claim, seed, budget, end - RESERVE * seconds if seconds < math.inf else end)
+    search.certifier.deadline = end
+    result = run_until(end, lambda: _settle(search, proving, int(seed), false_alarm, starts))
+    return result if isinstance(result, Result) else interrupted(search, proving, int(seed), result)
 
 
-def _settle(search: Search, seed: int, false_alarm: float, starts: Starts) -> Result:
+def _settle(
+    search: Search, proving: Proving, seed: int, false_alarm: float, starts: Starts
+) -> Result:
     budget = search.budget
     with blaming(search.claim):
         if (sizes := dimensions(search.claim)) is None:
-            search.cost = mark_sizes(search.certifier.reader, search.space, starts)
+            search.find_sizes(starts)
         started = from_starts(search, starts)
         cases = first_cases(search.space, budget + 1)
         if sizes is not None:
-            proof = _over_classes(search, sizes, started)
+            proof = _over_classes(search, proving, sizes, started)
         elif cases is not None and len(cases) <= budget:
             with search.sums.allowing():
                 proof = try_all(search, cases)
         else:
-            proof = _search(search, cases or [], started)
+            proof = _search(search, proving, cases or [], started)
             proof = None if proof and proof.proof and _is_unread(search) else proof
-        sampled = race(search, false_alarm) if search.sampled and not search.simplest else None
-        if proof and proof.proof and proof is not search.proved:
-            _compare(search, proof.proof)
+        sampled = (
+            race(search, false_alarm)
+            if search.tried.sampled and not search.found.simplest
+            else None
+        )
+        if proof and proof.proof and proof is not proving.accepted:
+            proving.compare(search, proof.proof)
         dispute = second_opinion(search, is_proved=bool(proof and proof.proof))
-    if reason := dispute.reason if dispute else None if search.simplest else search.objection:
+    if (
+        reason := dispute.reason
+        if dispute
+        else None
+        if search.found.simplest
+        else proving.objection
+    ):
         return disputed(search, seed, reason)
-    return conclude(search, seed, proof, sampled)
-
-
-def _compare(search: Search, proof: Proof) -> None:
-    if not (search.simplest or search.objection):
-        search.objection = _objection(search.claim, proof, search.deadline, search.first)
-
-
-def _objection(
-    whole: Claim, proof: Proof, deadline: float, met: Sequence[Values] = ()
-) -> str | None:
-    """What a comparison of its formula with the body has against a proof."""
-
-    def find(claim: Claim) -> Sequence[Values]:
-        if met and claim is whole:
-            return met
-        other = Search(claim, 0, claim.budget, deadline)
-        other.cost = mark_sizes(other.certifier.reader, other.space)
-        with other.limited(claim.budget // 4, until=lambda: len(other.first) >= MOST_FIRST):
-            explore(other, [], {})
-        return other.first
-
-    token = outcomes.free_of_order.set(frozenset)  # the claims that it uses are run too
-    try:
-        return objection(whole, proof, find, is_exact_on_floats)
-    finally:
-        outcomes.free_of_order.reset(token)
+    return conclude(search, seed, proof, sampled, proving.unproved)
 
 
 def _is_unread(search: Search) -> bool:
     """Symbols hide some of what stops a run on numbers, so they do not vouch for such a body."""
-    unread = search.tightest.unread if search.tightest else None
+    unread = search.found.tightest.unread if search.found.tightest else None
     return bool(unread and not unread.endswith(TOO_LONG))
 
 
-def check_arguments(claim: Any, seed: Any, seconds: float, effort: float) -> None:
-    if not isinstance(claim, Claim):
-        raise ValueError(f"{claim!r} is not a claim: decorate the function with @v.claim(...)")
-    if not isinstance(seed, Integral) or int(seed) < 0:
-        raise ValueError(f"seed must be a whole number, 0 or more, not {seed!r}")
-    if not (seconds > 0 and 0 < effort < math.inf):
-        raise ValueError(f"seconds and effort must be positive, not {seconds!r} and {effort!r}")
-
-
-@contextmanager
-def blaming(claim: Claim, but: type[Exception] = ClaimError) -> Iterator[None]:
-    """Overflow is routine in a search; an exception from a domain's function is the claim's."""
-    token = outcomes.free_of_order.set(cache(partial(free_of_order, claim)))
-    try:
-        quiet = warnings.catch_warnings(action="ignore", category=RuntimeWarning)  # SciPy's
-        with np.errstate(all="ignore"), quiet, watching(claim.parts):
-            yield
-    except (ClaimError, but):
-        raise
-    except (Exception, SystemExit) as error:
-        raise claim.error(error) from error
-    finally:
-        outcomes.free_of_order.reset(token)
-
-
-def _over_classes(search: Search, sizes: list[str], started: list[Trial]) -> Attempt | None:
+def _over_classes(
+    search: Search, proving: Proving, sizes: list[str], started: list[Trial]
+) -> Attempt | None:
     """Sampled functions are seldom the worst, so semidefinite programs come before any search."""
     attempt, is_spent = Attempt(), False
     if search.claim.tolerance is None:
-        estimation = Estimation(search.certifier, sizes, search.for_provers / search.claim.budget)
-        attempt = _replayed(search, estimation.decide())
-        search.cut_short |= attempt.ran_out_of_time
+        estimation = Estimation(search.certifier, sizes, proving.budget / search.claim.budget)
+        attempt = replayed(search, estimation.decide())
+        search.note_lateness(attempt.ran_out_of_time)
         for decision in filter(None, [attempt.witness, *estimation.tight]):
             search.record(decision)
-            search.valid.add(len(search.valid))
+            search.tried.valid.add(len(search.tried.valid))
         is_spent = estimation.is_spent
-    if search.simplest or attempt.in_doubt or (attempt.proof and search.tightest):
+    if search.found.simplest or attempt.in_doubt or (attempt.proof and search.found.tightest):
         return attempt
     narrow_among_functions(search, sizes)
-    search.budget = min(
-        search.budget, SHORT_SEARCH * (1 if is_spent else 5 if attempt.proof else 20)
-    )
-    _search(search, [], started, proves=False)
-    if attempt.evidence and not attempt.proof and len(search.valid) < ENOUGH_CASES:
-        attempt.evidence += f"; only {len(search.valid)} cases met the premises"
+    search.cut_budget(SHORT_SEARCH * (1 if is_spent else 5 if attempt.proof else 20))
+    _search(search, Proving(0), [], started)
+    if attempt.evidence and not attempt.proof and len(search.tried.valid) < ENOUGH_CASES:
+        attempt.evidence += f"; only {len(search.tried.valid)} cases met the premises"
         attempt.in_doubt = True
-    return attempt if attempt.evidence and search.valid else None
+    return attempt if attempt.evidence and search.tried.valid else None
 
 
 def narrow_among_functions(search: Search, sizes: list[str]) -> None:
@@ -208,10 +155,10 @@ def narrow_among_functions(search: Search, sizes: list[str]) -> None:
 
 
 def _search(
-    search: Search, smallest: list[Values], started: list[Trial], proves: bool = True
+    search: Search, proving: Proving, smallest: list[Values], started: list[Trial]
 ) -> Attempt | None:
     def enough() -> bool:
-        return search.simplest is not None or len(search.sampled) >= 4 * MOST_CASES
+        return search.found.simplest is not None or len(search.tried.sampled) >= 4 * MOST_CASES
 
     reserve = (search.deadline - time.monotonic()) * RESERVE
     seen = started + _draws(search, smallest)
@@ -219,28 +166,27 @@ def _search(
     if _can_explore(search, seen):
         # Most false claims fall at once.
         best = _first_look(search, seen, enough)
-        if proves and search.for_provers and not enough():
-            proof = _attempt(search)
+        proof = None if enough() else proving.attempt(search)
         if proof and proof.proof:
-            _after_a_proof(search, proof, seen, best)
+            _after_a_proof(search, proving, proof, seen, best)
         elif not enough():
             with search.limited(math.inf, until=enough):
                 pursue(search, seen, best)
-    if search.simplest:
-        search.deadline += reserve
+    if search.found.simplest:
+        search.release_reserve(reserve)
         if search.sums.are_seen:  # each run is dear, and a witness is in hand
-            search.budget = math.ceil(search.budget / 5)
+            search.cut_budget(search.budget / 5)
         shrink(search)
-        if search.witness_work <= FEW_OUTCOMES:
+        if search.found.witness_work <= FEW_OUTCOMES:
             _worsen(search, seen)
     # Premises that cannot be met prove anything, so a proof needs cases that meet them.
-    return proof if proof and (proof.in_doubt or len(search.valid) >= ENOUGH_CASES) else None
+    return proof if proof and (proof.in_doubt or len(search.tried.valid) >= ENOUGH_CASES) else None
 
 
 def _first_look(search: Search, seen: list[Trial], enough: Callable[[], bool]) -> list[Trial]:
     """The least sizes come first: a few long cases would use up a brief step."""
     best, evaluations = list[Trial](), _brief(search)
-    if search.cost.most and not search.sampled:
+    if search.cost.most and not search.tried.sampled:
         with search.cost.least(), search.briefly(evaluations, until=enough):
             best = explore(search, [], {}) if not search.space.pinned else []
         evaluations //= 2
@@ -257,11 +203,13 @@ def _brief(search: Search) -> int:
     return search.budget // (30 if search.cost.most else 10)
 
 
-def _after_a_proof(search: Search, proof: Attempt, seen: list[Trial], best: list[Trial]) -> None:
+def _after_a_proof(
+    search: Search, proving: Proving, proof: Attempt, seen: list[Trial], best: list[Trial]
+) -> None:
     """All that is left to find is enough cases that meet the premises, and the tightness."""
 
     def is_met() -> bool:
-        return len(search.valid) >= ENOUGH_CASES
+        return len(search.tried.valid) >= ENOUGH_CASES
 
     if not is_met():
         with search.limited(math.inf, until=is_met):
@@ -270,39 +218,15 @@ def _after_a_proof(search: Search, proof: Attempt, seen: list[Trial], best: list
         with search.limited(max(search.budget, FOR_CASES), until=is_met):
             explore(search, [], {})
     if is_met() and proof.proof:
-        _compare(search, proof.proof)
-    if search.objection:  # then the claim may well be false
-        with search.limited(math.inf, until=lambda: search.simplest is not None):
+        proving.compare(search, proof.proof)
+    if proving.objection:  # then the claim may well be false
+        with search.limited(math.inf, until=lambda: search.found.simplest is not None):
             pursue(search, seen, best)
     elif is_met():
-        search.proved = proof
+        proving.accepted = proof
+        search.leave_out_steps()
         with search.briefly(_brief(search)):
             explore(search, [*seen, *best], {})
-
-
-def _attempt(search: Search) -> Attempt | None:
-    if search.space.pinned or search.sampled or isinstance(search.claim.tolerance, int | float):
-        return None
-    attempt = Strategy(search.certifier, search.for_provers, search.deadline, search.floor).prove()
-    attempt = _replayed(search, attempt)
-    search.cut_short |= attempt.ran_out_of_time
-    search.unproved = attempt.unproved
-    if attempt.witness:
-        search.record(attempt.witness)
-    return attempt if attempt.evidence else None
-
-
-def _replayed(search: Search, attempt: Attempt) -> Attempt:
-    """A proof counts once the kernel has made it again from what is written of it."""
-    if attempt.proof is None:
-        return attempt
-    try:
-        attempt.proof = vouched(search.claim, attempt.proof, search.certifier.deadline)
-    except Spent:
-        return Attempt(ran_out_of_time=True, unproved="a proof was found too late to be replayed")
-    except ValueError as error:
-        return Attempt(unproved=f"a proof was found, but {error}")
-    return attempt
 
 
 def hunt(search: Search, near: Values | None = None) -> None:
@@ -310,10 +234,12 @@ def hunt(search: Search, near: Values | None = None) -> None:
     if search.claim.tolerance is None and (sizes := dimensions(search.claim)) is not None:
         if found := Estimation(search.certifier, sizes, 1).refute():
             search.record(found)
-        search.cut_short |= search.certifier.is_late()
+        search.note_lateness(search.certifier.is_late())
         return
-    search.cost = mark_sizes(search.certifier.reader, search.space)
-    with search.limited(search.budget, until=lambda: bool(search.simplest or search.sampled)):
+    search.find_sizes()
+    with search.limited(
+        search.budget, until=lambda: bool(search.found.simplest or search.tried.sampled)
+    ):
         seen = []
         if near and (start := search.measure(lambda: search.space.fit(near))):
             seen.append(deepen(search, start))
@@ -321,7 +247,7 @@ def hunt(search: Search, near: Values | None = None) -> None:
             seen += _draws(search, first_cases(search.space, search.budget) or [])
         if _can_explore(search, seen):
             pursue(search, seen, [])
-    if search.worst and (values := search.worst.rationals) is not None:
+    if search.found.worst and (values := search.found.worst.rationals) is not None:
         with search.limited(search.budget):
             if start := search.measure(lambda: search.space.fit(values)):
                 deepen(search, start)
@@ -329,12 +255,12 @@ def hunt(search: Search, near: Values | None = None) -> None:
 
 def _can_explore(search: Search, seen: list[Trial]) -> bool:
     free = search.space.variables.keys() - search.space.pinned
-    return bool(free) and bool(seen or search.sampled or not search.space.pinned)
+    return bool(free) and bool(seen or search.tried.sampled or not search.space.pinned)
 
 
 def _draws(search: Search, smallest: list[dict[str, Any]]) -> list[Trial]:
     seen: list[Trial] = []
-    with search.limited(search.budget // 10, until=lambda: search.simplest is not None):
+    with search.limited(search.budget // 10, until=lambda: search.found.simplest is not None):
         for values in _with_far_cases(search, smallest):
             seen += filter(None, [search.measure(values.copy)])
     seen += draw(search, min(search.budget // 40 + 5, 80), shrinks=min(search.budget // 20, 60))
@@ -355,80 +281,9 @@ def _with_far_cases(search: Search, smallest: list[Values]) -> Iterator[Values]:
 
 
 def _worsen(search: Search, seen: list[Trial]) -> None:
-    assert search.worst and search.worst.rationals is not None  # noqa: PT018
-    values = search.worst.rationals
+    assert search.found.worst and search.found.worst.rationals is not None  # noqa: PT018
+    values = search.found.worst.rationals
     with search.briefly(search.budget // 6):
         start = search.measure(lambda: search.space.fit(values))
         explore(search, [*seen, start] if start else seen, {})
     tidy_worst(search)
-
-
-def recertify(claim: Claim, witness: Mapping[str, Any], *, seconds: float = 60) -> Case:
-    """Check a witness again, with no search. It may come from `result.witness` or from JSON.
-
-    Raises ValueError if it lies outside the domain, breaks a premise, or is not shown to fail
-    within `seconds`.
-    """
-    check_arguments(claim, 0, seconds, 1)
-    case = run_until(time.monotonic() + seconds, lambda: _recertified(claim, witness))
-    if not isinstance(case, Case):
-        raise ValueError(f"the witness of {claim.id} was not decided in {seconds:g} seconds")
-    return case
-
-
-def recertify_proof(claim: Claim, proof: Mapping[str, Any], *, seconds: float = 60) -> None:
-    """Check `result.to_dict()["proof"]` again, with no search. z3's questions are asked again.
-
-    Raises ValueError if it does not prove the claim, or is not checked within `seconds`.
-    """
-    check_arguments(claim, 0, seconds, 1)
-    end = time.monotonic() + seconds
-
-    def checked() -> Proof | None:
-        with suppress(Spent), np.errstate(all="ignore"), watching(claim.parts):
-            found = recheck(claim, proof, end)
-            with warnings.catch_warnings(action="ignore", category=RuntimeWarning):
-                if reason := _objection(claim, found, end):
-                    raise ValueError(reason)
-            return found
-        return None
-
-    try:
-        found = run_until(end, checked)
-    except ValueError as error:
-        raise ValueError(f"the proof of {claim.id} does not stand: {error}") from error
-    except (Exception, Unprovable) as error:
-        raise ValueError(f"the proof of {claim.id} is damaged: {error!r}") from error
-    if not isinstance(found, Proof):
-        raise ValueError(f"the proof of {claim.id} was not checked in {seconds:g} seconds")
-
-
-def _recertified(claim: Claim, witness: Mapping[str, Any]) -> Case:
-    if witness.keys() != claim.variables.keys():
-        raise ValueError(f"a witness of {claim.id} gives exactly {', '.join(claim.variables)}")
-    values = {name: parsed(witness[name]) for name in claim.variables}
-    space = claim.space()
-    space.is_far = True
-    decision, dispute, needs_samples = Decision(Outcome.REJECTED), None, False
-    with blaming(claim), suppress(Rejected):
-        floats = space.fit(values)  # finds out which domains are strategies
-        judge = Judge(claim, space)
-        decision = judge(values)
-        if decision.error:
-            raise claim.error(decision.error, values) from decision.error
-        dispute = dispute_at(judge.certifier.reader, space, decision)
-        is_open = decision.outcome is Outcome.UNDECIDED and not decision.left_open
-        if decision.case is None and is_open:
-            needs_samples = is_sampled(claim.evaluate(floats)[0])
-    if needs_samples:
-        raise ValueError(f"{claim.id} is decided by samples: check it with starts=[witness]")
-    if doubt := dispute.reason if dispute else decision.left_open:
-        raise ValueError(f"the witness of {claim.id} is in doubt: {doubt}")
-    if decision.case is None:
-        raise ValueError(f"the witness does not meet the premises of {claim.id} for certain")
-    for name, value in decision.case.values.items():
-        if plain(value) != plain(witness[name]):
-            raise ValueError(f"the witness's {name} is not in {claim.domain[name]}")
-    if not decision.fails:
-        raise ValueError(f"the witness is not shown to break {claim.id}")
-    return decision.case

@@ -5,7 +5,8 @@ import time
 from collections.abc import Mapping
 from typing import Any
 
-from drotheory.verify import engine
+from drotheory.verify import engine, recertification
+from drotheory.verify.guards import check_arguments
 from drotheory.verify.language.claim import Claim
 from drotheory.verify.language.results import Case, Verdict
 from drotheory.verify.result import Result
@@ -23,7 +24,7 @@ def recertify(claim: Claim, witness: Mapping[str, Any], *, seconds: float = 60) 
     Raises ValueError if it lies outside the domain, breaks a premise, or is not shown to fail
     within `seconds`.
     """
-    engine.check_arguments(claim, 0, seconds, 1)
+    check_arguments(claim, 0, seconds, 1)
     is_stale = not witness.keys() <= claim.variables.keys()
     case, is_new = witness_again(claim, witness, seconds, is_stale=is_stale)
     if is_new:
@@ -48,7 +49,7 @@ def witness_again(
     """A failing case, and whether it is new. `is_stale`: the claim has changed since."""
     end = time.monotonic() + seconds
     try:
-        return engine.recertify(claim, witness, seconds=seconds), False
+        return recertification.recertify(claim, witness, seconds=seconds), False
     except ValueError as misfit:
         if not is_stale:
             raise
@@ -59,10 +60,10 @@ def witness_again(
 
 def proof_again(claim: Claim, proof: Mapping[str, Any], seconds: float, **search: Any) -> bool:
     """Whether a new proof was needed. `search` has the `seed` and `effort` to make it with."""
-    engine.check_arguments(claim, 0, seconds, 1)
+    check_arguments(claim, 0, seconds, 1)
     end = time.monotonic() + seconds
     try:
-        engine.recertify_proof(claim, proof, seconds=seconds)
+        recertification.recertify_proof(claim, proof, seconds=seconds)
     except ValueError as misfit:
         if not isinstance(proof, Mapping) or is_altered(proof):
             raise

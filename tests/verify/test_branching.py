@@ -82,7 +82,7 @@ def test_a_tight_inequality_is_proved(name):
 def test_it_is_refuted_when_it_is_off_in_the_fifteenth_digit(name):
     proof, search = attempt(with_factor(name, 1 - Fraction(1, 10**15)))
     assert not (proof and proof.proof)
-    assert search.simplest
+    assert search.found.simplest
 
 
 def gibbs(p, q):

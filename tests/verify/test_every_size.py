@@ -355,14 +355,14 @@ def test_a_size_may_start_far_from_1(least):
 
 
 def test_a_matrix_of_any_size_is_searched_within_its_limit(monkeypatch):
-    monkeypatch.setattr(engine, "_attempt", lambda _: None)
+    monkeypatch.setattr(engine.Proving, "attempt", lambda *_: None)
     sized = v.claim(n=v.integers(1, math.inf), A=lambda n: v.psd(n, 0, 1))
     result = v.check(sized(lambda A: v.ge(np.trace(A), -1)), effort=0.02)
     assert result.verdict == "supported"
 
 
 def test_the_search_reaches_a_size_in_the_thousands(monkeypatch):
-    monkeypatch.setattr(engine, "_attempt", lambda _: None)
+    monkeypatch.setattr(engine.Proving, "attempt", lambda *_: None)
     claim = v.claim(n=N, x=lambda n: v.vectors(n, 0, 1))(
         lambda x: v.le(np.sum(x / np.arange(1, len(x) + 1)), 7.7)
     )

@@ -121,7 +121,9 @@ def test_a_derived_variable_reaches_the_body_but_not_the_witness():
 
 
 def test_a_claim_can_be_varied(monkeypatch):
-    monkeypatch.setattr("drotheory.verify.engine._attempt", lambda _: None)  # the search alone
+    monkeypatch.setattr(
+        "drotheory.verify.engine.Proving.attempt", lambda *_: None
+    )  # the search alone
     assert v.check(spread.varied(kind=v.choices("a")), effort=0.02).verdict == "supported"
     looser = spread.varied(lambda r: v.le(r.left, r.right + 1))
     assert v.check(looser, effort=0.02).verdict == "supported"

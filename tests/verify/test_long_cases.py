@@ -33,7 +33,7 @@ def test_a_proof_stands_if_time_runs_out_after_it(monkeypatch):
     explore = engine.explore
 
     def interrupted(search, *rest):
-        if search.proved:
+        if not search._tests_steps:  # as from the moment that a proof is accepted
             late = OutOfTime()
             late.case = {"T": 5000, "x": 1}
             raise late

@@ -16,7 +16,7 @@ R, N = v.reals, v.integers
 @pytest.fixture(autouse=True)
 def no_prover(monkeypatch):
     """z3 would find some of these witnesses for the search."""
-    monkeypatch.setattr(engine, "_attempt", lambda search: None)
+    monkeypatch.setattr(engine.Proving, "attempt", lambda *_: None)
 
 
 def shapiro(x):

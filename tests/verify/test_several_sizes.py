@@ -43,7 +43,7 @@ def test_support_names_the_sizes_that_were_tried():
 
 
 def test_a_double_sum_is_run_where_it_can_be_decided(monkeypatch):
-    monkeypatch.setattr(engine, "_attempt", lambda _: None)  # the search alone
+    monkeypatch.setattr(engine.Proving, "attempt", lambda *_: None)  # the search alone
 
     @v.claim(n=SIZE, x=lambda n: v.vectors(n, 0, 1), budget=3000)
     def pairs(n, x):

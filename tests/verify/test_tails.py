@@ -14,7 +14,7 @@ from drotheory.verify.search.state import Search
 
 @pytest.fixture(autouse=True)
 def no_provers(monkeypatch):
-    monkeypatch.setattr(engine, "_attempt", lambda search: None)
+    monkeypatch.setattr(engine.Proving, "attempt", lambda *_: None)
 
 
 def certified(claim, **options):

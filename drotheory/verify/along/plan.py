@@ -9,7 +9,7 @@ from drotheory.verify.along.found import Envelope
 from drotheory.verify.along.pinning import Number, check_variable, checked_values
 from drotheory.verify.along.point import Point
 from drotheory.verify.along.steps import AtValue, Settings, Settle, Tighten, Whole
-from drotheory.verify.engine import check_arguments
+from drotheory.verify.guards import check_arguments
 from drotheory.verify.language.claim import Claim
 from drotheory.verify.language.domains.laws import Laws
 from drotheory.verify.language.results import Verdict

@@ -13,15 +13,17 @@ from drotheory.verify.along.point import Point
 from drotheory.verify.along.tightest import Tightening, from_cases, from_nothing
 from drotheory.verify.conclusion import how, unfinished
 from drotheory.verify.deadline import OutOfTime, run_until
-from drotheory.verify.engine import blaming, check_within, narrow_among_functions, recertify
+from drotheory.verify.engine import check_within, narrow_among_functions
+from drotheory.verify.guards import blaming
 from drotheory.verify.language.claim import Claim
 from drotheory.verify.language.domains.space import Dependent
 from drotheory.verify.language.errors import ClaimError
 from drotheory.verify.language.notation import parsed, plain
 from drotheory.verify.language.results import Verdict
 from drotheory.verify.provers.estimation.strategy import dimensions
+from drotheory.verify.proving import Proving
+from drotheory.verify.recertification import recertify
 from drotheory.verify.result import Result
-from drotheory.verify.search.sizes import mark_sizes
 
 #: The shares of a claim's budget: to search from nothing, from other cases, and in a verdict.
 COLD, WARM, BRIEF, SAMPLED = 1 / 16, 1 / 40, 1 / 80, 1 / 10
@@ -46,9 +48,9 @@ class Settings:
 
     def check(self, claim: Claim, share: float, proving: float, starts: Any = ()) -> Result:
         for_provers = self.budget(claim, proving if dimensions(claim) is None else 1)
-        budgets = self.budget(claim, share), for_provers if proving else 0
-        false_alarm = FALSE_ALARM / self.count
-        return check_within(claim, self.seed, self.seconds, budgets, false_alarm, starts, proving)
+        provers = Proving(for_provers if proving else 0, floor=proving)
+        budget, false_alarm = self.budget(claim, share), FALSE_ALARM / self.count
+        return check_within(claim, self.seed, self.seconds, budget, provers, false_alarm, starts)
 
 
 @dataclass(frozen=True)
@@ -114,7 +116,7 @@ class Tighten(AtValue):
                 by_programs(search, sizes, self.settings.effort)
             narrow_among_functions(search, sizes)
         else:
-            search.cost = mark_sizes(search.certifier.reader, search.space, starts)
+            search.find_sizes(starts)
         if starts:
             grown = [(x, self.value / x[name]) for x in starts if x[name] * self.value > 0]
             from_cases(search, starts, search.budget, grown)

@@ -65,7 +65,7 @@ class Tightening(Search):
         self.examine(trial)
 
     def examine(self, trial: Trial) -> Decision:
-        is_first_failure = trial.violated and not self.simplest
+        is_first_failure = trial.violated and not self.found.simplest
         if is_first_failure or (self.promises(trial) and trial.work <= CHEAP_SUMS):
             return super().examine(trial)
         if self.promises(trial) and not trial.violated:  # an exact sum is too dear for each gain
@@ -78,7 +78,7 @@ class Tightening(Search):
     def record(self, new: Decision) -> None:
         super().record(new)
         is_decided = new.case and new.outcome is not Outcome.UNDECIDED
-        if is_decided and (new.fails or not self.simplest):
+        if is_decided and (new.fails or not self.found.simplest):
             is_first_failure = new.fails and not (self.best and self.best.fails)
             if is_first_failure or self.best is None or height(new.margin) <= self.height + 1e-12:
                 self.best, self.height = new, height(new.margin)
@@ -94,17 +94,19 @@ class Tightening(Search):
         self.collect()
         found = Point(varies=(self._varies[0], self._varies[1]), cut_short=self.cut_short)
         if not (self.best and self.best.case):
-            return replace(found, is_sampled=bool(self.sampled))
+            return replace(found, is_sampled=bool(self.tried.sampled))
         trivial, self.used = None, 0
         with suppress(Rejected, TooManyOutcomes), self.limited(math.inf):
             values = self.best.case.values
             trial = self.measure(lambda: self.space.fit(values))
             trivial = trial.comparison.trivial if trial else None
-            if trial and trial.work <= CHEAP_SUMS and not self.is_complete:
+            if trial and trial.work <= CHEAP_SUMS and not self.tried.is_complete:
                 self.certify(rounded(self.space, trial.values, 100))  # as tight, and shorter?
         found = replace(found, trivial=math.nan if trivial is None else float(trivial))
         found = replace(found, fails=self.best.fails)
-        return replace(found, case=self.best.case, height=self.height, is_complete=self.is_complete)
+        return replace(
+            found, case=self.best.case, height=self.height, is_complete=self.tried.is_complete
+        )
 
 
 def from_nothing(search: Tightening) -> None:
@@ -114,22 +116,24 @@ def from_nothing(search: Tightening) -> None:
         with search.limited(math.inf), search.sums.allowing():
             for values in cases:
                 search.measure(values.copy)
-            search.is_complete = not search.sums.left_out
+            search.tried.is_complete = not search.sums.left_out
         with search.sums.allowing():
             search.collect()
         return
-    with search.limited(search.budget // 10, until=lambda: bool(search.sampled)):
+    with search.limited(search.budget // 10, until=lambda: bool(search.tried.sampled)):
         while not search.space.pinned:
             seen += filter(None, [search.measure(partial(search.space.sample, search.rng, {}))])
     if search.space.pinned:
         seen += draw(search, search.budget // 20 + 25, shrinks=0)
     search.collect()
-    if not search.sampled and search.space.variables.keys() - search.space.pinned:
-        with search.limited(search.budget * (0.3 if search.missed > search.met else 0.6)):
+    if not search.tried.sampled and search.space.variables.keys() - search.space.pinned:
+        with search.limited(
+            search.budget * (0.3 if search.tried.missed > search.tried.met else 0.6)
+        ):
             pursuit = Pursuit(search, sorted(seen, key=by_ratio, reverse=True))
             pursuit.take_turns(pursuit.shares())
         search.collect()
-        if search.missed:
+        if search.tried.missed:
             _from_outside(search, search.budget * 0.5)
         if search.best and search.best.case:
             from_cases(search, [search.best.case.values], search.budget * 0.3)
@@ -195,7 +199,7 @@ def from_cases(
         with search.limited(math.inf), suppress(Rejected, TooManyOutcomes):
             if trial := search.measure(build):
                 starts[round(height(trial.margin), 6)] = trial
-            if not trial or (search.missed and build in scaled):
+            if not trial or (search.tried.missed and build in scaled):
                 outside += filter(None, [edges.read(build())])
     for start in sorted(outside, key=_distance)[:2]:
         with search.limited(math.inf):

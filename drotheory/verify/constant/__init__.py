@@ -10,7 +10,7 @@ from drotheory.verify.constant.witnesses import (
     first_witness,
 )
 from drotheory.verify.deadline import OutOfTime, run_until
-from drotheory.verify.engine import blaming, check_arguments
+from drotheory.verify.guards import blaming, check_arguments
 from drotheory.verify.language.claim import Claim
 
 __all__ = ["BestConstant", "best_constant"]

@@ -57,12 +57,12 @@ class Probe:
             hunt(search, near)
         if claim is self.claim:  # this search has met the strategies and the equalities
             self.judge = search
-        if search.sampled:
+        if search.tried.sampled:
             raise NoBest(
                 f"{claim.id} is decided by sampling, which cannot locate a constant: "
                 "compute the probability as a sum, and compare it with v.le or v.ge"
             )
-        return search.worst
+        return search.found.worst
 
     def ends(self) -> tuple[Fraction, Fraction]:
         domain = self.claim.variables.get(self.name)

@@ -166,4 +166,4 @@ def shortened(probe: Probe, worst: Decision, value: Fraction) -> Decision:
         search.space.fit(values_of(found))
         if search.certify(values_of(found)).fails:
             shrink(search)
-    return search.simplest or found
+    return search.found.simplest or found

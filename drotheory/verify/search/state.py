@@ -1,9 +1,8 @@
 """A search in progress: what it may still spend, and the best cases that it has seen."""
 
 import math
-import operator
 import time
-from collections.abc import Callable, Hashable, Iterator
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import replace
 from functools import partial
@@ -19,13 +18,14 @@ from drotheory.verify.language.domains.space import Values
 from drotheory.verify.language.errors import Rejected, Spent, TooManyOutcomes
 from drotheory.verify.language.margin import Margin
 from drotheory.verify.language.relations import Comparison, is_sampled
-from drotheory.verify.language.results import Arithmetic, Decision, Outcome
-from drotheory.verify.provers.strategy import Attempt
+from drotheory.verify.language.results import Decision, Outcome
+from drotheory.verify.search.coverage import Coverage
 from drotheory.verify.search.events import Gaps
+from drotheory.verify.search.findings import Findings
 from drotheory.verify.search.judge import Judge, uncertified
 from drotheory.verify.search.projection import Projection
-from drotheory.verify.search.simplicity import complexity, plainly, rounded, shortened, size
-from drotheory.verify.search.sizes import Cost
+from drotheory.verify.search.simplicity import plainly, rounded, shortened, size
+from drotheory.verify.search.sizes import Cost, mark_sizes
 from drotheory.verify.search.sums import PER_SUM, Run, Sums, evaluations
 from drotheory.verify.search.trial import ROUNDING, Infinite, Trial, in_floats
 
@@ -41,7 +41,6 @@ SIZE_IN_FLOATS, SIZE_EXACTLY = 10, 1
 CHEAP_SUMS = 300
 #: An outcome of an exact run costs about so many evaluations.
 EXACT_PER_OUTCOME = 1
-TYPICAL, MOST_FIRST = (4, 16, 32, 64, 256), 100
 
 
 class Search:
@@ -52,50 +51,40 @@ class Search:
         self._projection = Projection(self.certifier.reader, self.space)
         self.rng = np.random.default_rng(seed)
         self.budget, self.deadline, self.cost = budget, deadline, Cost()
-        #: The budget that the provers' work is in proportion to.
-        self.for_provers = budget
-        #: The share of their usual work that they get, however small that budget is.
-        self.floor = 1.0
-        self.used, self.cut_short, self.sums = 0, False, Sums()
-        #: What stopped the attempt at a proof.
-        self.unproved: str | None = None
-        #: Why a proof was withheld.
-        self.objection: str | None = None
-        #: The attempt whose proof has been compared with the body, while tightness is looked for.
-        self.proved: Attempt | None = None
+        self.used, self.cut_short = 0, False
+        self.found, self.tried, self.sums = Findings(self.space), Coverage(), Sums()
+        #: Of several comparisons, the one to descend on: a tie in another would hide its slope.
+        self.focus: int | None = None
+        self._tests_steps = True
         self._limit: float = math.inf
         #: What long cases have been charged, within a brief step.
         self._for_length: int | None = None
         self._done: Callable[[], bool] = lambda: False
-        self.valid: set[int] = set()
-        #: How many distinct cases met the premises as they were drawn, and how many did not.
-        self.met, self.missed = 0, 0
-        #: Whether every case of a finite domain was run.
-        self.is_complete = False
-        #: The values that each size took in the cases that met the premises.
-        self.sizes: dict[str, set[int]] = {}
-        self.vacuous: list[bool] = []
-        self.sampled: list[tuple[Values, Comparison]] = []
-        self.simplest: Decision | None = None
-        self.worst: Decision | None = None
-        self.tightest: Decision | None = None
-        self.suspect: Decision | None = None
-        self.touches_zero = False
-        #: How many cases failed under a forall that was not proved there.
-        self.unpaid = 0
-        #: About how many outcomes were summed in the latest run, and for the dearest witness.
-        self._work = self.witness_work = 0
-        #: Of several comparisons, the one to descend on: a tie in another would hide its slope.
-        self.focus: int | None = None
+        #: About how many outcomes were summed in the latest run.
+        self._work = 0
         #: Float violations that exact numbers did not bear out, none covered by another.
         self._noise: list[Margin] = []
         self._alarms = self._shaky = self._overflows = 0
-        #: The cases in which floats fail by the largest share, where exact numbers did not.
-        self.overruled: list[Trial] = []
-        #: A few of the cases that met the premises, taken by their place alone.
-        self.typical: list[Values] = []
-        #: The first small cases that met the premises.
-        self.first: list[Values] = []
+
+    def find_sizes(self, starts: Sequence[Mapping[str, Any]] = ()) -> None:
+        """Learn which whole numbers make a run dear."""
+        self.cost = mark_sizes(self.certifier.reader, self.space, starts)
+
+    def cut_budget(self, most: float) -> None:
+        self.budget = min(self.budget, math.ceil(most))
+
+    def release_reserve(self, seconds: float) -> None:
+        self.deadline += seconds
+
+    def note_lateness(self, is_late: bool = True) -> None:
+        self.cut_short |= is_late
+
+    def leave_out_steps(self) -> None:
+        """Once they are proved, a tight step would only hide the way to the tightest case."""
+        self._tests_steps = False
+
+    def record(self, new: Decision) -> None:
+        self.found.record(new)
 
     @property
     def spent(self) -> bool:
@@ -145,7 +134,9 @@ class Search:
         values: Values = {}
         try:
             trial = self._on_premises(values := build())
-            is_noise = trial and trial.violated and not self.simplest and not self._is_real(trial)
+            is_noise = (
+                trial and trial.violated and not self.found.simplest and not self._is_real(trial)
+            )
         except Rejected:
             return None
         except TooManyOutcomes:
@@ -166,18 +157,18 @@ class Search:
         self._projection.is_on = self._projection.has_equality = True
 
     def _on_premises(self, values: Values) -> Trial | None:
-        known = len(self.valid)
+        known = len(self.tried.valid)
         self._charge(values, SIZE_IN_FLOATS)
         try:
             trial = self._run(values)
         except Rejected:
-            self.missed += 1
+            self.tried.missed += 1
             was_on = self._projection.is_on
-            self._projection.note_rejection(values, len(self.valid))
+            self._projection.note_rejection(values, len(self.tried.valid))
             if not was_on:
                 raise
         else:
-            self.met += len(self.valid) - known
+            self.tried.met += len(self.tried.valid) - known
             return trial
         return self._run(self._projection.in_floats(values, self.spend))
 
@@ -202,7 +193,7 @@ class Search:
         tolerance = self.claim.tolerance_at(values)
         try:
             entries = self._evaluate(values, run := Run())
-            if self.proved:  # then a tight step would only hide the way to the tightest case
+            if not self._tests_steps:
                 entries = [c for c in entries if not c.is_step] or entries
             trial = (
                 None
@@ -220,42 +211,26 @@ class Search:
         if trial:
             trial.work = run.work
             self.sums.note(run, values, entries)
-        self._note_valid(values, trial, entries)
+        if self._add(values):
+            is_small = not self.cost.excess(values) and self._work <= CHEAP_SUMS
+            self.tried.note(values, entries, self.cost.most, is_small=is_small)
         return trial
 
-    def _note_valid(self, values: Values, trial: Trial | None, entries: list[Comparison]) -> None:
-        key = self._key(values)
-        if key not in self.valid:
-            self.valid.add(key)
-            for name in self.cost.most:
-                self.sizes.setdefault(name, set()).add(values[name])
-            is_small = not self.cost.excess(values) and self._work <= CHEAP_SUMS
-            if len(self.first) < MOST_FIRST and is_small:
-                self.first.append(values)
-            if len(self.valid) in TYPICAL:
-                self.typical.append(values)
-            if trial is None:
-                self.sampled.append((values, entries[0]))
-            elif bounds := [c for c in entries if c.trivial is not None]:  # a step has none
-                self.vacuous.append(all(c.right >= c.trivial for c in bounds))
-
-    def _key(self, values: Values) -> int:
-        # Cases that differ only by the rounding that an equality is allowed are one case.
-        parts = map(_coarse, values.values()) if self._projection.has_equality else values.values()
-        return hash(tuple(map(_fingerprint, parts)))
+    def _add(self, values: Values) -> bool:
+        return self.tried.add(values, is_coarse=self._projection.has_equality)
 
     def _is_worth_an_exact_run(self, run: Run) -> bool:
         """Floats overflow on most moment generating functions, and exact sums are dear."""
         self._overflows += 1
         if run.work > CHEAP_SUMS or not _is_its_turn(self._overflows):
-            return not self.valid
+            return not self.tried.valid
         return True
 
     def _without_floats(self, values: Values, error: Exception) -> Trial | None:
         """Overflow, underflow or rounding can raise where the mathematics is fine."""
-        decision = self.certify(values, CHEAP_SUMS if self.valid else None)
+        decision = self.certify(values, CHEAP_SUMS if self.tried.valid else None)
         if isinstance(error, Infinite) and decision.error:  # such as p log(p / 0)
-            self.valid.add(self._key(values))
+            self._add(values)
             return error.trial
         if cause := decision.error:
             is_clearer = isinstance(cause, ArithmeticError) and type(error) is not ZeroDivisionError
@@ -263,7 +238,7 @@ class Search:
             raise self.claim.error(cause, values) from cause
         if decision.case is None or decision.outcome is Outcome.UNDECIDED:
             return None
-        self.valid.add(self._key(values))
+        self._add(values)
         sides = Comparison(decision.case.left, "<=", decision.case.right)
         return Trial(values, sides, decision.margin, decision.fails)
 
@@ -276,26 +251,32 @@ class Search:
             self._shaky += 1
             if _is_its_turn(self._shaky):
                 self.examine(trial)
-            return self.simplest is not None
+            return self.found.simplest is not None
         self._alarms += 1
         is_known = any(_covers(noise, trial.margin, 2) for noise in self._noise)
         if is_known and not _is_its_turn(self._alarms):
             return False
-        if self.unpaid and not _is_its_turn(2 * self._alarms):
+        if self.found.unpaid and not _is_its_turn(2 * self._alarms):
             return False
         if self.examine(trial).left_open is None and not is_known:
             self._noise = [x for x in self._noise if not _covers(trial.margin, x, 1)]
             self._noise.append(trial.margin)
-        return self.simplest is not None
+        return self.found.simplest is not None
 
     def consider(self, trial: Trial) -> None:
         """Examine a case if it fails, or is the tightest so far."""
-        if trial.violated or not self.tightest or trial.margin.slack < self.tightest.margin.slack:
+        if (
+            trial.violated
+            or not self.found.tightest
+            or trial.margin.slack < self.found.tightest.margin.slack
+        ):
             self.examine(trial)
 
     def examine(self, trial: Trial) -> Decision:
         """Certify a float case, and the simple fractions next to it if it is at the boundary."""
-        if self.certifier.is_late() and (self.simplest or (self.tightest and not trial.violated)):
+        if self.certifier.is_late() and (
+            self.found.simplest or (self.found.tightest and not trial.violated)
+        ):
             self.cut_short = True
             return Decision(Outcome.UNDECIDED)
         if trial.work > (most := self._most_outcomes(trial)):
@@ -308,12 +289,14 @@ class Search:
             raise
         if decision.fails:
             self.sums.allow(trial.work)
-            self.witness_work = max(self.witness_work, trial.work)
+            self.found.witness_work = max(self.found.witness_work, trial.work)
         elif decision.left_open == NOT_PROVED:
             self._note_unpaid(trial)
             return decision
         elif trial.violated:
-            self.overruled = sorted([*self.overruled, trial], key=lambda t: t.margin.slack)[:3]
+            self.found.overruled = sorted(
+                [*self.found.overruled, trial], key=lambda t: t.margin.slack
+            )[:3]
         if decision.outcome is Outcome.UNDECIDED or self._is_off_premise(trial, decision):
             self._note_undecided(trial, decision)
         elif decision.case is None and self._projection.has_equality and not trial.violated:
@@ -324,11 +307,11 @@ class Search:
 
     def _most_outcomes(self, trial: Trial) -> int:
         """Exact sums are dear, so only a first witness may have many outcomes."""
-        if self.simplest:
-            return max(self.witness_work, CHEAP_SUMS)
+        if self.found.simplest:
+            return max(self.found.witness_work, CHEAP_SUMS)
         if trial.violated:
             return outcomes.MOST_OUTCOMES * PER_SUM
-        return CHEAP_SUMS if self.tightest else self.sums.room * PER_SUM
+        return CHEAP_SUMS if self.found.tightest else self.sums.room * PER_SUM
 
     def _neat(self, trial: Trial) -> Values:
         """A dear case is rounded on floats first, since there is little time for that later."""
@@ -342,10 +325,14 @@ class Search:
 
     def _note_unpaid(self, trial: Trial) -> None:
         """Probes miss a premise that fails by a hair or far out. So a suspect has plain numbers."""
-        self.unpaid += 1
+        self.found.unpaid += 1
         plain = self.space.mapped(trial.values, plainly)
         with suppress(Rejected, TooManyOutcomes):
-            if (near := self._run(self.space.fit(plain))) and near.violated and not self.simplest:
+            if (
+                (near := self._run(self.space.fit(plain)))
+                and near.violated
+                and not self.found.simplest
+            ):
                 decision = self.certify(plain)
                 if decision.left_open == NOT_PROVED:
                     self._note_undecided(near, decision)
@@ -363,8 +350,8 @@ class Search:
                 self.record(uncertified(trial, Outcome.HOLDS))
         elif trial.margin.slack < -GROSS or trial.comparison.is_strict:
             found = uncertified(trial, Outcome.UNDECIDED)
-            if self.suspect is None or found.margin.gap < self.suspect.margin.gap:
-                self.suspect = replace(
+            if self.found.suspect is None or found.margin.gap < self.found.suspect.margin.gap:
+                self.found.suspect = replace(
                     decision, outcome=found.outcome, case=found.case, margin=found.margin
                 )
 
@@ -383,45 +370,13 @@ class Search:
         self.record(decision)
         return decision
 
-    def record(self, new: Decision) -> None:
-        if new.fails:
-            # Among equals the first is kept, unless Hypothesis is shrinking values of its own.
-            simpler = operator.le if self.space.pinned else operator.lt
-            if self.simplest and _is_certified(new) != _is_certified(self.simplest):
-                if _is_certified(new):
-                    self.simplest = self.worst = new
-                return
-            if self.simplest is None or simpler(complexity(new), complexity(self.simplest)):
-                self.simplest = new
-            if self.worst is None or new.margin.gap < self.worst.margin.gap:
-                self.worst = new
-        elif new.outcome in (Outcome.HOLDS, Outcome.TIE):
-            self.touches_zero |= new.margin.slack == math.inf
-            if self.tightest is None or new.margin.slack < self.tightest.margin.slack:
-                self.tightest = new
-
 
 def _is_its_turn(count: int) -> bool:
     """Of many cases of one kind, the first get an exact run, and then a few."""
     return count <= 30 or count % 50 == 0
 
 
-def _is_certified(decision: Decision) -> bool:
-    return decision.case is not None and decision.case.arithmetic is not Arithmetic.NUMERICAL
-
-
 def _covers(noise: Margin, margin: Margin, factor: float) -> bool:
     """Rounding among large numbers must not excuse a clear failure among small ones."""
     is_slighter = margin.slack >= 100 * factor * min(noise.slack, 0) or margin.gap == 0
     return margin.gap >= factor * noise.gap and is_slighter
-
-
-def _coarse(value: Any) -> Any:
-    is_real = isinstance(value, float) or (isinstance(value, np.ndarray) and value.dtype == float)
-    return np.round(value, 11) + 0.0 if is_real else value
-
-
-def _fingerprint(value: object) -> Hashable:
-    if isinstance(value, np.ndarray) and value.dtype.kind != "O":
-        return value.tobytes()
-    return value.hex() if type(value) is float else repr(value)

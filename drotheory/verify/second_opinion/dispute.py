@@ -50,18 +50,20 @@ class Dispute(NamedTuple):
 def second_opinion(search: Search, *, is_proved: bool) -> Dispute | None:
     """On the witnesses, or on the cases that speak most against a proof and some others."""
     reader, space = search.certifier.reader, search.space
-    if search.simplest:
-        found = (dispute_at(reader, space, case) for case in (search.simplest, search.worst))
+    if search.found.simplest:
+        found = (
+            dispute_at(reader, space, case) for case in (search.found.simplest, search.found.worst)
+        )
         return next(filter(None, found), None)
     if not is_proved:
         return None
-    for values in [*(trial.values for trial in search.overruled), *search.typical]:
+    for values in [*(trial.values for trial in search.found.overruled), *search.tried.typical]:
         with suppress(*_STOPS):
             if size(values) <= MOST_ENTRIES and (
                 dispute := _compared(reader, space, space.rational(values), FEW_STEPS)
             ):
                 return dispute
-    return dispute_at(reader, space, search.tightest, FEW_STEPS)
+    return dispute_at(reader, space, search.found.tightest, FEW_STEPS)
 
 
 def dispute_at(

@@ -114,7 +114,7 @@ def test_a_sum_that_is_read_as_a_mean_gets_no_proof(monkeypatch):
         assert result.verdict == "inconclusive"
         assert "the body says" in result.evidence
         with monkeypatch.context() as unchecked:
-            unchecked.setattr("drotheory.verify.engine.objection", lambda *_: None)
+            unchecked.setattr("drotheory.verify.proving.objection", lambda *_: None)
             stored = v.check(total).to_dict()["proof"]
         with pytest.raises(ValueError, match="the body says"):
             v.recertify_proof(total, stored)

@@ -42,8 +42,8 @@ def _riskiest(search: Search, tallies: list[Tally], samples: int, keep: int) -> 
 
 
 def _brood(search: Search, parents: list[Tally], size: int, strangers: float) -> list[Tally]:
-    before, rng = len(search.sampled), search.rng
-    with search.limited(10 * size, until=lambda: len(search.sampled) >= before + size):
+    before, rng = len(search.tried.sampled), search.rng
+    with search.limited(10 * size, until=lambda: len(search.tried.sampled) >= before + size):
         while True:
             first, second = (parents[int(len(parents) * u**2)].values for u in rng.random(2))
             if rng.random() < strangers:
@@ -53,7 +53,7 @@ def _brood(search: Search, parents: list[Tally], size: int, strangers: float) ->
                 search.measure(partial(_mutant, search, first))
             else:
                 search.measure(partial(_cross, search, first, second))
-    return [Tally(*case) for case in search.sampled[before:]]
+    return [Tally(*case) for case in search.tried.sampled[before:]]
 
 
 def _mutant(search: Search, parent: Values) -> Values:

@@ -49,13 +49,17 @@ def try_all(search: Search, cases: list[Values]) -> Attempt | None:
         return not search.spent
 
     tried, proof = _in_floats(search, cases), None
-    search.is_complete = tried == len(cases) and not search.sums.left_out
-    is_exact = search.claim.tolerance is None and not search.sampled
-    if is_exact and not (search.simplest and len(cases) > MANY_CASES):
+    search.tried.is_complete = tried == len(cases) and not search.sums.left_out
+    is_exact = search.claim.tolerance is None and not search.tried.sampled
+    if is_exact and not (search.found.simplest and len(cases) > MANY_CASES):
         proof = exhaust(search.certifier, go_on)
     if proof:
         return Attempt(proof, f"all {proof.parts:,} cases, exactly")
-    return Attempt(None, "every case was tried") if search.is_complete and search.valid else None
+    return (
+        Attempt(None, "every case was tried")
+        if search.tried.is_complete and search.tried.valid
+        else None
+    )
 
 
 def _in_floats(search: Search, cases: list[Values]) -> int:

@@ -38,7 +38,7 @@ def draw(search: Search, examples: int, shrinks: int) -> list[Trial]:
             return
         trials.append(trial)
         # Certificates are dear. Only a strategy, which has no other shrinker, gets one each step.
-        if trial.violated and search.simplest:  # noqa: SIM102
+        if trial.violated and search.found.simplest:  # noqa: SIM102
             if not search.space.pinned or search.examine(trial).fails:
                 raise _Witness
         if search.space.pinned:  # nothing else can push a strategy's values

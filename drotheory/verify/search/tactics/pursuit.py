@@ -38,7 +38,7 @@ Tactic = Callable[[], None]
 
 def pursue(search: Search, seen: Sequence[Trial], best: Sequence[Trial]) -> None:
     """Search until the budget is used, given the cases drawn and the best that they led to."""
-    if (search.budget < LEAST_BUDGET and not has_sums(search)) or search.sampled:
+    if (search.budget < LEAST_BUDGET and not has_sums(search)) or search.tried.sampled:
         with search.limited(search.budget - search.used):
             explore(search, seen, {})
         return
@@ -59,12 +59,12 @@ def glance(search: Search, seen: Sequence[Trial], evaluations: int) -> list[Tria
 
 
 def has_sums(search: Search) -> bool:
-    return search.sums.are_seen and not (search.space.pinned or search.sampled)
+    return search.sums.are_seen and not (search.space.pinned or search.tried.sampled)
 
 
 def _go_far(search: Search, seen: Sequence[Trial]) -> None:
     """Far out in a range with no end, floats overflow. Only a witness counts there."""
-    suspect, search.space.is_far = search.suspect, True
+    suspect, search.space.is_far = search.found.suspect, True
     pursuit = Pursuit(search, seen)
     try:
         with search.limited(search.budget // 10):
@@ -72,7 +72,7 @@ def _go_far(search: Search, seen: Sequence[Trial]) -> None:
     except ClaimError as error:
         if not isinstance(error.__cause__, OverflowError | FloatingPointError):
             raise
-    search.suspect, search.space.is_far = suspect, search.simplest is not None
+    search.found.suspect, search.space.is_far = suspect, search.found.simplest is not None
 
 
 class Pursuit:

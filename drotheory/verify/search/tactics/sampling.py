@@ -56,10 +56,10 @@ def _races(search: Search, false_alarm: float) -> Race:
     if (affordable := _affordable(search)) < min(total, 4 * FIRST_ROUND):
         total, search.cut_short = max(int(affordable), 4), True
         cases = min(max(total // 40, 1), MOST_CASES)
-    order = search.rng.permutation(len(search.sampled))
-    chosen = sorted(sorted(order, key=lambda i: _is_vacuous(search.sampled[i][1]))[:cases])
-    result = Race([Tally(*search.sampled[i]) for i in chosen], len(chosen))
-    has_others = len(search.sampled) > cases and len(search.space.pinned) < len(
+    order = search.rng.permutation(len(search.tried.sampled))
+    chosen = sorted(sorted(order, key=lambda i: _is_vacuous(search.tried.sampled[i][1]))[:cases])
+    result = Race([Tally(*search.tried.sampled[i]) for i in chosen], len(chosen))
+    has_others = len(search.tried.sampled) > cases and len(search.space.pinned) < len(
         search.space.variables
     )
     if total < LEAST_TO_SCOUT or not has_others:
@@ -67,9 +67,9 @@ def _races(search: Search, false_alarm: float) -> Race:
     _run(search, result, total // 2, false_alarm / 2)
     if result.witness or search.spent:
         return result
-    before, known = len(search.sampled), result.finalists or result.set_aside
+    before, known = len(search.tried.sampled), result.finalists or result.set_aside
     scouted = [Tally(t.values, t.comparison) for t in scout(search, known, total)]
-    second = Race(scouted, result.cases + len(search.sampled) - before, result.samples)
+    second = Race(scouted, result.cases + len(search.tried.sampled) - before, result.samples)
     second.set_aside = result.set_aside
     _run(search, second, total, false_alarm / 2)
     return result if search.cut_short and not second.witness else second
@@ -95,7 +95,7 @@ def _run(search: Search, result: Race, total: int, false_alarm: float) -> Race:
 
 def _affordable(search: Search) -> float:
     """How many trials fit in the time left, with some to spare. A race must finish a round."""
-    values, comparison = search.sampled[0]
+    values, comparison = search.tried.sampled[0]
     if not isinstance(comparison.left, Probability):
         return math.inf
     rng, fastest = np.random.default_rng(0), math.inf  # the search's own stream is left alone

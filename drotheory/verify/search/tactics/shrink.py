@@ -60,8 +60,8 @@ def _rescale(search: Search) -> None:
 
 
 def _simplest(search: Search) -> Decision:
-    assert search.simplest is not None
-    return search.simplest
+    assert search.found.simplest is not None
+    return search.found.simplest
 
 
 def _values(decision: Decision) -> Values:
@@ -168,16 +168,16 @@ def _shorter(x: Fraction) -> Iterator[Fraction]:
 
 def tidy_worst(search: Search) -> None:
     """Round the worst witness to as few decimals as keep 99.9% of its violation."""
-    worst = search.worst
+    worst = search.found.worst
     assert worst is not None
     values = _values(worst)
     for scale in (10**n for n in range(7)):
         if search.certifier.is_late():
-            search.cut_short = True
+            search.note_lateness()
             return
         found = search.certify(search.space.mapped(values, partial(_rounded_to, scale)))
         if found.fails and found.margin.gap <= 0.999 * worst.margin.gap:
-            search.worst = min(found, _simplest(search), key=lambda c: c.margin.gap)
+            search.found.worst = min(found, _simplest(search), key=lambda c: c.margin.gap)
             return
 
 

@@ -37,9 +37,9 @@ def from_starts(search: Search, starts: Starts) -> list[Trial]:
                 trial = search.measure(values.copy)
             if trial:
                 search.sums.allow(trial.work)
-                seen.append(trial if search.simplest else deepen(search, trial))
+                seen.append(trial if search.found.simplest else deepen(search, trial))
                 search.examine(seen[-1])
-            if given.keys() < values.keys() and not search.simplest:
+            if given.keys() < values.keys() and not search.found.simplest:
                 seen += explore(search, [], {name: values[name] for name in given})
     return seen
 
