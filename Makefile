@@ -1,6 +1,9 @@
 # Each target builds its own environment under .venv/, so `make check` never installs torch.
 PYTHON ?= python3
-QUICK = tests/files tests/weights tests/bounds tests/heavytails
+CORE = tests/files tests/weights tests/bounds tests/heavytails
+# The kernel, the reader, each prover and the search, less their long benchmarks.
+ENGINE = tests/verify/soundness $(patsubst %,tests/verify/test_%.py,\
+	envelope exp_log interface kernel laws proofs reader runs_apart several_sizes squares tables)
 LOWEST = tests/estimators tests/verify tests/plots tests/cli/test_evaluate.py tests/report/test_mathml.py
 
 .PHONY: check quick test lint docs lowest record gallery
@@ -14,7 +17,7 @@ PYTEST = .venv/test/bin/python -m compileall -q drotheory && \
 	OMP_NUM_THREADS=1 .venv/test/bin/pytest -q -n auto --dist worksteal
 
 quick: .venv/test/ready
-	$(PYTEST) $(QUICK) $(ARGS)
+	$(PYTEST) $(CORE) $(ENGINE) $(ARGS)
 
 test: .venv/test/ready
 	$(PYTEST) $(ARGS)
@@ -26,7 +29,7 @@ docs: .venv/docs/ready
 	@echo "To read it: $(PYTHON) -m http.server --bind 127.0.0.1 --directory build/site"
 
 lowest: .venv/lowest/ready
-	OMP_NUM_THREADS=1 .venv/lowest/bin/pytest -q -n auto $(QUICK) $(LOWEST) $(ARGS)
+	OMP_NUM_THREADS=1 .venv/lowest/bin/pytest -q -n auto $(CORE) $(LOWEST) $(ARGS)
 
 record: .venv/check/ready
 	.venv/check/bin/drotheory check --brief --out checks/verdicts.json

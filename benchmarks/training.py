@@ -15,13 +15,13 @@ import numpy as np
 import torch
 
 from drotheory.train import device as devices
-from drotheory.train.batches import Normaliser, resident
 from drotheory.train.data import load
-from drotheory.train.evaluation import evaluate
 from drotheory.train.loop import EpochEnded, Started, train
+from drotheory.train.runs.batches import Normaliser, resident
+from drotheory.train.runs.evaluation import evaluate
+from drotheory.train.runs.trainer import Trainer, initial_model
 from drotheory.train.settings import combine
 from drotheory.train.together import train_together
-from drotheory.train.trainer import Trainer, initial_model
 
 SIZES = {
     "cuda": {"models": ["resnet-44", "resnet-34"], "images": 50_000, "workers": 8, "runs": 8},

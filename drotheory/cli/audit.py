@@ -42,7 +42,7 @@ def command(
     with wrong_calls():
         require_torch("an audit")
         from drotheory.train.audit.options import Options
-        from drotheory.train.failures import RunFailedError, on_device
+        from drotheory.train.runs.failures import RunFailedError, on_device
 
         options = Options(
             delta=delta, level=level, examples=examples, sign_steps=sign_steps, seed=seed

@@ -12,7 +12,7 @@ from drotheory.cli.output import WRONG_CALL, progress, require_torch, wrong_call
 
 if TYPE_CHECKING:
     from drotheory.train import loop
-    from drotheory.train.team import Team
+    from drotheory.train.runs.ranks import Ranks
 
 
 def command(
@@ -51,16 +51,16 @@ def command(
         require_torch("training")
         from drotheory.train import loop
         from drotheory.train.run import Run
+        from drotheory.train.runs.ranks import launched
         from drotheory.train.settings import KEYS, combine
-        from drotheory.train.team import launched
 
         settings = combine({key: context.params[key] for key in (*KEYS, "preset")}, config)
         show = _Display()
-        with launched() as team, _reported(team), show.bar if team.leads else nullcontext():
+        with launched() as ranks, _reported(ranks), show.bar if ranks.leads else nullcontext():
             loop.take_part(
-                team, settings, out, device=device, capture=capture, compile=compile, progress=show
+                ranks, settings, out, device=device, capture=capture, compile=compile, progress=show
             )
-        if team.leads:
+        if ranks.leads:
             state = "is finished" if show.started else "was already finished"
             print(f"{out} {state}, at epoch {settings.epochs}: {_measures(Run(out).metrics[-1])}")
 
@@ -113,20 +113,20 @@ class _Display:
 
 
 @contextmanager
-def _reported(team: "Team") -> Iterator[None]:
+def _reported(ranks: "Ranks") -> Iterator[None]:
     """An error is printed once: by rank 0, unless it struck another process inside a step."""
-    from drotheory.train.failures import RunFailedError
+    from drotheory.train.runs.failures import RunFailedError
 
     try:
         yield
     except (RunFailedError, ValueError, OSError) as error:
-        if team.leads:
+        if ranks.leads:
             typer.echo(f"error: {error}", err=True)
-        elif not team.failed_together:
-            typer.echo(f"error: on rank {team.rank}, {error}", err=True)
+        elif not ranks.failed_together:
+            typer.echo(f"error: on rank {ranks.rank}, {error}", err=True)
         failed = isinstance(error, RunFailedError)
         raise typer.Exit(flags.FAILED if failed else WRONG_CALL) from error
     except KeyboardInterrupt:
-        if team.leads:
+        if ranks.leads:
             typer.echo("Interrupted. The same command resumes.", err=True)
         raise typer.Exit(flags.INTERRUPTED) from None

@@ -1,13 +1,17 @@
-"""Training with torch: WSGD, gradient statistics, and runs that can be audited."""
+"""Training with torch: WSGD, gradient statistics, and runs that can be audited.
+
+`losses` and `gradients` serve a loop of your own. `loop.train` makes a run from `settings` and the
+parts in `runs`, and `run.Run` reads it. `audit` and `sweep` build on those.
+"""
 
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from drotheory.train.accumulation import accumulate
-from drotheory.train.robust import robust_backward
-from drotheory.train.robust_loss import GroupDROLoss, RobustLoss
-from drotheory.train.statistics import gradient_statistics
-from drotheory.train.wsgd import WSGDLoss
+from drotheory.train.gradients.robust import robust_backward
+from drotheory.train.gradients.statistics import gradient_statistics
+from drotheory.train.losses.accumulation import accumulate
+from drotheory.train.losses.robust_loss import GroupDROLoss, RobustLoss
+from drotheory.train.losses.wsgd import WSGDLoss
 
 if TYPE_CHECKING:
     from drotheory.train.audit.own_model import audit_model

@@ -13,18 +13,18 @@ import numpy as np
 import torch
 
 from drotheory.train import device as devices
-from drotheory.train import folder as folders
 from drotheory.train import models
 from drotheory.train.data import Dataset, canonical, load
 from drotheory.train.data.splitting import subset
-from drotheory.train.evaluation import Outcomes, summary
-from drotheory.train.failures import RunFailedError as RunFailedError
-from drotheory.train.failures import explained, on_device
-from drotheory.train.records import Record
 from drotheory.train.run import Run
+from drotheory.train.runs import folder as folders
+from drotheory.train.runs.evaluation import Outcomes, summary
+from drotheory.train.runs.failures import RunFailedError as RunFailedError
+from drotheory.train.runs.failures import explained, on_device
+from drotheory.train.runs.ranks import Ranks
+from drotheory.train.runs.records import Record
+from drotheory.train.runs.trainer import Trainer
 from drotheory.train.settings import Settings
-from drotheory.train.team import Team
-from drotheory.train.trainer import Trainer
 
 
 @dataclass(frozen=True)
@@ -77,7 +77,7 @@ def train(
     Raises ValueError or OSError for a wrong call, and RunFailedError for a run that failed.
     """
     take_part(
-        Team(),
+        Ranks(),
         settings,
         Path(out),
         device=device,
@@ -89,7 +89,7 @@ def train(
 
 
 def take_part(
-    team: Team,
+    ranks: Ranks,
     settings: Settings,
     folder: Path,
     *,
@@ -99,9 +99,9 @@ def take_part(
     progress: Progress,
 ) -> None:
     """This process's part in `train`. Only the one that leads gets events."""
-    chosen = team.connect(device)
+    chosen = ranks.connect(device)
     work = steps(
-        settings, folder, chosen, capture=capture, compile=compile, progress=progress, team=team
+        settings, folder, chosen, capture=capture, compile=compile, progress=progress, ranks=ranks
     )
     with on_device(), devices.selected(chosen), torch.set_grad_enabled(True), closing(work):
         for _ in work:
@@ -117,24 +117,24 @@ def steps(
     compile: bool,
     progress: Progress,
     loaded: dict[str, Dataset] | None = None,
-    team: Team | None = None,
+    ranks: Ranks | None = None,
 ) -> Generator[None, None, None]:
     """The work of `train`, pausing after each step. Runs may share their data through `loaded`.
 
     The caller selects the device and turns gradients on: such state must not span a pause.
     """
-    team = team or Team()
-    team.require_same("settings", settings)
-    team.require_same("uses of --compile", compile)
+    ranks = ranks or Ranks()
+    ranks.require_same("settings", settings)
+    ranks.require_same("uses of --compile", compile)
     with explained(), ExitStack() as held:
-        settings, data = team.lead(
+        settings, data = ranks.lead(
             partial(_inputs, settings, {} if loaded is None else loaded, progress)
         )
-        if team.lead(lambda: folders.is_finished(folders.existing(folder, settings, data))):
+        if ranks.lead(lambda: folders.is_finished(folders.existing(folder, settings, data))):
             return
         # Before anything is written, so that settings which cannot train leave no folder.
-        trainer = Trainer(settings, data, device, capture=capture, compile=compile, team=team)
-        run = team.lead(lambda: held.enter_context(_opened(folder, settings, data)))
+        trainer = Trainer(settings, data, device, capture=capture, compile=compile, ranks=ranks)
+        run = ranks.lead(lambda: held.enter_context(_opened(folder, settings, data)))
         yield from _finish(run, trainer, data.notes, progress)
 
 
@@ -164,17 +164,17 @@ def _opened(folder: Path, settings: Settings, data: Dataset) -> Iterator[Run]:
 def _finish(
     run: Run, trainer: Trainer, notes: tuple[str, ...], progress: Progress
 ) -> Iterator[None]:
-    team, step = trainer.team, trainer.step
-    metrics, state = team.lead(lambda: (folders.resume(run, step), step.state()))
-    if not team.leads:
+    ranks, step = trainer.ranks, trainer.step
+    metrics, state = ranks.lead(lambda: (folders.resume(run, step), step.state()))
+    if not ranks.leads:
         step.restore(state)
     del state  # a copy of the model, which would last as long as the run
     how = {
-        "device": devices.label(step.device) + (f" × {team.size} processes" * (team.size > 1)),
+        "device": devices.label(step.device) + (f" × {ranks.size} processes" * (ranks.size > 1)),
         "precision": str(step.dtype).removeprefix("torch."),
         "step": trainer.mode,
     }
-    team.lead(lambda: progress(Started(run.settings, len(metrics), notes, **how)))
+    ranks.lead(lambda: progress(Started(run.settings, len(metrics), notes, **how)))
 
     def save(epoch: int, measured: _Measured) -> None:
         metrics.append(_line(run, epoch, measured))
@@ -186,7 +186,7 @@ def _finish(
 
     for epoch in range(len(metrics) + 1, run.settings.epochs + 1):
         measured = yield from _epoch(trainer, epoch)
-        team.lead(partial(save, epoch, measured))
+        ranks.lead(partial(save, epoch, measured))
 
 
 class _Measured(NamedTuple):

@@ -10,12 +10,12 @@ from numpy.typing import NDArray
 from pydantic import BaseModel, FiniteFloat, PositiveInt
 from torch import nn
 
-from drotheory.train import records
-from drotheory.train.batches import Examples, Normaliser, resident
 from drotheory.train.data import load
 from drotheory.train.data.splitting import subset
+from drotheory.train.runs import records
+from drotheory.train.runs.batches import Examples, Normaliser, resident
+from drotheory.train.runs.trainer import initial_model
 from drotheory.train.settings import Settings
-from drotheory.train.trainer import initial_model
 
 RUN = "run.json"
 METRICS = "metrics.jsonl"

@@ -11,9 +11,9 @@ import torch
 
 from drotheory.train import device as devices
 from drotheory.train.data import Dataset
-from drotheory.train.failures import on_device
 from drotheory.train.loop import Event, steps
 from drotheory.train.run import Run
+from drotheory.train.runs.failures import on_device
 from drotheory.train.settings import Settings
 
 

@@ -13,8 +13,8 @@ from drotheory.files import audits
 torch = pytest.importorskip("torch")
 
 from drotheory.train.audit import gaps, run_folder, signs  # noqa: E402
-from drotheory.train.loaders import Loader, subsample  # noqa: E402
-from drotheory.train.objective import Objective  # noqa: E402
+from drotheory.train.gradients.loaders import Loader, subsample  # noqa: E402
+from drotheory.train.gradients.objective import Objective  # noqa: E402
 from drotheory.train.run import Run  # noqa: E402
 from drotheory.train.settings import Settings  # noqa: E402
 from drotheory.weights import TopK  # noqa: E402

@@ -15,7 +15,7 @@ from drotheory.files import audits
 from drotheory.report import audit as report
 from drotheory.train import audit_model
 from drotheory.train.audit import overlap, samplers
-from drotheory.train.loaders import Loader
+from drotheory.train.gradients.loaders import Loader
 
 #: Each draws k examples of two numbers.
 LAWS = {

@@ -10,8 +10,9 @@ from torch import nn
 from torch.nn import functional as F
 from torch.nn.utils import prune
 
-from drotheory.train import gradient_statistics, gradients
-from drotheory.train.blocks import Factored
+from drotheory.train import gradient_statistics
+from drotheory.train.gradients import per_example
+from drotheory.train.gradients.blocks import Factored
 
 LOSS = nn.CrossEntropyLoss(reduction="none")
 
@@ -143,11 +144,11 @@ def assert_describes(statistics, rows, rel=1e-11):
 @pytest.mark.parametrize("name", MODELS)
 def test_any_model(name, monkeypatch):
     if name in VECTORISED:
-        monkeypatch.delattr(gradients, "_looped")
+        monkeypatch.delattr(per_example, "_looped")
     model, (x, y) = MODELS[name]().double(), data()
     x_before, theta = x.clone(), list(model.parameters())
     statistics = gradient_statistics(model, LOSS, x, y, chunk_size=3, training=False)
-    with gradients.per_example_gradients(model, LOSS, x, y) as chunks:
+    with per_example.per_example_gradients(model, LOSS, x, y) as chunks:
         (chunk,) = chunks
     assert torch.equal(x, x_before)
     assert all(p is q for p, q in zip(theta, model.parameters(), strict=True))
@@ -159,7 +160,7 @@ def test_any_model(name, monkeypatch):
 
 
 def test_wide_layers_are_not_written_out():
-    with gradients.per_example_gradients(convolutional().double(), LOSS, *data()) as chunks:
+    with per_example.per_example_gradients(convolutional().double(), LOSS, *data()) as chunks:
         chunk = next(chunks)
     assert [k for k, b in chunk.items() if isinstance(b, Factored)] == ["5.weight", "8.weight"]
 
@@ -190,7 +191,7 @@ def test_the_expected_update_is_the_mean_over_all_batches():
 
 
 def test_bytes_are_converted_in_chunks_that_fit_the_memory(monkeypatch):
-    monkeypatch.setattr(gradients, "_HOST_BYTES", 4000)
+    monkeypatch.setattr(per_example, "_HOST_BYTES", 4000)
     model, x, y = square().double(), torch.randint(256, (50, 8), dtype=torch.uint8), data(50)[1]
     sizes = []
 

@@ -15,13 +15,13 @@ import torch
 import drotheory as dro
 from drotheory.train import RobustLoss, WSGDLoss, accumulate, gradient_statistics
 from drotheory.train import device as devices
-from drotheory.train.batches import Normaliser, augmented, resident
 from drotheory.train.data import load
-from drotheory.train.evaluation import evaluate
 from drotheory.train.loop import train
+from drotheory.train.runs.batches import Normaliser, augmented, resident
+from drotheory.train.runs.evaluation import evaluate
+from drotheory.train.runs.trainer import Trainer, initial_model
 from drotheory.train.settings import Settings
 from drotheory.train.together import train_together
-from drotheory.train.trainer import Trainer, initial_model
 
 CPU, M = torch.device("cpu"), 3000
 SMALL = Settings(

@@ -12,7 +12,8 @@ from torch.nn import functional as F
 
 from drotheory.plots import update_by_batch_size
 from drotheory.simulate.gradient_rows import GradientRows
-from drotheory.train import audit_model, gradient_statistics, gradients
+from drotheory.train import audit_model, gradient_statistics
+from drotheory.train.gradients import per_example
 
 LOSS = nn.CrossEntropyLoss(reduction="none")
 QUICK = {"loss_range": (0, 9), "clip": True, "examples": 24, "sign_steps": 0}
@@ -41,7 +42,7 @@ def step(model, losses):
 @pytest.mark.parametrize("source", ["vmap", "loop", "transform"])
 def test_dropout_adds_its_variance_over_k(source, monkeypatch):
     """A gradient is the input after dropout, whose entries have mean x and variance x²."""
-    monkeypatch.setattr(gradients, "_vectorised" if source == "loop" else "_looped", None)
+    monkeypatch.setattr(per_example, "_vectorised" if source == "loop" else "_looped", None)
     x, linear = torch.randn(8, 200) + 0.3, nn.Linear(200, 1, bias=False)
     model = linear if source == "transform" else nn.Sequential(nn.Dropout(), linear)
     transform = F.dropout if source == "transform" else None
@@ -147,7 +148,7 @@ def test_an_audit_measures_the_training_step_and_certifies_the_other():
 
 @pytest.mark.parametrize("loops", [False, True])
 def test_sketches_give_nearly_the_interval_of_the_whole_gradients(loops, monkeypatch):
-    monkeypatch.setattr(gradients, "_vectorised" if loops else "_looped", None)
+    monkeypatch.setattr(per_example, "_vectorised" if loops else "_looped", None)
     x, y = torch.randn(300, 70) + 0.3, torch.randn(300, 50) + 0.5
     found = gradient_statistics(
         nn.Linear(70, 50, bias=False), lambda out, y: (out * y).sum(1), x, y, chunk_size=77

@@ -7,7 +7,8 @@ from scipy.optimize import brentq
 from torch import nn
 
 import drotheory as dro
-from drotheory.train import robust, robust_backward
+from drotheory.train import robust_backward
+from drotheory.train.gradients import robust
 
 
 def squared(outputs, targets):

@@ -15,7 +15,8 @@ from torch.utils.checkpoint import checkpoint
 from torch.utils.data import DataLoader, TensorDataset
 
 from drotheory.plots import update_by_batch_size
-from drotheory.train import gradient_statistics, gradients, robust_backward
+from drotheory.train import gradient_statistics, robust_backward
+from drotheory.train.gradients import per_example
 
 LOSS = nn.CrossEntropyLoss(reduction="none")
 
@@ -29,7 +30,7 @@ def seeded():
 
 @pytest.fixture(params=["vmap", "loop"])
 def path(request, monkeypatch):
-    monkeypatch.setattr(gradients, "_looped" if request.param == "vmap" else "_vectorised", None)
+    monkeypatch.setattr(per_example, "_looped" if request.param == "vmap" else "_vectorised", None)
 
 
 class Net(nn.Module):

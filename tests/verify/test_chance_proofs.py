@@ -2,6 +2,7 @@
 
 import math
 import runpy
+import sys
 from contextlib import closing
 from pathlib import Path
 
@@ -19,6 +20,8 @@ BENCHMARKS = Path(__file__).parents[2] / "benchmarks" / "proving"
 @pytest.fixture
 def statements(monkeypatch):
     monkeypatch.syspath_prepend(BENCHMARKS)
+    monkeypatch.setitem(sys.modules, "pairs", None)  # to be put back: two folders have one
+    del sys.modules["pairs"]
     return lambda name: runpy.run_path(str(BENCHMARKS / f"{name}.py"))
 
 

@@ -25,7 +25,7 @@ from drotheory.train.audit import (
 from drotheory.train.audit.options import Options
 from drotheory.train.audit.subject import Subject
 from drotheory.train.device import full_float32
-from drotheory.train.loaders import Batch, Pool, subsample
+from drotheory.train.gradients.loaders import Batch, Pool, subsample
 from drotheory.weights import LpBall
 
 _SETS = 6

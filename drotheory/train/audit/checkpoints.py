@@ -8,7 +8,7 @@ from typing import Any, TypeAlias
 import torch
 from torch import Tensor, nn
 
-from drotheory.train.borrowing import unwrapped
+from drotheory.train.gradients.model_state import unwrapped
 
 State: TypeAlias = Mapping[str, Any]
 Checkpoint: TypeAlias = State | nn.Module | str | PathLike[str]

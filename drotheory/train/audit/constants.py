@@ -7,8 +7,8 @@ import torch
 from torch import Tensor, nn
 
 from drotheory.train.audit.subject import Subject
-from drotheory.train.loaders import Batch, Pool
-from drotheory.train.objective import Objective
+from drotheory.train.gradients.loaders import Batch, Pool
+from drotheory.train.gradients.objective import Objective
 
 _HALVINGS = 10
 

@@ -8,7 +8,7 @@ import torch
 from torch import Tensor
 
 from drotheory.train.audit.subject import Bounded, Subject
-from drotheory.train.objective import Objective
+from drotheory.train.gradients.objective import Objective
 
 #: From outputs and targets to one bool an example.
 Wrong = Callable[[Any, Any], Tensor]

@@ -8,7 +8,7 @@ from drotheory.complexity import log_covering_of_ball
 from drotheory.files import audits
 from drotheory.train.audit import constants, entries
 from drotheory.train.audit.subject import Subject
-from drotheory.train.loaders import Pool
+from drotheory.train.gradients.loaders import Pool
 from drotheory.weights import TopK, WeightSet, robust_loss
 
 _FORMS: tuple[Form, ...] = ("sharper", "printed")

@@ -10,7 +10,7 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor
 
-from drotheory.train.loaders import Batch
+from drotheory.train.gradients.loaders import Batch
 
 Keys = NDArray[np.int64]
 Place = tuple[str, ...]

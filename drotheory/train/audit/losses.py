@@ -8,7 +8,7 @@ from torch import Tensor
 
 from drotheory.arrays import Array
 from drotheory.train.audit.subject import Subject
-from drotheory.train.loaders import Batch
+from drotheory.train.gradients.loaders import Batch
 
 
 class Losses(NamedTuple):

@@ -13,7 +13,7 @@ import numpy as np
 
 from drotheory.files.audits import Leak
 from drotheory.train.audit.fingerprints import Fingerprints, Keys
-from drotheory.train.loaders import Batch
+from drotheory.train.gradients.loaders import Batch
 
 #: An honest split beats them all on one of three counts with a chance of at most 3/1000.
 _SPLITS = 999

@@ -13,8 +13,8 @@ from drotheory.train.audit.errors import Wrong, certifying_errors, misclassified
 from drotheory.train.audit.options import Options
 from drotheory.train.audit.result import Audit
 from drotheory.train.audit.subject import Bounded, Subject
-from drotheory.train.loaders import Loader
-from drotheory.train.objective import Loss, Objective, Transform
+from drotheory.train.gradients.loaders import Loader
+from drotheory.train.gradients.objective import Loss, Objective, Transform
 from drotheory.weights.scalars import whole_number
 
 

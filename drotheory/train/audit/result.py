@@ -1,4 +1,4 @@
-"""What an audit returns. It reaches up to the report only when it is shown or saved."""
+"""What an audit returns. The report, and so matplotlib, loads only when it is shown or saved."""
 
 from dataclasses import dataclass
 from os import PathLike

@@ -13,11 +13,11 @@ from drotheory.train.audit.errors import certifying_errors, misclassified
 from drotheory.train.audit.options import Options
 from drotheory.train.audit.result import Audit
 from drotheory.train.audit.subject import Bounded, Subject
-from drotheory.train.batches import Examples, Normaliser, augmented
-from drotheory.train.evaluation import cross_entropy
-from drotheory.train.loaders import Loader
-from drotheory.train.objective import Objective
+from drotheory.train.gradients.loaders import Loader
+from drotheory.train.gradients.objective import Objective
 from drotheory.train.run import Run
+from drotheory.train.runs.batches import Examples, Normaliser, augmented
+from drotheory.train.runs.evaluation import cross_entropy
 
 #: It is smooth, and ranks examples as the cross-entropy does.
 MISSED = Bounded("1 − p(label)", 0.0, 1.0, lambda entropy: -torch.expm1(-entropy.clamp(min=0)))

@@ -9,8 +9,8 @@ from torch import Tensor
 from drotheory.files import audits
 from drotheory.train.audit.constants import returning
 from drotheory.train.audit.subject import Bounded
-from drotheory.train.loaders import Pool
-from drotheory.train.objective import Objective, gradients
+from drotheory.train.gradients.loaders import Pool
+from drotheory.train.gradients.objective import Objective, gradients
 
 _DRAWS = 2
 _BATCH = 64

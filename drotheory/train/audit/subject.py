@@ -7,9 +7,9 @@ from typing import Any
 
 from torch import Tensor
 
-from drotheory.train.borrowing import borrowed, overwritable
-from drotheory.train.loaders import Loader
-from drotheory.train.objective import Objective, Transform
+from drotheory.train.gradients.loaders import Loader
+from drotheory.train.gradients.model_state import overwritable, preserved
+from drotheory.train.gradients.objective import Objective, Transform
 
 
 @dataclass(frozen=True)
@@ -59,7 +59,7 @@ class Subject:
     def lent(self) -> Iterator[None]:
         """The model may be loaded and trained meanwhile, and is then as it was."""
         model = self.objective.model
-        with borrowed(model, self.objective.device), overwritable(model):
+        with preserved(model, self.objective.device), overwritable(model):
             yield
 
     def load(self, checkpoint: int) -> None:

@@ -11,13 +11,13 @@ from drotheory.files import audits
 from drotheory.simulate.noise_scale import noise_scale
 from drotheory.train.audit.options import Options
 from drotheory.train.audit.subject import Subject
-from drotheory.train.borrowing import seed_draws
-from drotheory.train.loaders import Pool
-from drotheory.train.modes import Modes, modes_of
-from drotheory.train.objective import Mode, Objective
-from drotheory.train.real_batches import squared_updates
-from drotheory.train.sketches import Sketches
-from drotheory.train.statistics import GradientStatistics, statistics_of
+from drotheory.train.gradients.loaders import Pool
+from drotheory.train.gradients.model_state import seed_draws
+from drotheory.train.gradients.modes import Modes, modes_of
+from drotheory.train.gradients.objective import Mode, Objective
+from drotheory.train.gradients.real_batches import squared_updates
+from drotheory.train.gradients.sketches import Sketches
+from drotheory.train.gradients.statistics import GradientStatistics, statistics_of
 
 _BATCH_SIZES = (1, 4, 16, 64, 256)
 

@@ -12,7 +12,7 @@ from typing import Any
 import distributed
 import filelock
 
-from drotheory.train.folder import LOCK
+from drotheory.train.runs.folder import LOCK
 from drotheory.train.settings import Settings
 from drotheory.train.sweep import work
 from drotheory.train.sweep.folder import SWEEP

@@ -7,9 +7,9 @@ from typing import TYPE_CHECKING, TypeAlias
 
 from drotheory.files import sweeps
 from drotheory.files.outputs import Outputs
-from drotheory.train import records
-from drotheory.train.folder import locked
 from drotheory.train.run import METRICS
+from drotheory.train.runs import records
+from drotheory.train.runs.folder import locked
 from drotheory.train.sweep import folder, plan, work
 from drotheory.train.sweep.local import Local
 from drotheory.train.sweep.plan import Job, Plan

@@ -7,10 +7,10 @@ from pathlib import Path
 
 from pydantic import BaseModel, Field
 
-from drotheory.train import folder as runs
-from drotheory.train import records
-from drotheory.train.records import Record
 from drotheory.train.run import Run
+from drotheory.train.runs import folder as runs
+from drotheory.train.runs import records
+from drotheory.train.runs.records import Record
 from drotheory.train.settings import IMPLIED
 from drotheory.train.sweep.plan import Job, Plan
 from drotheory.train.sweep.request import AXES, MOST_SEEDS

@@ -10,10 +10,10 @@ import torch
 from drotheory.train.data import Dataset, load
 from drotheory.train.data.progress import Progress, silent
 from drotheory.train.data.splitting import subset
+from drotheory.train.losses.wsgd import WSGDLoss
 from drotheory.train.settings import Settings
 from drotheory.train.sweep import paper
 from drotheory.train.sweep.request import Request
-from drotheory.train.wsgd import WSGDLoss
 
 
 @dataclass(frozen=True)

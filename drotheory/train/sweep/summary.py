@@ -9,9 +9,9 @@ import numpy as np
 from scipy.special import entr
 
 from drotheory.files import sweeps
-from drotheory.train import records
 from drotheory.train.data.dataset import Array
 from drotheory.train.run import TIMINGS
+from drotheory.train.runs import records
 from drotheory.train.sweep import folder, paired, paper
 from drotheory.train.sweep.plan import Arm, Job, Plan
 

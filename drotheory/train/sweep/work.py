@@ -11,13 +11,14 @@ from typing import TypeAlias
 import torch
 
 from drotheory.train import device as devices
-from drotheory.train import loop, records
+from drotheory.train import loop
 from drotheory.train.data import load
 from drotheory.train.data.splitting import subset
-from drotheory.train.failures import on_device
+from drotheory.train.runs import records
+from drotheory.train.runs.failures import on_device
+from drotheory.train.runs.trainer import Trainer
 from drotheory.train.settings import Settings
 from drotheory.train.together import train_together
-from drotheory.train.trainer import Trainer
 
 #: Runs that one worker trains at once.
 Group: TypeAlias = Sequence[tuple[Settings, Path]]

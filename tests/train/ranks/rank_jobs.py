@@ -16,9 +16,9 @@ from typer.testing import CliRunner
 from drotheory import KL, CVaR
 from drotheory.cli import app
 from drotheory.train import GroupDROLoss, RobustLoss, WSGDLoss, accumulate, loop, robust_backward
-from drotheory.train.batch_norm import synchronised
-from drotheory.train.step import Step
-from drotheory.train.trainer import Trainer
+from drotheory.train.runs.batch_norm import synchronised
+from drotheory.train.runs.step import Step
+from drotheory.train.runs.trainer import Trainer
 
 
 def enter(rank, environment, sender, job, arguments):

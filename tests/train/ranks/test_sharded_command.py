@@ -7,8 +7,9 @@ import numpy as np
 import pytest
 import torch
 
-from drotheory.train import device, folder
+from drotheory.train import device
 from drotheory.train.run import Run
+from drotheory.train.runs import folder
 
 
 @pytest.fixture

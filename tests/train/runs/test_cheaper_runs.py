@@ -7,10 +7,10 @@ import numpy as np
 import pytest
 import torch
 
-from drotheory.train import records
 from drotheory.train.data import Dataset, load
 from drotheory.train.data.splitting import subset
 from drotheory.train.loop import EpochEnded, train
+from drotheory.train.runs import records
 from drotheory.train.settings import IMPLIED
 
 

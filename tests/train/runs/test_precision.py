@@ -7,8 +7,8 @@ from dataclasses import replace
 import pytest
 import torch
 
-from drotheory.train import records
 from drotheory.train.loop import train
+from drotheory.train.runs import records
 
 
 def test_bf16_trains_otherwise_and_auto_is_float32_on_a_cpu(settings, tmp_path):

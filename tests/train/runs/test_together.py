@@ -12,7 +12,7 @@ import torch
 
 from drotheory.train import device, loop
 from drotheory.train.loop import EpochEnded, RunFailedError, Started, train
-from drotheory.train.step import Step
+from drotheory.train.runs.step import Step
 from drotheory.train.together import train_together
 
 

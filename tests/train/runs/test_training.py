@@ -13,12 +13,12 @@ from torch.utils._python_dispatch import TorchDispatchMode
 from torch.utils._pytree import tree_leaves
 
 from drotheory.train import device, models
-from drotheory.train.batches import Normaliser, augmented, draws, resident
 from drotheory.train.data import load
 from drotheory.train.loop import train
+from drotheory.train.runs.batches import Normaliser, augmented, draws, resident
+from drotheory.train.runs.step import Step, criterion
+from drotheory.train.runs.trainer import Trainer
 from drotheory.train.settings import Settings
-from drotheory.train.step import Step, criterion
-from drotheory.train.trainer import Trainer
 
 CPU = torch.device("cpu")
 

@@ -31,7 +31,7 @@ from drotheory.train.audit.options import Options
 from drotheory.train.audit.run_folder import audit_run
 from drotheory.train.data import load
 from drotheory.train.loop import EpochEnded
-from drotheory.train.trainer import Trainer
+from drotheory.train.runs.trainer import Trainer
 
 SIM, CPU = install(), torch.device("cpu")
 QUIET = {"waits": [], "uploads": []}
@@ -110,7 +110,7 @@ def every_loss_is_the_cpus_with_no_wait_or_upload():
 
 def a_capture_of_a_spectral_risk_uploads_nothing():
     loss = RobustLoss(dro.Spectral(lambda u: u**0.5))
-    with patch("drotheory.train.robust_loss.is_capturing", return_value=True):
+    with patch("drotheory.train.losses.robust_loss.is_capturing", return_value=True):
         found, log = _step(loss, SIM)
     close(found, _step(loss, CPU)[0])
     assert log == QUIET, log

@@ -14,7 +14,7 @@ from drotheory.cli import app
 from drotheory.files import sweeps
 from drotheory.report import sweep as section
 from drotheory.report.sweep_latex import latex
-from drotheory.train import trainer
+from drotheory.train.runs import trainer
 from drotheory.train.sweep.summary import at_chance
 
 FLAGS = ("--wsgd", "0.5,0.3", "--epochs", 2)

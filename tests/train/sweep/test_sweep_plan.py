@@ -5,8 +5,8 @@ from scipy import stats
 
 from drotheory.claims.hou.table_1 import TABLE
 from drotheory.train import data, models
+from drotheory.train.runs.trainer import Trainer
 from drotheory.train.sweep import local, paired, paper, plan, request, work
-from drotheory.train.trainer import Trainer
 
 CPU = torch.device("cpu")
 

@@ -7,8 +7,8 @@ import pytest
 import torch
 
 from drotheory.train import device
+from drotheory.train.runs.step import Step
 from drotheory.train.settings import Settings
-from drotheory.train.step import Step
 from drotheory.train.sweep import local, work
 
 pytestmark = pytest.mark.usefixtures("no_plot")

@@ -6,7 +6,7 @@ from contextlib import contextmanager
 
 import torch
 
-from drotheory.train.records import UnreadableError
+from drotheory.train.runs.records import UnreadableError
 
 #: How the errors of cuBLAS, cuDNN and the driver begin. They have no class of their own.
 _LIBRARIES = ("CUDA error", "cuDNN error", "CUDA driver error")

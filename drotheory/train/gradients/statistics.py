@@ -14,14 +14,14 @@ from numpy.typing import NDArray
 from torch import Tensor, nn
 
 from drotheory.simulate.noise_scale import Groups, NoiseScale, noise_scale, squared_update
-from drotheory.train.blocks import widest
 from drotheory.train.device import full_float32
-from drotheory.train.gradients import gradient_chunks
-from drotheory.train.loaders import Batch, Loader
-from drotheory.train.modes import modes_of
-from drotheory.train.objective import Loss, Objective, Transform
-from drotheory.train.real_batches import Sampler
-from drotheory.train.sketches import Sketches
+from drotheory.train.gradients.blocks import widest
+from drotheory.train.gradients.loaders import Batch, Loader
+from drotheory.train.gradients.modes import modes_of
+from drotheory.train.gradients.objective import Loss, Objective, Transform
+from drotheory.train.gradients.per_example import gradient_chunks
+from drotheory.train.gradients.real_batches import Sampler
+from drotheory.train.gradients.sketches import Sketches
 from drotheory.weights.scalars import whole_number
 
 #: A noisy model's examples are passed until there are this many gradients, but at most this often.

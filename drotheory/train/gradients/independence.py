@@ -13,8 +13,8 @@ import torch
 from torch import Tensor
 from torch.overrides import TorchFunctionMode
 
-from drotheory.train.borrowing import same_draws
-from drotheory.train.loaders import Batch
+from drotheory.train.gradients.loaders import Batch
+from drotheory.train.gradients.model_state import same_draws
 
 #: The most examples that are tried.
 TRIED = 16

@@ -13,7 +13,7 @@ import torch
 import torch.distributed as dist
 
 from drotheory.train import device as devices
-from drotheory.train.failures import RunFailedError, explained
+from drotheory.train.runs.failures import RunFailedError, explained
 from drotheory.train.shards import Shard
 
 #: For rank 0's download. A process that dies closes its sockets, which ends the wait at once.
@@ -22,7 +22,7 @@ PATIENCE = timedelta(days=1)
 T = TypeVar("T")
 
 
-class Team:
+class Ranks:
     """Rank 0 leads: it alone reads the data, touches the folder and prints. Alone by default."""
 
     def __init__(self, rank: int = 0, size: int = 1) -> None:
@@ -97,17 +97,17 @@ class Team:
 
 
 @contextmanager
-def launched() -> Iterator[Team]:
-    """The team that torchrun started, or else this process alone. Report errors inside it."""
+def launched() -> Iterator[Ranks]:
+    """The ranks that torchrun started, or else this process alone. Report errors inside it."""
     if "LOCAL_RANK" not in os.environ or int(os.environ.get("WORLD_SIZE", 1)) == 1:
-        yield Team()
+        yield Ranks()
         return
     dist.init_process_group("gloo", timeout=PATIENCE)
-    team = Team(dist.get_rank(), dist.get_world_size())
+    ranks = Ranks(dist.get_rank(), dist.get_world_size())
     try:
-        yield team
+        yield ranks
     except Exception:
-        if team.failed_together:  # otherwise the rest are inside a step, and would never come
+        if ranks.failed_together:  # otherwise the rest are inside a step, and would never come
             _leave()
         raise
     _leave()

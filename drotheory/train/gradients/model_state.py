@@ -51,7 +51,7 @@ def seed_draws(device: torch.device, rng: np.random.Generator) -> None:
 
 
 @contextmanager
-def borrowed(model: nn.Module, device: torch.device) -> Iterator[None]:
+def preserved(model: nn.Module, device: torch.device) -> Iterator[None]:
     """Evaluation mode, with autograd on. Modes, buffers and torch's generators are put back."""
     with ExitStack() as stack:
         stack.enter_context(same_draws(device))
@@ -67,7 +67,7 @@ def borrowed(model: nn.Module, device: torch.device) -> Iterator[None]:
             CheckpointFunction.apply = _without_checkpoint  # type: ignore[method-assign]
             stack.callback(delattr, CheckpointFunction, "apply")
         for module in model.modules():
-            _borrow(module, stack)
+            _preserve(module, stack)
         _follow_own_modes(model, stack)
         if device.type == "cuda" and any(isinstance(m, nn.RNNBase) for m in model.modules()):
             # cuDNN's recurrent layers have no backward pass in evaluation mode.
@@ -78,16 +78,16 @@ def borrowed(model: nn.Module, device: torch.device) -> Iterator[None]:
 
 @contextmanager
 def in_training(model: nn.Module, modules: Collection[nn.Module]) -> Iterator[None]:
-    """A borrowed model with these modules in training mode. Its running statistics are put back."""
+    """Within `preserved`: these modules train, and their running statistics are put back."""
     with ExitStack() as stack:
         for module in model.modules():
-            _borrow(module, stack)
+            _preserve(module, stack)
             module.training = module in modules
         yield
 
 
 def set_by_train(model: nn.Module) -> frozenset[nn.Module]:
-    """The modules of a borrowed model that its train() would put in training mode."""
+    """The modules of a preserved model that its train() would put in training mode."""
     if all(type(module).train is nn.Module.train for module in model.modules()):
         return frozenset(model.modules())
     with in_training(model, ()), overwritable(model), ExitStack() as stack:
@@ -112,7 +112,7 @@ def _without_checkpoint(function: Callable[..., Any], preserve_rng_state: bool, 
     return function(*args)
 
 
-def _borrow(module: nn.Module, stack: ExitStack) -> None:
+def _preserve(module: nn.Module, stack: ExitStack) -> None:
     # A forward pass may leave tensors in attributes, as pruning does. vmap's must not stay there.
     _keep_attributes(module, stack)
     # The flag, since an overridden train() may do what cannot be undone.

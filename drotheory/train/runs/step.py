@@ -9,12 +9,12 @@ from torch.nn.parallel import DistributedDataParallel
 from torch.optim.sgd import sgd
 
 from drotheory import arrays
-from drotheory.train.batch_norm import synchronised
-from drotheory.train.batches import Normaliser
 from drotheory.train.device import precision
+from drotheory.train.losses.wsgd import WSGDLoss
+from drotheory.train.runs.batch_norm import synchronised
+from drotheory.train.runs.batches import Normaliser
 from drotheory.train.settings import Settings
 from drotheory.train.shards import Shard
-from drotheory.train.wsgd import WSGDLoss
 
 
 class _Mean(nn.Module):

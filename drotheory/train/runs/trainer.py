@@ -8,12 +8,12 @@ from torch import Tensor, nn
 
 from drotheory.train import device as devices
 from drotheory.train import models
-from drotheory.train.batches import Examples, Normaliser, augmented, full_batches, resident
 from drotheory.train.data import Dataset
-from drotheory.train.evaluation import Outcomes, evaluate
+from drotheory.train.runs.batches import Examples, Normaliser, augmented, full_batches, resident
+from drotheory.train.runs.evaluation import Outcomes, evaluate
+from drotheory.train.runs.ranks import Ranks
+from drotheory.train.runs.step import Step, criterion
 from drotheory.train.settings import Settings
-from drotheory.train.step import Step, criterion
-from drotheory.train.team import Team
 
 
 def initial_model(settings: Settings, shape: Sequence[int], classes: int) -> nn.Module:
@@ -34,11 +34,11 @@ class Trainer:
         *,
         capture: bool = True,
         compile: bool = False,
-        team: Team | None = None,
+        ranks: Ranks | None = None,
     ) -> None:
-        self.settings, self.team = settings, team or Team()
-        self.team.each(lambda: self._place(data, device))
-        shard = self.team.shard(settings.batch_size)
+        self.settings, self.ranks = settings, ranks or Ranks()
+        self.ranks.each(lambda: self._place(data, device))
+        shard = self.ranks.shard(settings.batch_size)
         self.step = Step(
             self.model, self.criterion, self.normalise, settings, compile=compile, shard=shard
         )
@@ -86,7 +86,9 @@ class Trainer:
         return {"train": self._outcomes(self.train), "test": self._outcomes(self.test)}
 
     def _outcomes(self, data: Examples) -> Outcomes:
-        part = self.team.share(len(data.labels))
+        part = self.ranks.share(len(data.labels))
         own = Examples(data.inputs[part], data.labels[part])
-        parts = self.team.gather(self.team.each(lambda: evaluate(self.model, own, self.normalise)))
+        parts = self.ranks.gather(
+            self.ranks.each(lambda: evaluate(self.model, own, self.normalise))
+        )
         return Outcomes(*map(np.concatenate, zip(*parts, strict=True)))

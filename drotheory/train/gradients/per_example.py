@@ -14,10 +14,10 @@ from typing import Any, TypeAlias
 import torch
 from torch import Tensor, nn
 
-from drotheory.train.blocks import Block, Dense, Unused
-from drotheory.train.loaders import Batch, Loader, joined
-from drotheory.train.objective import Loss, Objective, Transform, gradients
-from drotheory.train.taps import Tapping, factored
+from drotheory.train.gradients.blocks import Block, Dense, Unused
+from drotheory.train.gradients.factors import Recording, factored
+from drotheory.train.gradients.loaders import Batch, Loader, joined
+from drotheory.train.gradients.objective import Loss, Objective, Transform, gradients
 
 Blocks: TypeAlias = dict[str, Block]
 
@@ -118,7 +118,7 @@ def _fitting(size: int, device: torch.device) -> int:
 def _plan(objective: Objective, example: Batch) -> _Plan:
     """Learn from one example what holds for all of its shape, as it does if vmap can run the model.
 
-    Taps cut a weight off from autograd, so one that still gets a gradient has another use too.
+    Recording cuts a weight off from autograd, so one that still gets a gradient has another use.
     """
     theta = {name: p.detach().requires_grad_() for name, p in objective.theta.items()}
     saved: dict[int, int] = {}
@@ -127,9 +127,9 @@ def _plan(objective: Objective, example: Batch) -> _Plan:
         saved[tensor.untyped_storage().data_ptr()] = tensor.nbytes
         return tensor.detach()
 
-    with torch.autograd.graph.saved_tensors_hooks(note, lambda t: t), Tapping(theta) as tapping:
+    with torch.autograd.graph.saved_tensors_hooks(note, lambda t: t), Recording(theta) as recording:
         value = objective.at(theta, example)
-    found = gradients(value, [*theta.values(), *objective.theta.values(), *tapping.probes])
+    found = gradients(value, [*theta.values(), *objective.theta.values(), *recording.probes])
     reached, d = [g is not None for g in found], len(theta)
     if any(reached[d : 2 * d]):
         raise RuntimeError("A parameter is reached by a reference that cannot be replaced.")
@@ -137,24 +137,26 @@ def _plan(objective: Objective, example: Batch) -> _Plan:
         saved.pop(p.untyped_storage().data_ptr(), None)
 
     sizes = {name: p.nbytes for name, p in theta.items()}
-    only_tapped = set(theta) - set(compress(theta, reached))
-    unused = only_tapped - {tap.name for tap in compress(tapping.taps, reached[2 * d :])}
+    only_multiplied = set(theta) - set(compress(theta, reached))
+    unused = only_multiplied - {
+        product.name for product in compress(recording.products, reached[2 * d :])
+    }
     factor_sizes = {
-        name: _factor_bytes(tapping, name, theta[name])
+        name: _factor_bytes(recording, name, theta[name])
         for name, p in objective.theta.items()
-        if name in only_tapped - unused and not _hooks(p)
+        if name in only_multiplied - unused and not _hooks(p)
     }
     smaller = {name: size for name, size in factor_sizes.items() if size < sizes[name]}
-    uses = zip(tapping.taps, tapping.probes, strict=True)
-    probes = [probe.detach() for tap, probe in uses if tap.name in smaller]
+    uses = zip(recording.products, recording.probes, strict=True)
+    probes = [probe.detach() for product, probe in uses if product.name in smaller]
     size = sum(t.nbytes for t in example.tensors) + sum(saved.values())
     size += sum(size for name, size in (sizes | smaller).items() if name not in unused)
     return _Plan(list(smaller), probes, unused, size)
 
 
-def _factor_bytes(tapping: Tapping, name: str, weight: Tensor) -> int:
-    uses = zip(tapping.taps, tapping.probes, strict=True)
-    outputs = sum(probe.numel() for tap, probe in uses if tap.name == name)
+def _factor_bytes(recording: Recording, name: str, weight: Tensor) -> int:
+    uses = zip(recording.products, recording.probes, strict=True)
+    outputs = sum(probe.numel() for product, probe in uses if product.name == name)
     T = outputs // len(weight)
     return T * (len(weight) + weight[0].numel()) * weight.element_size()
 
@@ -163,16 +165,16 @@ def _vectorised(objective: Objective, plan: _Plan, chunk: Batch) -> Blocks:
     others = {name: p.detach() for name, p in objective.theta.items()}
     weights = {name: others.pop(name) for name in plan.weights}
     fixed = weights | {name: others.pop(name) for name in plan.unused}
-    taps = []
+    products = []
 
     def gradient(tensors: list[Tensor]) -> Any:
         def value(others: dict[str, Tensor], probes: list[Tensor]) -> tuple[Tensor, list[Tensor]]:
             # A copy, since vjp refuses changes in place to what comes from outside.
             example = Batch([t.clone()[None] for t in tensors], chunk.nests)
-            with Tapping(weights, probes) as tapping:
+            with Recording(weights, probes) as recording:
                 result = objective.at(others | fixed, example)
-            taps.extend(tapping.taps)
-            return result, tapping.inputs
+            products.extend(recording.products)
+            return result, recording.inputs
 
         result, pull_back, *inputs = torch.func.vjp(value, others, plan.probes, has_aux=True)
         # Unlike torch.func.grad, this frees the graph as it goes and builds no second one.
@@ -182,7 +184,7 @@ def _vectorised(objective: Objective, plan: _Plan, chunk: Batch) -> Blocks:
         if name in plan.unused:
             return Unused(len(chunk), p.detach())
         if name in weights:
-            return factored(taps, inputs, deltas, name, p)
+            return factored(products, inputs, deltas, name, p)
         return Dense(_hooked(p, dense[name].detach()))
 
     if others or weights:

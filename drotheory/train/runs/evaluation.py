@@ -8,8 +8,8 @@ from numpy.typing import NDArray
 from torch import Tensor, nn
 
 from drotheory import arrays
-from drotheory.train.batches import Examples, Normaliser
 from drotheory.train.device import full_float32
+from drotheory.train.runs.batches import Examples, Normaliser
 from drotheory.weights import LpBall, robust_loss
 
 #: Input values in a pass: 1,024 CIFAR images keep a GPU busy, and 64 stay in a CPU's cache.

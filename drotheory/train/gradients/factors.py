@@ -13,13 +13,13 @@ from torch import Tensor
 from torch.nn import functional
 from torch.overrides import TorchFunctionMode
 
-from drotheory.train.blocks import Factored
+from drotheory.train.gradients.blocks import Factored
 
 _CONV_ARGUMENTS = ("input", "weight", "bias", "stride", "padding", "dilation", "groups")
 
 
 @dataclass(frozen=True)
-class Tap:
+class Product:
     """One product with a weight. `window` has `unfold`'s arguments, if it is a convolution."""
 
     name: str
@@ -35,7 +35,7 @@ class Tap:
         return a.reshape(n, -1, a.shape[-1]), delta.reshape(n, -1, delta.shape[-1])
 
 
-class Tapping(TorchFunctionMode):
+class Recording(TorchFunctionMode):
     """Records the products with `weights`, which are cut off from autograd there.
 
     The j-th product has `probes[j]` added to it. A probe is zero, so it changes nothing, and its
@@ -46,7 +46,7 @@ class Tapping(TorchFunctionMode):
         super().__init__()
         self._names = {id(weight): name for name, weight in weights.items()}
         self.probes = list(probes)
-        self.taps: list[Tap] = []
+        self.products: list[Product] = []
         self.inputs: list[Tensor] = []
 
     def __torch_function__(
@@ -57,37 +57,43 @@ class Tapping(TorchFunctionMode):
         kwargs: dict[str, Any] | None = None,
     ) -> Any:
         kwargs = kwargs or {}
-        tap = self._tap(func, args, kwargs)
-        if tap is None:
+        product = self._product(func, args, kwargs)
+        if product is None:
             return func(*args, **kwargs)
         output = func(args[0], args[1].detach(), *args[2:], **kwargs)
-        j = len(self.taps)
+        j = len(self.products)
         if j == len(self.probes):
             self.probes.append(torch.zeros_like(output, requires_grad=True))
-        self.taps.append(tap)
+        self.products.append(product)
         self.inputs.append(args[0].detach().clone())  # the model may yet change it in place
         return output + self.probes[j]
 
-    def _tap(self, func: object, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Tap | None:
+    def _product(
+        self, func: object, args: tuple[Any, ...], kwargs: dict[str, Any]
+    ) -> Product | None:
         if func not in (functional.linear, functional.conv2d) or len(args) < 2:
             return None
         name, weight = self._names.get(id(args[1])), args[1]
         if name is None or weight.ndim < 2:
             return None
         if func is functional.linear:
-            return Tap(name, None)
+            return Product(name, None)
         given = dict(zip(_CONV_ARGUMENTS, args, strict=False)) | kwargs
         if given.get("groups", 1) != 1 or isinstance(given.get("padding"), str):
             return None
         window = {key: given[key] for key in given.keys() & {"stride", "padding", "dilation"}}
-        return Tap(name, {"kernel_size": weight.shape[2:], **window})
+        return Product(name, {"kernel_size": weight.shape[2:], **window})
 
 
 def factored(
-    taps: Sequence[Tap], inputs: Sequence[Tensor], deltas: Sequence[Tensor], name: str, like: Tensor
+    products: Sequence[Product],
+    inputs: Sequence[Tensor],
+    deltas: Sequence[Tensor],
+    name: str,
+    like: Tensor,
 ) -> Factored:
     """The gradients of one weight, with all its products side by side."""
-    uses = zip(taps, inputs, deltas, strict=True)
-    pairs = [tap.factors(x, delta) for tap, x, delta in uses if tap.name == name]
+    uses = zip(products, inputs, deltas, strict=True)
+    pairs = [product.factors(x, delta) for product, x, delta in uses if product.name == name]
     a, delta = pairs[0] if len(pairs) == 1 else (torch.cat(f, 1) for f in zip(*pairs, strict=True))
     return Factored(a, delta, like.shape)

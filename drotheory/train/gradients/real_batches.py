@@ -5,10 +5,10 @@ import torch
 from numpy.typing import NDArray
 
 from drotheory.simulate.batches import shuffled
-from drotheory.train.borrowing import borrowed, seed_draws
 from drotheory.train.device import full_float32
-from drotheory.train.loaders import Loader, Pool, subsample
-from drotheory.train.objective import Mode, Objective
+from drotheory.train.gradients.loaders import Loader, Pool, subsample
+from drotheory.train.gradients.model_state import preserved, seed_draws
+from drotheory.train.gradients.objective import Mode, Objective
 
 
 def squared_updates(
@@ -41,7 +41,7 @@ class Sampler:
                 "sample before training goes on, or call gradient_statistics again."
             )
         rng = np.random.default_rng(seed)
-        with borrowed(self._objective.model, self._objective.device):
+        with preserved(self._objective.model, self._objective.device):
             seed_draws(self._objective.device, rng.spawn(1)[0])
             pool = subsample(self._loader.again(self._m), draws * k, rng)
             return squared_updates(self._objective, self._mode, pool, k, draws, rng)

@@ -5,8 +5,8 @@ import torch
 from torch import Tensor
 
 from drotheory.simulate.noise_scale import GROUPS, Groups, groups_of
-from drotheory.train.blocks import Dense, Factored, widest
-from drotheory.train.gradients import Blocks
+from drotheory.train.gradients.blocks import Dense, Factored, widest
+from drotheory.train.gradients.per_example import Blocks
 
 #: A parameter's gradient is folded into a square of this side, or into as many entries.
 _SIDE = 32

@@ -15,13 +15,13 @@ from pathlib import Path
 import filelock
 from torch import nn
 
-from drotheory.train import records
 from drotheory.train.data import Dataset
-from drotheory.train.evaluation import Outcomes
-from drotheory.train.records import Record, UnreadableError
 from drotheory.train.run import METRICS, RESUME, RUN, TIMINGS, Run, losses_file, weights_file
+from drotheory.train.runs import records
+from drotheory.train.runs.evaluation import Outcomes
+from drotheory.train.runs.records import Record, UnreadableError
+from drotheory.train.runs.step import Step
 from drotheory.train.settings import IMPLIED, KEYS, Settings
-from drotheory.train.step import Step
 
 LOCK = ".lock"
 DRAFTS = "." + "[0-9a-f]" * 32 + ".partial"  # what a kill inside an atomic write leaves

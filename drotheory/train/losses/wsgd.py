@@ -10,8 +10,8 @@ import torch
 import torch.distributed as dist
 from torch import Tensor
 
-from drotheory.train.batch_loss import BatchLoss, no_groups_by_position
-from drotheory.train.draws import Draws
+from drotheory.train.losses.batch_loss import BatchLoss, no_groups_by_position
+from drotheory.train.losses.draws import Draws
 from drotheory.train.shards import Shard
 from drotheory.weights.generators import lightness
 from drotheory.weights.scalars import Number, real_number

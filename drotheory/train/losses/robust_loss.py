@@ -11,8 +11,8 @@ import torch.distributed as dist
 from torch import Tensor
 
 from drotheory import arrays
-from drotheory.train.batch_loss import BatchLoss, no_groups_by_position
 from drotheory.train.device import is_capturing
+from drotheory.train.losses.batch_loss import BatchLoss, no_groups_by_position
 from drotheory.train.shards import Shard
 from drotheory.weights import Risk, Spectral, robust_loss, worst_case_weights
 from drotheory.weights.scalars import real_number, whole_number

@@ -9,10 +9,10 @@ import torch.distributed as dist
 from torch import Tensor, nn
 
 from drotheory.heavytails import robust_mean
-from drotheory.train.blocks import Unused
-from drotheory.train.gradients import Blocks, gradient_chunks
-from drotheory.train.loaders import Batch, Loader
-from drotheory.train.objective import Loss, Objective, Transform
+from drotheory.train.gradients.blocks import Unused
+from drotheory.train.gradients.loaders import Batch, Loader
+from drotheory.train.gradients.objective import Loss, Objective, Transform
+from drotheory.train.gradients.per_example import Blocks, gradient_chunks
 from drotheory.train.shards import Shard
 
 #: Examples × parameters. An estimator needs every example's value of a coordinate at once.

@@ -11,10 +11,10 @@ import torch
 from torch import Tensor
 from torch.nn.modules.batchnorm import _BatchNorm
 
-from drotheory.train.borrowing import host_draws, set_by_train
-from drotheory.train.independence import Calling, CoupledError
-from drotheory.train.loaders import Batch
-from drotheory.train.objective import Mode, Objective, Transform
+from drotheory.train.gradients.independence import Calling, CoupledError
+from drotheory.train.gradients.loaders import Batch
+from drotheory.train.gradients.model_state import host_draws, set_by_train
+from drotheory.train.gradients.objective import Mode, Objective, Transform
 
 #: A transform is tried this often, on this many copies of an example.
 _DRAWS, _COPIES = 12, 4

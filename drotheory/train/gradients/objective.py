@@ -11,10 +11,10 @@ import torch
 from torch import Tensor, nn
 from torch.nn.modules.batchnorm import _BatchNorm
 
-from drotheory.train import conventions, independence
-from drotheory.train.borrowing import borrowed, in_training, unwrapped
-from drotheory.train.independence import Calling, per_example
-from drotheory.train.loaders import Batch, Loader
+from drotheory.train.gradients import conventions, independence
+from drotheory.train.gradients.independence import Calling, per_example
+from drotheory.train.gradients.loaders import Batch, Loader
+from drotheory.train.gradients.model_state import in_training, preserved, unwrapped
 from drotheory.weights.scalars import whole_number
 
 #: None is the loss that a Hugging Face model reports.
@@ -75,8 +75,8 @@ class Objective(nn.Module):
 
     @contextmanager
     def reading(self, loader: Loader) -> Iterator[Iterator[Batch]]:
-        """Borrow the model, learn from the first batch how to call it, and give all the batches."""
-        with borrowed(self.model, self.device):
+        """Preserve the model, learn from the first batch how to call it, and give the batches."""
+        with preserved(self.model, self.device):
             batches = iter(loader)
             first = next(batches)
             if not (loader.is_one_batch or self.chunk_size):
@@ -86,7 +86,7 @@ class Objective(nn.Module):
 
     @contextmanager
     def using(self, mode: Mode) -> Iterator[None]:
-        """Another mode than evaluation, while the model is borrowed."""
+        """Another mode than evaluation, while the model is preserved."""
         before, self.mode = self.mode, mode
         try:
             with in_training(self.model, mode.training):

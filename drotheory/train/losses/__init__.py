@@ -1,0 +1,1 @@
+"""Reductions of a batch's losses for your own loop: risks, WSGD, and their accumulation."""
