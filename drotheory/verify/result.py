@@ -18,6 +18,17 @@ from drotheory.verify.seal import sealed
 
 
 class Result(Record):
+    """What `check` found. Printing it gives the verdict, its evidence and any witness.
+
+    `tightness` is the best that the search found, so the evidence calls a bound loose (below 0.9)
+    only if every case was tried. Steps, invariants and cases of 0 ≤ 0 do not count, nor does Pr ≥ 1
+    − δ where both sides merely near 1. For a sampled probability it is the failure rate over its
+    allowance, and is given only if the samples would show 200 failures at that allowance.
+
+    A notebook shows the formula, domains, verdict and witness, each cut at 2,000 characters. Your
+    text is shown as text, never as HTML or TeX.
+    """
+
     @cached_property
     def formula(self) -> Formula | None:
         """The formula that was proved, or else `v.formula` of the claim."""
@@ -39,7 +50,17 @@ class Result(Record):
         return super().to_dict() | {"formula": latex} | proof
 
     def to_latex(self) -> str:
-        """The formula, and its proof or its witness, as LaTeX that needs no package."""
+        """The formula, and its proof or its witness, as LaTeX that needs no package.
+
+        A proof from a formula is a list of up to 80 steps, each true by itself and each with its
+        rule. Sums, multiples and special cases of earlier steps go under "algebra", and a step too
+        long to read is only named. A proof over a class of functions gives the method, without its
+        multipliers.
+
+        A variable such as `x`, `rho`, `lambda_` or `x1` is set as mathematics, unless it would look
+        like something else, as `pi` or `x1` beside `x` would. A character that plain LaTeX lacks is
+        written as its code, such as `[U+4E2D]`.
+        """
         if isinstance(self.proof, Proof):
             return proof_latex(self, self.formula, self.proof)
         return witness_latex(self, case=self._exportable(), formula=self.formula)
@@ -47,7 +68,17 @@ class Result(Record):
     def to_script(self) -> str:
         """A Python script that re-checks the witness without drotheory.
 
-        It is run once here. Raises ValueError, with the reason, if no such script can be written.
+        It holds the body, and the helpers and constants that it uses, with Fractions for their
+        floats and divisions. Arrays need NumPy. Roots, logarithms and the like need mpmath, and are
+        intervals of 2,048 bits. It tests the domains (but no Hypothesis strategy) and the premises,
+        prints both sides, and exits with 0 if the claim is broken there and with 1 if not.
+
+        It is run once here: no float may arise, and the sides must be the result's. Otherwise this
+        raises ValueError with the reason. That is so if the claim calls drotheory, SciPy, a class
+        of your own or a function such as `math.erf`; has no source file; is sampled or has a
+        `tolerance`; uses `forall`, `functions` or a class of functions; or comes from
+        `claim.varied(change)`. Of linear algebra, a script has `det`, `inv`, `eigvalsh` and
+        `loewner`, on rationals of up to 8 rows.
         """
         case = self._exportable()
         if self.claim is None:
@@ -65,6 +96,9 @@ class Result(Record):
 
         Returns the matplotlib Axes, which is made if none is given. For any other result it raises
         ValueError, with the call of `envelope` that draws the claim's bound.
+
+        It gives graphs in one dimension and level curves in two. In more, it takes the plane
+        nearest to the points.
         """
         if self.claim is None:
             raise ExportError(f"this copy of a result has lost its claim: check {self.id} again")

@@ -25,6 +25,13 @@ def envelope(
     the bound depends on `name` alone, that is the worst case. A search may fall short of it.
     `seconds` limits each step at each value. On a terminal, progress goes to standard error.
 
+    The variable is one number, of `integers`, `reals` or `choices`, and takes up to 1,000 values.
+    Where the sides have no ratio, as against a bound of 0, the tightest case has the least room
+    between them. Of several relations the tightest speaks. Steps and invariants count for the
+    verdict, and not for the curve. A sampled claim shows the estimate at its riskiest case, with a
+    95% interval. If the variable's own domain depends on others, only a proof of the whole claim,
+    or of a finite number of cases, counts.
+
     >>> from drotheory import verify as v
     >>> @v.claim(n=v.integers(1, 100), p=v.reals(0, 1))
     ... def variance(n, p):

@@ -83,6 +83,11 @@ class Envelope:
 
         `relative` divides each side by the bound. By default that is done if the bound changes with
         the other variables, since it then has no one curve.
+
+        The picture follows your `rcParams`, and is whole at a column's width of 3.4 inches. Axes
+        are logarithmic where the curves are powers or span decades. On two such axes the legend
+        gives each curve's slope, fitted to the upper half of the values, if the curve is straight
+        there.
         """
         from drotheory.verify.along.picture import draw
 

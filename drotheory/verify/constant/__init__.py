@@ -25,6 +25,18 @@ def best_constant(
     `seconds` limits the whole call. Raises ValueError if every value survives, if none does, or if
     the value never settles as a variable tends to 0 or to infinity.
 
+    The constant may stand in a premise, or in another variable's domain. If it depends on a size,
+    fix that: `claim.varied(m=v.integers(4, 4))`. A claim that is decided by sampling is refused.
+
+    The claim should get weaker as the constant moves one way, and both sides of the value are
+    checked for that. If a weaker value fails, the search starts again there. If a stronger one
+    survives, it is `also_survives`, and the bracket widens to that end of the range. Short of
+    `is_exact` such a value can be missed. A strict claim is refuted at the value if equality is
+    attained there.
+
+    A witness with a number above 1,000 or below 1/1,000 is followed further out, by a factor of up
+    to 2⁵¹¹. That finds a limit, such as e for (1 + 1/n)ⁿ ≤ c.
+
     >>> from drotheory import verify as v
     >>> @v.claim(c=v.reals(0, 5), p=v.reals(0, 1))
     ... def variance(c, p):

@@ -126,6 +126,17 @@ def E(X: Law, f: Function | None = None) -> Any:
     """The expectation of `f(x)`, or of x itself, for x drawn from the law `X`.
 
     `f` may give an array, and may take expectations itself.
+
+    The sum has at most 200,000 outcomes. A sum inside another counts once for each outcome of the
+    outer one, and an outcome counts once more for each 200 numbers that it holds. A check leaves
+    out a case with more, and says so. A call outside a check raises ValueError.
+
+    Where the order of the draws plays no part, one sorted sample stands for all its orders. A
+    certificate learns that from the claim's formula alone: each draw must be read only within a
+    sum, product, maximum, minimum or `all` over every place. One exception puts all samples of that
+    kind (`iid`, `signs` or `subsets`) in every order. With no formula, floats guess it from
+    shuffled samples, and can miss a rare pattern such as `(s == pattern).all()`. Outside a check
+    they guess only if the orders do not all fit.
     """
     if f is None and type(X) is Atoms and X.mean is not None:
         if watching := watcher.get():

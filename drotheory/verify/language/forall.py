@@ -106,6 +106,16 @@ def forall(domain: Any, f: Callable[[Any], Any]) -> Comparison:
 
     `f` gives a relation, a list of them or a bool. The result is for `v.assume`, for `v.step`, or
     to return. Inside `f`, `v.assume` leaves out that x alone.
+
+    A finite domain is gone through. Any other is probed at 30 to 160 points, which can refute the
+    relation and never confirm it. If it is returned, the point that refutes it is
+    `result.simplest.at`.
+
+    As a premise it counts at a witness only once it is proved there: for sums of exponentials of
+    one variable by Taylor's theorem and the leading term, and otherwise by the provers. If none
+    succeeds the case is left out, and if it has plain numbers the verdict is inconclusive. That is
+    always so in a sampled claim, and over `points(P)` or `hull(P)`, but for up to 100 batches of a
+    `TopK`.
     """
     check_is_domain(domain)
     check_is_function(f, "forall")

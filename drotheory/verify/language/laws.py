@@ -301,6 +301,9 @@ def law(atoms: Any, masses: Any = None) -> Law:
     """The law that gives `atoms[j]` the probability `masses[j]`. It is uniform by default.
 
     Atoms are numbers, rows, or a range of indices. Draws of whole numbers can index an array.
+
+    Masses are 0 or more, and sum to 1: within 10⁻⁹ on floats, and exactly in a certificate. So
+    write `[1/3] * 3` in the body, where it is exact. Sums pass over atoms of mass 0.
     """
     if isinstance(atoms, range):
         check_room(len(atoms), 1)

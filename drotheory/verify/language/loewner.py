@@ -11,6 +11,9 @@ def loewner(A: Any, B: Any) -> Comparison:
     """A ⪯ B, which is xᵀAx ≤ xᵀBx for every x. A number c stands for c times the identity.
 
     A result shows the least eigenvalue of the symmetric part of B − A, against 0.
+
+    Tightness and `tolerance` measure that eigenvalue against the size of A and B. For a premise A ⪯
+    B, declare `D=v.psd(...)` and set B = A + D.
     """
     a, b = np.asarray(A), np.asarray(B)
     if a.dtype.kind not in "biufcO" or b.dtype.kind not in "biufcO" or A is None or B is None:

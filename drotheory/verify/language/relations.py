@@ -132,7 +132,19 @@ def eq(left: Any, right: Any) -> Comparison:
 
 
 def with_probability(trial: Callable[[np.random.Generator], Any], at_least: Any) -> Comparison:
-    """`trial(rng)` is true with probability `at_least` or more. Decided by exact binomial tests."""
+    """`trial(rng)` is true with probability `at_least` or more. Decided by exact binomial tests.
+
+    Sampling cannot see a failure rate of 0.002, so write a probability that is a finite sum with
+    `Pr`. If `seconds` allows fewer than 8,000 trials, fewer cases are tried, and the result is
+    marked as cut short.
+
+    A refutation is certified on failures that the kernel has run again exactly. There a draw from a
+    continuous law stands for any number within a relative 2⁻⁴⁰ of it (an absolute one for `random`,
+    `beta` and `dirichlet`). NumPy's samplers are trusted to follow their laws for parameters and
+    counts up to 10⁸, and `zipf` from an exponent of 1.5. Past that, or if a parameter has lost its
+    digits to rounding, a draw counts as no failure. Where the kernel cannot read the trial, needs
+    over a million steps or does not know the sampler, the refutation is numerical.
+    """
     if not callable(trial):
         raise TypeError("trial must be a function of a NumPy Generator that returns a bool")
     if not at_least <= 1:
@@ -148,6 +160,8 @@ def expectation(
     `within=(lo, hi)` declares a range for every draw, with which a betting test can refute the
     relation: `le` needs a finite `lo`, and `ge` a finite `hi`. With no range, a t interval
     supports the relation or leaves it inconclusive.
+
+    A draw outside the range is a ClaimError. A refutation trusts the range, and is not certified.
     """
     if not callable(draw):
         raise TypeError("draw must be a function of a NumPy Generator and a number of samples")
@@ -159,7 +173,15 @@ def expectation(
 
 
 def assume(premise: Any) -> None:
-    """Leave out the cases where `premise` is false."""
+    """Leave out the cases where `premise` is false.
+
+    For an equality, or a premise that rejects over 90% of the cases, write the comparison inside
+    the call: the search then moves each rejected case onto it, by secants in a few entries. A
+    witness must meet an equality exactly, which can be arranged if it is linear in some entry or in
+    its reciprocal, or is a quadric with a simple rational point, such as the unit sphere. Other
+    equalities, and two on the same variables, are left to z3. If that fails the claim is
+    inconclusive: put one in the domain, with `total` or `derived`.
+    """
     if not premise:
         raise Rejected
 
@@ -200,6 +222,10 @@ def use(claim: Any, /, **values: Any) -> None:
 
     For a variable of `v.laws`, give a law of numbers, or a pair `(S, f)` for the law of `f(s)`.
     For one of `v.functions`, give a function.
+
+    The pair does not fit `mcdiarmid`, whose own `f` does that job. Arrays are taken entry by entry.
+    Within the function of a `v.forall` or a `v.E`, this and `v.step` speak of every point. If a
+    value does not fit, the formula has no `using` row, and `result.unproved` says why.
     """
     if values.keys() != (names := getattr(claim, "variables", {"claim": None}).keys()):
         raise TypeError(f"v.use takes a claim and a value for each of: {', '.join(names)}")

@@ -27,7 +27,18 @@ class Row(NamedTuple):
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Formula:
-    """A claim's variables, premises, steps and goal. Indices count from 0."""
+    """A claim's variables, premises, steps and goal. Indices count from 0.
+
+    Each way through the body's `if`s and `choices` is a case, and a long part that recurs is named
+    under "where". Σ, max and sup take in the product to their right, and stop at + or −. A domain
+    with axioms, such as `weight_sets`, stands under its name. `Cat(masses)` is the law of an index
+    with those probabilities.
+
+    `to_latex` gives an `array` for math mode, which needs no package. `to_sympy` gives an
+    implication with nothing simplified, which has the axioms too, and each condition under which a
+    quotient, root, logarithm or entry is defined. A number is a `Symbol` and an array an
+    `IndexedBase`: put in the sizes with `subs`, and `doit` writes out the sums and maxima.
+    """
 
     id: str
     rows: tuple[Row, ...] = ()
@@ -94,6 +105,9 @@ def formula(claim: Claim) -> Formula:
     """What the kernel would prove of a claim: use str(), .to_latex() or .to_sympy().
 
     If the body has no one formula, the first two give the reason, and the body's source.
+
+    So do they if it has over 3,000 symbols, or takes over 10 s to read. The reason is `.why`, and
+    `.to_sympy()` then raises ValueError.
     """
     if not isinstance(claim, Claim):
         raise ClaimError(f"v.formula takes a claim, not {type(claim).__name__}: use @v.claim")

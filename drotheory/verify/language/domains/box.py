@@ -143,7 +143,12 @@ def _with_sum(x: NDArray[Any], lo: float, hi: float, total: float) -> NDArray[An
 
 
 def reals(lo: Any, hi: Any) -> Domain:
-    """The real numbers from `lo` to `hi`, both included. Either may be infinite."""
+    """The real numbers from `lo` to `hi`, both included. Either may be infinite.
+
+    With no end, a proof covers all, and the search reaches 10⁶, or 10⁵⁰ at its last. An end that is
+    a rounded float, such as `1 / 3`, is taken bit for bit, and the search keeps 8 ulp inside it.
+    For an exact third, write `Fraction(1, 3)` or `lambda: v.reals(1 / 3, 1)`.
+    """
     return Box((), lo, hi)
 
 

@@ -129,6 +129,17 @@ def convex(d: int, L: Any = math.inf, mu: Any = 0, lipschitz: Any = math.inf) ->
 
     In a body, `f(x)` is a value, `f.grad(x)` any subgradient, and `f.argmin` any minimiser.
     Using `f.argmin` assumes that there is one.
+
+    At a kink the subgradient is the same one each time. No function on all of ℝᵈ is both strongly
+    convex and Lipschitz, so that pair is an error: assume a bound on the gradients at the points
+    visited.
+
+    Of vectors, a proof reads sums and constant multiples, `np.zeros(d)`, `np.sum` or `np.mean` of a
+    list along `axis=0`, `@`, `np.dot`, `np.sum(x * y)`, `np.array_equal` and `v.eq`. It ignores the
+    bounds on their entries. Of `np.linalg.norm(x)` it reads the square, and comparisons with a
+    constant or another norm. Of values and inner products it reads sums, constant multiples, `min`,
+    `max`, `abs` and comparisons. It takes `v.integers` and `v.choices` one value at a time, and a
+    variable of `v.reals` may be added, or multiplied by constants.
     """
     _check(d, L=L, mu=mu, lipschitz=lipschitz)
     if mu > 0 and lipschitz < math.inf:

@@ -173,7 +173,11 @@ class Drawn(Domain):
 
 
 def integers(lo: Any, hi: Any) -> Domain:
-    """The whole numbers from `lo` to `hi`, both included. Either may be infinite."""
+    """The whole numbers from `lo` to `hi`, both included. Either may be infinite.
+
+    With no end, a proof covers all, and the search reaches 10⁶. If it is a vector's length or a
+    loop's, the search mostly tries the first ten values, and goes as far as 5,000 entries or turns.
+    """
     return Integers(lo, hi)
 
 
