@@ -16,7 +16,7 @@ from drotheory.files.outputs import Outputs, prepare_folder
 if TYPE_CHECKING:
     from drotheory.cli.exporting import Export
     from drotheory.cli.selection import Source
-    from drotheory.cli.workers import Lost
+    from drotheory.processes import Lost
 
 FALSE_ALARM = 1e-6
 #: The rate is split at least this many ways, so a claim's result does not depend on its company.

@@ -16,6 +16,7 @@ from drotheory.cli.output import progress
 from drotheory.cli.selection import Source
 from drotheory.files import reads
 from drotheory.files.outputs import Outputs, prepare_folder
+from drotheory.processes import Lost
 from drotheory.verify import ClaimError, Envelope, Verdict
 from drotheory.verify.along.pinning import NotAlong, Number, check_variable, checked_values
 from drotheory.verify.along.plan import Plan, Step
@@ -85,11 +86,9 @@ def _follow(
     errors: dict[Source, str] = {}
     rounds = {source: plan.rounds() for source, plan in plans.items()}
 
-    def done(i: int, found: "Found | workers.Lost") -> None:
+    def done(i: int, found: Found | Lost) -> None:
         source, stage, step = steps[i]
-        point, paths = (
-            (_lost(source, step, found), []) if isinstance(found, workers.Lost) else found
-        )
+        point, paths = (_lost(source, step, found), []) if isinstance(found, Lost) else found
         if opened is not None:
             opened.extend(path for path in paths if path not in opened)
         if isinstance(point, str):
@@ -125,7 +124,7 @@ def _step(source: Source, step: Step, seconds: float, watch: bool) -> Found:
             return str(error), opened
 
 
-def _lost(source: Source, step: Step, lost: workers.Lost) -> Point | str:
+def _lost(source: Source, step: Step, lost: Lost) -> Point | str:
     if not lost.is_late:
         return f"{source.id} ({source.load().place}): {lost.cause}"
     known = getattr(step, "known", Point())

@@ -38,6 +38,7 @@ def command(
     Exits with 0 if their verdicts all stand, 1 if not, and 2 for a wrong call.
     """
     from drotheory.cli import workers
+    from drotheory.processes import Lost
 
     workers.warm_up()
     with wrong_calls():
@@ -54,8 +55,8 @@ def command(
         print(f"{id}: retired, and {successor} takes its place")
     counts: dict[str, Counter[Standing]] = {kind: Counter() for kind in KINDS}
 
-    def done(i: int, found: tuple[Standing, str] | workers.Lost) -> None:
-        standing, text = (Standing.FALLS, found.cause) if isinstance(found, workers.Lost) else found
+    def done(i: int, found: tuple[Standing, str] | Lost) -> None:
+        standing, text = (Standing.FALLS, found.cause) if isinstance(found, Lost) else found
         kind, entry = chosen[i]
         print(f"{entry['id']}: {'NOT certified: ' * (standing is Standing.FALLS)}{text}")
         counts[kind][standing] += 1

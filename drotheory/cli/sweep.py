@@ -11,7 +11,7 @@ from drotheory.cli import training_flags as flags
 from drotheory.cli.output import progress, require_torch, wrong_calls
 
 if TYPE_CHECKING:
-    from drotheory.train.sweep.conduct import Engine
+    from drotheory.train.sweep.dispatch import Workers
     from drotheory.train.sweep.plan import Plan
 
 
@@ -80,7 +80,7 @@ def command(
         if scheduler is not None and jobs:
             raise ValueError("--jobs is for this machine: with --scheduler, start more workers")
         from drotheory.train.settings import KEYS
-        from drotheory.train.sweep import conduct, cost, request, work
+        from drotheory.train.sweep import cost, dispatch, request, work
 
         asked = request.read({k: context.params[k] for k in (*KEYS, *request.OWN_KEYS)}, config)
         options = work.Options(
@@ -88,21 +88,21 @@ def command(
         )
         out, say = out.absolute(), partial(typer.echo, err=True)
         try:
-            with conduct.engine(options, jobs, scheduler, say) as engine:
-                plan = conduct.planned(asked, out, say)
-                for line in cost.estimate(plan, conduct.epochs_left(plan, out), engine):
+            with dispatch.open_workers(options, jobs, scheduler, say) as workers:
+                plan = dispatch.planned(asked, out, say)
+                for line in cost.estimate(plan, dispatch.epochs_left(plan, out), workers):
                     print(line, flush=True)
                 if not dry_run:
-                    _follow(plan, out, engine)
+                    _follow(plan, out, workers)
         except KeyboardInterrupt:
             say("Interrupted. The same command resumes.")
             raise typer.Exit(flags.INTERRUPTED) from None
 
 
-def _follow(plan: "Plan", out: Path, engine: "Engine") -> None:
+def _follow(plan: "Plan", out: Path, workers: "Workers") -> None:
     from drotheory.cli import tables
     from drotheory.report import sweep, sweep_tables
-    from drotheory.train.sweep.conduct import carry_out
+    from drotheory.train.sweep.dispatch import carry_out
 
     with progress() as bar:
         task, say = bar.add_task("epochs", total=None), partial(bar.console.print, soft_wrap=True)
@@ -111,7 +111,7 @@ def _follow(plan: "Plan", out: Path, engine: "Engine") -> None:
             bar.update(task, completed=done, total=total)
 
         summary = carry_out(
-            plan, out, engine, say=say, count=None if bar.disable else count, publish=sweep.write
+            plan, out, workers, say=say, count=None if bar.disable else count, publish=sweep.write
         )
     heading, premise = sweep_tables.heading(summary), sweep_tables.premise(summary)
     tables.show(heading, premise, sweep_tables.tables(summary))

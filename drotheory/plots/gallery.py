@@ -2,6 +2,7 @@
 
 import difflib
 from collections.abc import Iterator, Mapping
+from contextlib import closing
 from dataclasses import replace
 from functools import partial
 from typing import Any
@@ -12,6 +13,7 @@ from threadpoolctl import threadpool_limits
 from drotheory.plots.registry import FIGURES, Entry
 from drotheory.plots.render import render
 from drotheory.plots.table import Table
+from drotheory.processes import Lost, Pool, caught
 
 
 def select(names: list[str], settings: Mapping[str, Any] | None = None) -> list[Entry]:
@@ -44,9 +46,22 @@ def draw(
     entries: list[Entry], *, format: str, seed: int, jobs: int | None
 ) -> Iterator[tuple[str, bytes, Table]]:
     """Each figure's name, image and data, as soon as it is drawn."""
-    workers = min(jobs or joblib.cpu_count(), len(entries) or 1)
-    pool = joblib.Parallel(workers, return_as="generator_unordered", batch_size=1)
-    yield from pool(joblib.delayed(_draw)(entry, format, seed) for entry in entries)
+    workers = min(jobs or joblib.cpu_count(), len(entries))
+    if workers <= 1:
+        yield from (_draw(entry, format, seed) for entry in entries)
+        return
+    lost = []
+    tasks = [partial(caught, _draw, entry, format, seed) for entry in entries]
+    with closing(Pool().run(tasks, workers)) as results:
+        for i, result in results:
+            if isinstance(result, Exception):
+                raise result
+            if isinstance(result, Lost):
+                lost.append(f"{entries[i].name}: {result.cause}")
+            else:
+                yield result
+    if lost:
+        raise ChildProcessError("; ".join(lost))
 
 
 def _draw(entry: Entry, format: str, seed: int) -> tuple[str, bytes, Table]:

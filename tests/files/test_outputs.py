@@ -152,7 +152,7 @@ MAY_WRITE = {
     "train/runs/folder.py: draft.unlink": "its own drafts",
     "train/data/cache.py": "in the cache",
     "train/data/download.py": "in the cache",
-    "cli/workers.py: stack.open": "in a temporary folder",
+    "cli/workers.py: Path(folder, str(os.getpid())).open": "in a temporary folder",
     "cli/streams.py: os.open": "the null device",
 }
 

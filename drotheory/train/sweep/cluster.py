@@ -80,7 +80,7 @@ class Cluster:
         self.out = Path()
 
     @property
-    def workers(self) -> int:
+    def count(self) -> int:
         return len(self.client.nthreads())
 
     def await_worker(self) -> None:

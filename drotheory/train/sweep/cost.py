@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from drotheory.train.sweep import work
-from drotheory.train.sweep.conduct import Engine
+from drotheory.train.sweep.dispatch import Workers
 from drotheory.train.sweep.plan import Job, Plan
 
 
@@ -14,7 +14,7 @@ def _duration(seconds: float) -> str:
     return f"{seconds:.3g} s"
 
 
-def estimate(plan: Plan, left: dict[Job, int], engine: Engine) -> Iterator[str]:
+def estimate(plan: Plan, left: dict[Job, int], workers: Workers) -> Iterator[str]:
     """Lines to print. Timing a model also shows, before any writing, that it can take its data."""
     total = len(plan.jobs)
     yield f"{total} runs: {total - len(left)} finished, {len(left)} to train."
@@ -22,7 +22,7 @@ def estimate(plan: Plan, left: dict[Job, int], engine: Engine) -> Iterator[str]:
     for data, model in dict.fromkeys((job.arm.data, job.settings.model) for job in left):
         jobs = [job for job in left if (job.arm.data, job.settings.model) == (data, model)]
         try:
-            seconds, device = engine.epoch_seconds(jobs[-1].settings)
+            seconds, device = workers.epoch_seconds(jobs[-1].settings)
         except (ValueError, OSError):
             raise
         except Exception as error:  # such as a full GPU: its runs will fail, and no others
@@ -32,7 +32,7 @@ def estimate(plan: Plan, left: dict[Job, int], engine: Engine) -> Iterator[str]:
         epochs = sum(left[job] for job in jobs)
         yield f"  {model} on {data}: {epochs:,} epochs of {seconds:.2g} s on {device}"
     if costs:
-        workers = max(min(engine.workers, -(-len(costs) // engine.options.together)), 1)
-        wall = max(sum(costs) / workers, *costs)
-        shared = f", or {_duration(wall)} on {workers} workers" if workers > 1 else ""
+        busy = max(min(workers.count, -(-len(costs) // workers.options.together)), 1)
+        wall = max(sum(costs) / busy, *costs)
+        shared = f", or {_duration(wall)} on {busy} workers" if busy > 1 else ""
         yield f"Estimated cost: {_duration(sum(costs))}{shared}, without start-up."

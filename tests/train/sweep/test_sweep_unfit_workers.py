@@ -1,7 +1,7 @@
 """A worker whose device has failed fails at once, and must not be fed the rest of the sweep."""
 
+import multiprocessing
 from dataclasses import replace
-from unittest.mock import Mock
 
 import pytest
 import torch
@@ -80,10 +80,10 @@ def test_a_local_device_that_cannot_work_gets_no_more_runs(sweep, summary, tmp_p
 
 
 def test_a_gpu_is_timed_in_a_process_that_then_ends(monkeypatch):
-    engine, pool = local.Local(work.Options(device="cpu"), 1), Mock()
-    engine.slots = [work.Options(device="cuda:0")]
-    monkeypatch.setattr(local, "ProcessPoolExecutor", lambda *_: pool)
+    workers = local.Local(work.Options(device="cpu"), 1)
+    workers.slots = [work.Options(device="cuda:999")]
     monkeypatch.setattr(device, "choose", lambda name: pytest.fail("the parent took the device"))
-    assert engine.epoch_seconds(Settings()) is pool.submit.return_value.result.return_value
-    pool.submit.assert_called_once_with(work.epoch_seconds, Settings(), engine.slots[0])
-    pool.shutdown.assert_called_once_with()
+    before = set(multiprocessing.active_children())
+    with pytest.raises(ValueError, match="cuda:999"):
+        workers.epoch_seconds(Settings())
+    assert set(multiprocessing.active_children()) <= before

@@ -19,21 +19,21 @@ from drotheory.train.sweep.summary import summarise
 if TYPE_CHECKING:
     from drotheory.train.sweep.cluster import Cluster
 
-Engine: TypeAlias = "Local | Cluster"
+Workers: TypeAlias = "Local | Cluster"
 Say: TypeAlias = Callable[[str], None]
 
 
 @contextmanager
-def engine(
+def open_workers(
     options: work.Options, jobs: int | None, scheduler: str | None, say: Say
-) -> Iterator[Engine]:
+) -> Iterator[Workers]:
     if scheduler is None:
         yield Local(options, jobs)
         return
     from drotheory.train.sweep.cluster import connected
 
     with connected(scheduler, options) as cluster:
-        if not cluster.workers:
+        if not cluster.count:
             command = f"dask worker {scheduler} --nthreads 1 --memory-limit 0"
             say(f"Waiting for a worker: `{command}` starts one.")
         cluster.await_worker()
@@ -66,7 +66,7 @@ def epochs_left(plan: Plan, out: Path) -> dict[Job, int]:
 def carry_out(
     plan: Plan,
     out: Path,
-    engine: Engine,
+    workers: Workers,
     *,
     say: Say,
     count: Callable[[int, int], None] | None,
@@ -76,11 +76,11 @@ def carry_out(
     with locked(out):
         definition = folder.definition(plan, out)  # again, now that nobody else can change it
         Outputs().reserve(sweeps.files(out / sweeps.NAME))
-        engine.share(out)
+        workers.share(out)
         records.write_json(out / folder.SWEEP, definition.model_dump())
         errors, jobs = _earlier_errors(out), list(epochs_left(plan, out))
         try:
-            with closing(_ends(jobs, out, engine, say, count)) as ends:
+            with closing(_ends(jobs, out, workers, say, count)) as ends:
                 for place, (job, error) in enumerate(ends, 1):
                     errors[job.name] = error or ""
                     summary = summarise(plan, out, definition.seeds, errors)
@@ -107,9 +107,9 @@ def _epochs_done(run: Path) -> int:
 
 
 def _ends(
-    jobs: list[Job], out: Path, engine: Engine, say: Say, count: Callable[[int, int], None] | None
+    jobs: list[Job], out: Path, workers: Workers, say: Say, count: Callable[[int, int], None] | None
 ) -> Generator[tuple[Job, str | None]]:
-    size, total = engine.options.together, sum(job.settings.epochs for job in jobs)
+    size, total = workers.options.together, sum(job.settings.epochs for job in jobs)
     groups = [jobs[i : i + size] for i in range(0, len(jobs), size)]
     going = set(jobs)
 
@@ -119,7 +119,7 @@ def _ends(
             count(total - left, total)
 
     runs = [[(job.settings, out / job.name) for job in group] for group in groups]
-    with closing(engine.train(runs, pulse, say)) as results:
+    with closing(workers.train(runs, pulse, say)) as results:
         for place, errors in results:
             going.difference_update(groups[place])
             yield from zip(groups[place], errors, strict=True)
