@@ -1,4 +1,4 @@
-"""Print the tables of docs/robust-descent.md. Run it with OMP_NUM_THREADS=1; it needs no peers."""
+"""Print the heavy-tail tables of docs/measurements.md. Run it with OMP_NUM_THREADS=1."""
 
 import argparse
 import sys

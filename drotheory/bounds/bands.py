@@ -1,7 +1,7 @@
 """Confidence bands for a survival function S(t) = Pr[loss > t], from m independent losses.
 
 A band is m + 1 shares. Entry i bounds S(t) at every t that exactly i of the losses lie above.
-All entries hold together, except with probability e^(−surprise). See docs/certificates.md for them.
+All entries hold together, except with probability e^(−surprise). docs/derivations.md derives them.
 """
 
 import math

@@ -1,7 +1,7 @@
 """Bounds on CVaR at one level α, by betting on the mean of t + (ℓ − t)⁺/α.
 
 Losses are in [0, 1] and sorted downwards. A bettor's wealth has a mean of at most 1 if μ is the
-true CVaR, so a μ at which it reaches e^surprise is ruled out. docs/certificates.md has more.
+true CVaR, so a μ at which it reaches e^surprise is ruled out. docs/derivations.md has more.
 """
 
 import math

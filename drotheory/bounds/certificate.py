@@ -46,6 +46,9 @@ def held_out(
     With `groups`, each loss stands for its group's mean in the population. `CVaR(0)` is then the
     worst of the groups that the sample has. `sample_weight` is refused.
 
+    It computes in floats, and the order of the losses plays no part. A set of your own is tested
+    for symmetry, by reordering the losses and some probes. That is no proof.
+
     >>> from drotheory import CVaR
     >>> errors = np.arange(10_000) < 500
     >>> held_out(errors, CVaR(0.2), loss_range=(0, 1), method="dkw")

@@ -61,6 +61,11 @@ def compare(
     bootstrap's, which takes the range from the sample. If too few examples carry the robust loss
     for that, its ends are infinite and it has a `reason`.
 
+    The same happens if one example carries over a tenth of the robust loss, there are fewer than
+    ten, neither model's losses vary, the fitted tail makes the risk infinite, the risk is a KL
+    penalty, or δ is below 0.0005. Only the last applies to 0-1 errors: bools, or numbers among
+    which 0 and 1 both occur, and nothing else.
+
     >>> errors = np.arange(2000) < 300
     >>> found = compare(errors, np.arange(2000) < 100, CVaR(0.5), loss_range=(0, 1))
     >>> round(found.value, 6), found.low > 0, found.exact

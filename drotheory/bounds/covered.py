@@ -66,6 +66,12 @@ def theorem_4(
 
     The robust bound is false as printed: its factor 1 + RAD₂ must be √(1 + m·RAD₂²).
 
+    The norm is not normalised. With a function and no `epsilon`, a branch and bound over 18 decades
+    stops within 0.01% of the best value, or after 400 splits, so pass a few radii if the function
+    is costly. An external `Covering` counts as an internal one at 2ε. A bare count cannot be
+    checked, so a robust bound made from one prints that condition. The trivial bound is ½, or with
+    P min(‖P‖₁, ½ + RAD₁).
+
     >>> theorem_4(100, covering=8, epsilon=0.5)
     Bound(0.253934 = massart 0.203934 + net 0.05; for losses in [0, 1]; epsilon 0.5)
     >>> theorem_4(np.random.default_rng(0).random((8, 100)), loss_range=(0, 1))

@@ -1,4 +1,4 @@
-"""Covers of Θ(S, P) and of Θ_c, worked out from a finite class. docs/bounds.md derives them."""
+"""Covers of Θ(S, P) and of Θ_c, from a finite class. docs/derivations.md derives them."""
 
 import math
 from collections.abc import Callable

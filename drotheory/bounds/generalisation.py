@@ -46,6 +46,10 @@ def theorem_3(
     The losses themselves, in place of `robust_loss` and with a `loss_range`, give a bound for each
     hypothesis. The complexity is then by default that of those hypotheses.
 
+    That complexity is of the losses less the bottom of their range. It is exact on a small class,
+    and otherwise the upper end from 200 seeded draws, which takes a tenth of δ. The trivial bound
+    is (1 + ‖P‖₁)/2.
+
     >>> from drotheory import TopK
     >>> round(theorem_3(0, TopK(50_000, 128), complexity=0).terms["confidence"], 1)
     7.1

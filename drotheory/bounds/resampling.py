@@ -2,7 +2,7 @@
 
 A sample may lack the rare example on which two hypotheses differ most, and then so does every plain
 resample of it. So each end adds a phantom: an example on which one hypothesis has the greatest loss
-and the other the least. docs/certificates.md has the reasons, and the measured coverage.
+and the other the least. docs/derivations.md has the reasons.
 """
 
 import math

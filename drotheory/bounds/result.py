@@ -25,6 +25,11 @@ class NoBound(ValueError):
 class Bound:
     """A bound, as a sum of named terms. It prints rounded outwards.
 
+    The value is never clipped to `trivial`. `side` is "upper" or "lower". `scope` says what the
+    bound assumes where the arguments do not show it, `erratum` why a printed form may be no bound
+    at all, and `epsilon` is the radius of its net. Inside a claim, the functions that take numbers
+    compute in the engine's exact numbers.
+
     >>> Bound({"robust_loss": 0.25, "confidence": 1.0}, trivial=1.0)
     Bound(1.25 = robust_loss 0.25 + confidence 1; vacuous, as 1 is trivial)
     """

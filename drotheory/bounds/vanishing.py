@@ -1,6 +1,6 @@
 """Bounds on the population robust loss R_g that tighten as the sample grows.
 
-They are ours, and docs/bounds.md derives them.
+They are ours, and docs/derivations.md derives them.
 """
 
 import math
@@ -30,6 +30,9 @@ def finite_class(
 
     P is P(k), or P(v) with v >= 0. The losses themselves, in place of `robust_loss`, give a bound
     for each hypothesis, and P may then be any set or risk. On those, `held_out` is sharper.
+
+    R_g is that of the smallest P(v) that contains P, so with a number and another set, pass
+    `enclosing_permutahedron(P)`. For a risk's own population value, use `held_out`.
 
     >>> from drotheory import TopK
     >>> finite_class(0.25, TopK(50_000, 25_000), loss_range=(0, 1))

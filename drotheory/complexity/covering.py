@@ -42,6 +42,13 @@ def covering_number(points: Any, epsilon: Number, p: Number = 2, internal: bool 
 
     A vector is points on a line. A float distance within 1e-12 of epsilon, relatively, is inside.
 
+    Fractions and like numbers are compared exactly if p is whole or ∞. Up to 150 points for an
+    internal net, and 60 for an external one, a least cover is sought by `milp`. The external
+    candidates are complete for p = ∞, on a line, and for p = 2 in floats. The searches stop after
+    200 nodes, 500 cliques or 2,000 enclosing balls, so even a small set may leave a gap. Larger
+    sets get a greedy packing and cover. There may be up to 10,000 points, with n²d at most 2³⁶, or
+    2²² for exact numbers.
+
     >>> line = [0, 1, 2, 3]
     >>> covering_number(line, 1)
     Covering(low=2, high=2, internal=True)

@@ -33,6 +33,16 @@ def rademacher(
     and otherwise drawn 1,000 times. `exact=True` allows an enumeration 64 times as long, and
     raises ValueError beyond that. `progress(done, total)` is called after each block.
 
+    Quick means that the patterns of signs, times the cost of one, are at most 2²⁶. Groups of n₁,
+    n₂, … equal columns have only (n₁ + 1)(n₂ + 1)… patterns. For H hypotheses of floats the cost is
+    H + 16, or with P (H + 1)m, and 16 times that for an L_p ball with p other than 1, 2 and ∞.
+    Fractions cost 64(2H + 8), or with P 64(Hm + 8), and stay exact if enumerated. Numbers of
+    another class cost 8 times as much again, and imply `exact=True`.
+
+    A data frame has a column for each hypothesis. The work is on the CPU in float64, with no
+    gradient, for magnitudes up to 1e290 and at most 10⁷ draws. The seed fixes the signs, whatever
+    the number of threads. The input is not copied, but a polytope may keep one array of its shape.
+
     >>> from fractions import Fraction
     >>> from drotheory import TopK
     >>> rademacher([[1, 0], [0, 1]]).value

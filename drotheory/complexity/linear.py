@@ -44,6 +44,9 @@ def linear_rademacher(
     Without P the supremum is a dual norm. With P it is attained at a vertex if p = 1 or there is
     one feature, and is otherwise searched for, which gives a lower estimate.
 
+    The search improves w and the weights in turn, from eight starting points. For a Lipschitz loss
+    of these values, apply a contraction inequality to the result.
+
     >>> linear_rademacher([[3, 0], [0, 4]], radius=2).value
     5.0
     """

@@ -23,6 +23,8 @@ def loss_vectors(losses: Any, P: WeightSet | Risk | None = None) -> Array:
     For P(k) that is the paper's set. The paper's P(v) is a hull, so for a `Permutahedron` these
     are a subset, with the same Rademacher complexity but perhaps a smaller covering number.
 
+    The list may have up to 2²³ entries, or 2¹⁹ exact ones.
+
     >>> loss_vectors([[1, 3], [1, 0]], TopK(2, 1)).tolist()
     [[0.0, 0.0], [0.0, 6.0], [2.0, 0.0]]
     """

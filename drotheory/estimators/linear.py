@@ -140,9 +140,23 @@ class DRORegressor(RegressorMixin, _LinearModel):  # type: ignore[misc]
     """Minimises risk(½ (y − Xw − b)²) + ½ alpha ‖w‖².
 
     The default risk is a χ² penalty, priced in the units of the plain fit's losses. `risk_` has it.
+    The price is √5 times their root mean square, so the units of y do not matter, and the plain
+    fit's worst weights lie within ChiSquare(0.1).
 
     A fit ends when `dual_gap_`, a bound on how far `objective_` is above its least, is within `tol`
     of it, relatively. `weights_` are the examples' weights that prove the bound.
+
+    A fit also ends at the losses' own rounding. If the gap stays larger after `max_iter` Newton
+    steps, a ConvergenceWarning gives it.
+
+    Up to 400 coefficients each step forms the Hessian and whitens it, so the features' offsets,
+    dependence and wild entries need no care. Beyond that it takes conjugate gradients, and sparse X
+    stays sparse. If they stall, the Hessian is formed after all, up to 5,000 coefficients and 2²⁸
+    examples × coefficients. `alpha=0` always needs it, so makes X dense and is refused beyond those
+    sizes. If there is then no minimiser, the fit ends within the gap of the infimum.
+
+    The ridge is in the units of X, so scale tiny features first: the fit warns if their total
+    variance is under a thousandth of `alpha`. |y| must be below 1e60.
 
     >>> model = DRORegressor(CVaR(0), alpha=0).fit([[0], [1], [2]], [0, 2, 0])  # the minimax line
     >>> model.predict([[0], [2]]).round(6), round(model.objective_, 6), model.weights_.round(6)

@@ -48,6 +48,8 @@ def robust_gradient_descent(
     its last estimate is its largest, and over ten times every example's gradient at the start.
     That also gives a RuntimeWarning.
 
+    A descent that cycles, or has not yet arrived, is not flagged: look at its `path`.
+
     >>> x = np.array([[1.0], [2], [6]])
     >>> median = lambda gradients: np.median(gradients, axis=0)
     >>> robust_gradient_descent(lambda w: w - x, [0], estimator=median, step=0.5, steps=2).path

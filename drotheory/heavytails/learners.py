@@ -90,6 +90,12 @@ class RobustRegressor(RegressorMixin, _RobustLinearModel):  # type: ignore[misc]
     `scale=None` is "chi", on residuals that are cut off at the targets' winsorised scale. So a few
     wild targets cannot move the fit.
 
+    `rho="square"` is plain descent, and a numeric `scale` is in the units of the residuals.
+    Features must be dense, and may be linearly dependent. They are whitened by the ordinary
+    covariance, so a wild one is refused: over 100 times its column's winsorised scale from the
+    median, where 20 or more entries are off the median. Steps have Barzilai and Borwein's sizes,
+    and each holds every example's gradient. There are no sample weights.
+
     >>> model = RobustRegressor().fit([[0], [1000], [2000], [3000]], [1, 3, 5, 7])
     >>> model.predict([[4000]]).round(3)
     array([9.])

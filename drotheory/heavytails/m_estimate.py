@@ -38,6 +38,16 @@ def robust_mean(
     The result is of the kind that came in. In torch it has a first derivative, through s too.
     NaN or ±inf raises ValueError, and a failure to converge RuntimeError.
 
+    For the first four ρ, ψ(u) = ρ′(u) is tanh u, ±ln(1 + |u| + u²/2), 2 arctan(tanh(u/2)) and u/√(1
+    + u²). The fixed-point iteration, θ ← θ + s · mean ψ, is slow if s is small beside the gaps in
+    the data.
+
+    The winsorised σ̂ is the root mean square distance from the median, once the j largest distances
+    are cut down to the next. j is ⌈4 ln(1/δ)⌉, which is 12 by default, but at most a quarter of the
+    points off the median, rounded up, and never all of them. So j points may be arbitrarily wrong.
+    For "chi", σ̂ makes the mean of u²/(1 + u²) equal 0.3443205, with u = (x − x̄)/σ̂. That and the
+    variance grow with an outlier.
+
     >>> round(robust_mean([1, 2, 3, 4, 1e300]), 3)
     3.225
     >>> round(robust_mean([1, 2, 3, 4, 100], scale="variance"), 3)

@@ -75,6 +75,10 @@ def train(
     """Begin or resume the run in the folder `out`, and finish it.
 
     Raises ValueError or OSError for a wrong call, and RunFailedError for a run that failed.
+
+    `progress` gets `Loading`, `Started` and `EpochEnded` events. An epoch is on disk before its
+    event, so the callback may raise to stop the run. If a kept checkpoint is damaged, restore it,
+    or delete it to go on without it. An audit needs them all.
     """
     take_part(
         Ranks(),

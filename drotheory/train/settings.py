@@ -35,6 +35,11 @@ _ONLY_FLAGS = ("out", "device", "capture", "compile", "config")
 class Settings:
     """One run. The device is not among them, since a run may move to another.
 
+    `batch_size` is lowered to the size of the training set, if that is smaller. Momentum is not
+    Nesterov's, and weight decay is on every parameter. Padding is with zeros, before normalising.
+    `train_size` keeps the classes in proportion, and its examples are the same for every seed and
+    among those of any larger size. `evaluate_every` changes no result.
+
     >>> settings = Settings(epochs=8, checkpoints=3)
     >>> [settings.rate(epoch) for epoch in (4, 5, 7)]
     [0.1, 0.01, 0.001]

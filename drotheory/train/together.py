@@ -30,6 +30,11 @@ def train_together(
     Gives, in order, each finished run or the exception that stopped it. `progress` gets a run's
     index and its event. Only a wrong or unusable `device`, or an interruption, stops them all and
     is raised. A GPU takes 32 runs at a time, and the rest wait for one to end.
+
+    Runs may differ in any setting, and in the epochs already done. On the CPU each has the bytes of
+    a run alone, but `train_seconds` includes the others' turns. An exception from `progress` stops
+    that run. Each source is read once, and each run keeps its own copy on the device. The limit of
+    32 is torch's number of streams, and graphs captured on one stream would share a workspace.
     """
     chosen = devices.choose(device)
     loaded: dict[str, Dataset] = {}

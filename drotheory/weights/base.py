@@ -87,6 +87,11 @@ class WeightSet(Immutable, Weighing):
     axes, types, ties and gradients, and `check_weight_set` tests the result. Attributes can be
     set only once.
 
+    The other hooks are optional. `value` may be cheaper than the weights, `exact_maximiser` and
+    `exact_value` keep Fractions, `shares_ties` saves a sort, and `propagates_nonfinite` a pass.
+    Radii, `norm`, `contains` and `constraints` raise NotImplementedError until they are defined. On
+    the CPU the hooks get NumPy arrays, even if the caller has tensors.
+
     >>> import drotheory as dro
     >>> class Simplex(dro.WeightSet):
     ...     def maximiser(self, losses):

@@ -38,6 +38,25 @@ def robust_loss(
     other than the CPU, where looking would stall it: there the row's result is not finite.
     A convex cvxpy expression gives a convex expression.
 
+    - Types. Floats keep their type and device, and are computed in float64 on the CPU and in at
+      least float32 elsewhere. Integers give float64. With Fractions, a float parameter is read as
+      written: 0.3 is 3/10. Fractions stay exact for polytopes, CVaR, the χ² penalty and a
+      distortion that keeps them, and for the χ² ball where its root is rational. Numbers of another
+      class, such as intervals, keep that class. A risk or groups keep a pandas object's labels.
+    - Accuracy is 1e-11 relative, or relative to Σ|pᵢℓᵢ| where terms of both signs cancel.
+    - Gradients work in both modes and under `torch.func`, and none flows to `sample_weight`. Second
+      derivatives are exact for polytopes, which a set of your own is taken to be. Round balls, χ²
+      and KL refuse them: to hold the weights constant, use
+      `(worst_case_weights(losses, P) * losses).sum()`. `torch.compile` breaks its graph here.
+    - Weights and groups are matched by position. Labels may be numbers, strings or tuples. A
+      positive weight counts as at least 1e-250 of the total, or 1e-30 in float32 on a device.
+      There, weights that would be refused give NaN.
+    - Masked entries are refused. So is a column of shape (n, 1), unless `axis` says that it is
+      meant.
+    - In cvxpy the duals add variables. `Spectral` and `Permutahedron` take m constraints for each
+      distinct weight, up to 10⁷, and whole sample weights that sum to at most 100,000. Clarabel
+      stalls on a few KL problems in 100. A set of your own is written from its `constraints`.
+
     >>> from fractions import Fraction
     >>> from drotheory import CVaR, TopK
     >>> robust_loss([[1, 2, 3, 4], [10, 20, 30, 40]], TopK(4, 2))

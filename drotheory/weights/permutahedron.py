@@ -23,6 +23,11 @@ class Permutahedron(WeightSet):
     Its robust loss gives the i-th largest loss the i-th largest entry of v. The attribute `v` is
     a read-only copy, sorted downwards: of Fractions if v had only ints and Fractions.
 
+    Radii and norms are Fractions if v is exact and they are rational, unless the powers would pass
+    16,384 bits. `contains` is exact for Fractions, and allows floats 1e-9 of the L₁ norm, or their
+    own rounding if they are shorter. `constraints` adds m·d variables if v has a few distinct
+    entries d, and otherwise O(m log² m), by Goemans's sorting network.
+
     >>> from drotheory import robust_loss
     >>> P = Permutahedron([-3, 2, 2])
     >>> robust_loss([1, 0.25, 0.25], P)

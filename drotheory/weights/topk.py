@@ -23,6 +23,9 @@ class TopK(WeightSet):
     Its robust loss is the mean of the k largest losses, which is CVaR at level k/m. Every k <= 1
     gives the simplex, and the largest loss.
 
+    A float k within rounding of a whole number is taken as that number. `v` is a vertex, sorted
+    downwards. Sizes and membership are as for `Permutahedron`.
+
     >>> from drotheory import robust_loss
     >>> robust_loss(range(1, 11), TopK(10, 2.5))
     9.2

@@ -26,6 +26,9 @@ def wsgd_weights(m: int, batch_size: int, q: Number, r: Number, exact: bool = Fa
     Floats take O(m) time for every batch size. `exact=True` gives Fractions, reads 0.3 as 3/10,
     and needs m <= 10⁵ and m · batch_size <= 10⁷. The entries decrease if r <= 1 and W > 0.
 
+    W is the sum of a batch's weights, and 0 is refused. Floats are tested to 1e-11 at m = 10⁷, and
+    entries below about 1e-290 may be 0.
+
     >>> wsgd_weights(5, 2, 0.5, 0)
     array([0.4, 0.3, 0.2, 0.1, 0. ])
     >>> print(*wsgd_weights(6, 4, 0.5, 0.3, exact=True))

@@ -63,7 +63,26 @@ def audit_model(
     Theorem 1 is checked on the training step, unless `training` says otherwise. Everything else is
     in evaluation mode.
 
-    docs/audit.md has the other options.
+    - `train` is read twice, and again for each checkpoint. The test examples, and an iterator's,
+      are held in memory. A DataLoader with one of torch's random, weighted or distributed samplers
+      is read with each example once, but a test loader that samples with replacement or by weight
+      is refused.
+    - A checkpoint's file is read with `weights_only=True`, and may keep its state under "model",
+      "state_dict" or "model_state_dict".
+    - `level` is the share α of P(αm). `batch_size` is the B of P(B), by default the training
+      loader's, or 128 for a pair. `wsgd` is the (q, r) of P(v), by default (0.5, 0.3). Only the
+      printed form of Theorem 2 needs `learning_rate`.
+    - `examples` of the training data go into Theorem 1, and batches are sampled from at most 256.
+    - `sign_steps` is the length of each of six fits to random signs, by Adam on at most 512 test
+      examples. They are most of the work, and 0 leaves them out. So does `errors`, with Theorems 2
+      and 5.
+    - The check for leaks compares examples in the less precise of the two loaders' types, or in 16
+      bits if one was widened from them. It ignores the order of a dict, and padding at the end.
+    - `seed` also seeds a loader's shuffling, unless that has a generator of its own. `progress` is
+      called with what was just done, the steps done and their total. `name` is for titles.
+
+    The result has the `headline`, the `record` and `save(folder, format="png")`, which also takes
+    "svg" and "pdf". In a notebook it shows its figures and tables.
     """
     low, high = _range(loss_range, clip, errors)
     options = Options(

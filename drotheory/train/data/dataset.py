@@ -19,6 +19,10 @@ class Dataset:
     """Inputs are N x C x H x W: uint8 for images, else float32. Labels (int64) index `classes`.
 
     `notes` says what the reader decided or passed over. Show them to the user.
+
+    Feature vectors are N × 1 × 1 × F. `mean` and `std` are those of each channel or feature of the
+    training inputs, and a constant one has `std` 1. `fingerprint` is the SHA-256 of the arrays and
+    class names, so a folder and its archive have the same one.
     """
 
     train_inputs: Array

@@ -33,6 +33,27 @@ def load(source: str | Path = "digits", *, progress: Progress | None = None) -> 
 
     `progress(task, done, total)` is called while downloading and decoding.
 
+    Names forgive case, hyphens and underscores. A broken download goes on from where it stopped,
+    until four tries in a row get no further. Debian's dataset-fashion-mnist is used if installed.
+    CIFAR batches may be the Python or the binary version, and CIFAR-100 has its fine labels.
+
+    Images may be JPEG, PNG, BMP, GIF, PNM, TIFF or WebP, and classes are numbered in the order of
+    their names. Without `test`, a folder `val`, `valid` or `validation` is the test part. Wrapping
+    folders and subfolders are read, and hidden or other files passed over. There is one channel if
+    every image is grey. Transparency is laid on white, and an EXIF orientation is obeyed. 16-bit
+    grey is divided by 257 and makes the data float32, and 16-bit colour is reduced to 8 bits.
+
+    In an .npz, keys such as `X_train`, `train_images`, `x_val`, or just `x` and `y`, work too.
+    Inputs are N × F, N × H × W, NCHW or NHWC. The channel axis is the one of length at most 4, or
+    as an array `layout` says. Labels are whole numbers, strings or one-hot rows, and an array
+    `classes` or `class_names` names the numbers.
+
+    Folders and archives are decoded once, and again if a file's name, size or times change. Loading
+    can peak at a few times the limit on decoded data. Archives are never extracted, and CIFAR's
+    pickles may name only NumPy's array constructors, which get inert stand-ins. A file that is cut
+    off or fails its checksum raises ValueError. A changed pixel goes unseen in JPEG, BMP, plain IDX
+    and unpacked CIFAR batches, which have no checksum.
+
     >>> load("digits").train_inputs.shape
     (1438, 1, 8, 8)
     """

@@ -37,6 +37,15 @@ def robust_backward(
     If the model is a DistributedDataParallel, the examples are this process's shard of the batch.
     Every process must call, and each gets the robust mean over the whole batch.
 
+    The estimator sees one parameter at a time, so a geometric median is taken parameter by
+    parameter. Examples × parameters may be at most 2³¹, over the whole batch. A parameter that no
+    loss depends on keeps a `.grad` of None. `register_hook` acts on each example's gradient, and
+    `register_post_accumulate_grad_hook` on the result. TF32 follows your setting.
+
+    For a GradScaler, pass `lambda out, y: scaler.scale(loss(out, y))`. An overflow then reaches
+    `.grad`, and a fixed `scale` sees the scaled gradients. NaN from the examples raises ValueError,
+    and changes no `.grad`.
+
     >>> model, x = nn.Linear(1, 1, bias=False), torch.tensor([[1.0], [2.0], [900.0]])
     >>> median = lambda gradients: gradients.median(0).values
     >>> robust_backward(model, torch.mul, x, torch.ones(3, 1), estimator=median)

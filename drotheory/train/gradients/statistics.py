@@ -131,6 +131,41 @@ def gradient_statistics(
     The examples go to the model's device `chunk_size` at a time, by default as many as suit the
     memory, and `transform` is applied to their inputs there.
 
+    The result has `m`, `mean_squared_norm`, `squared_norm_of_mean`, each example's `squared_norms`,
+    `is_noisy` and `is_coupled`. Its methods are `expected_squared_update(k)`, which past m is an
+    estimate for the population, `noise_scale(confidence=0.95)`, and
+    `sampled_squared_updates(k, draws=100, seed=0)`. Sampling reads the loader again, and holds at
+    most draws × k examples. It is refused if the model has changed, if the loader was an iterator,
+    or on a pickled copy. With batch statistics a batch's examples must have one shape.
+
+    - Noise. A noisy model's loader is read until there are 1,024 gradients, at most 32 times. An
+      iterator is read once. Augmentation in the loader is predicted from one draw of it.
+    - Tokens. Losses of shape n × T or n × (T − 1) are averaged over the tokens that are neither
+      padding nor labelled −100. T − 1 losses are those of the last T − 1 tokens.
+    - Independence. Up to 16 examples of the first batch are tried together, and four alone. Losses
+      that differ by more than rounding are refused, as is batch normalisation with no running
+      statistics. A model that takes only one example, or branches in Python on its whole batch, is
+      given one at a time.
+    - Parameters must be on one device. One that is shared, or read outside its module, counts once
+      with its whole gradient. Its `register_hook` acts on each example's gradient.
+    - Passes. An overridden `train()` is called before each, unless it changes a parameter. A model
+      that loses its batch axis to `squeeze()` gets two copies of each example. So does one with
+      batch normalisation outside vmap, where torch 2.13's CPU backward pass on one image can be
+      wrong. Reentrant checkpointing and the transformer fast path are off meanwhile, for the whole
+      process. `torch.compile` and data-parallel wrappers are set aside, so the statistics are this
+      process's.
+    - Left as found, also after an exception, are the modes, buffers, attributes, hooks, `.grad` and
+      the global generators. Forward hooks run, and a layer that rewrites its own weight still does.
+    - Memory. A default chunk takes about 64 MiB on the CPU and 2 GiB elsewhere, but at most a
+      quarter of a CUDA device's free memory. Temporaries are extra.
+    - Precision follows the model's type and your autocast, with TF32 off. Sums are in at least
+      float32 within a chunk, and in float64 across chunks (float32 on MPS).
+    - Speed. A weight used only in `linear` or `conv2d` is measured from the layer's inputs and
+      output gradients, if they are smaller than it, and the others by vmap. A model that vmap
+      cannot run takes a much slower backward pass for each example. Causes are branches on the
+      data, draws from Python or NumPy, some recurrent layers, and parameters reached through a
+      stored reference.
+
     >>> model, x = nn.Linear(1, 1, bias=False), torch.tensor([[1.0], [-1.0], [3.0], [-3.0]])
     >>> gradient_statistics(model, torch.mul, x, torch.ones(4, 1))
     GradientStatistics(m=4, mean_squared_norm=5.0, squared_norm_of_mean=0.0)

@@ -30,6 +30,19 @@ def accumulate(
     time. The generators and the modules' buffers end as one pass over the parts would leave them.
     DistributedDataParallel averages the gradients once.
 
+    - The random numbers are those of the global generators of torch, NumPy and Python. If other
+      randomness or state makes the second pass's losses differ, in sum, by 1e-5 of their size (1%
+      on a device), ValueError is raised and `.grad` is spoilt. That check is the one wait for a
+      device.
+    - Batch normalisation takes each part's own statistics, as in any accumulation.
+    - `parts` is read once and kept, so leave its items on the host and move each in `losses_of`.
+    - Put autocast around the call or inside `losses_of`. For a GradScaler, pass
+      `lambda *x: scaler.scale(criterion(*x))`, and the value is scaled too.
+    - Compile the model, not `losses_of`. A module that is called only from compiled code, or by
+      `.forward`, would move its buffers twice.
+    - Processes may have different numbers of parts, but each needs one, which may be empty.
+      `static_graph=True` fails inside torch, as with any `no_sync`. FSDP and DeepSpeed are untried.
+
     >>> from drotheory import CVaR
     >>> from drotheory.train import RobustLoss
     >>> w, x = torch.ones((), requires_grad=True), torch.tensor([4.0, 1.0, 3.0, 2.0])

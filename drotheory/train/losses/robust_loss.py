@@ -33,6 +33,10 @@ class RobustLoss(BatchLoss):
 
     `distributed` is as for `WSGDLoss`: the processes' shards are weighed as one batch.
 
+    `torch.compile` makes one graph for every batch size and risk, and its CUDA graphs leave the
+    weighing out. A CUDA graph of your own keeps the risk that it was captured with, and needs a
+    `Spectral` distortion to take tensors.
+
     >>> from drotheory import CVaR
     >>> losses = torch.tensor([4.0, 1.0, 3.0, 2.0])
     >>> RobustLoss(CVaR(0.5))(losses)
@@ -152,6 +156,9 @@ class GroupDROLoss(BatchLoss):
     `groups` numbers each loss or row from 0 to n_groups − 1. The weights are in `state_dict`, and
     stand still in evaluation mode, without gradients, and for a batch with a NaN or ±inf. `mask`
     and `distributed` are as for `RobustLoss`.
+
+    Counting an absent group's loss as 0 would starve a rare group, and so would scaling the others'
+    weights up to 1.
 
     >>> loss = GroupDROLoss(3, step_size=math.log(3))
     >>> loss(torch.tensor([1.0, 2.0]), groups=torch.tensor([0, 2])), loss.group_weights

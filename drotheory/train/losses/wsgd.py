@@ -38,6 +38,22 @@ class WSGDLoss(BatchLoss):
     given, as for evaluation on one rank. True, or a process group, always joins the shards.
     Losses that need no gradient are refused until one of these is chosen.
 
+    Without a mask the losses have shape (B,) or (B, 1). Losses that tie across the cut share their
+    weights, and rounding in q does not move it: 0.07 of 100 is 7. With r = 1 or q = 0 the result is
+    `losses.mean()`, to the bit in float32 and float64. Shorter floats are summed and returned in
+    float32. A NaN gives NaN. r may be negative if r > 1 − 1/q.
+
+    Your own generator gets detached losses, and need not normalise. Its W is never read by the
+    host: W = 0 gives the mean, and W < 0 follows the formula. G2 hashes its seed and a counter, and
+    leaves global generators alone. Both are in `state_dict`, and each call that draws, `weights`
+    included, advances the counter. Across processes the first rank's weights are used, so save its
+    state.
+
+    A call never waits for the device, and compiles with `fullgraph=True`. A change of batch size
+    compiles one more graph for the other sizes. Warm up before a CUDA capture, since G2's counter
+    moves to the device in the first call. A call that joins shards waits once, to learn their
+    sizes, and so can be neither captured nor compiled whole. Shards may be uneven or empty.
+
     >>> WSGDLoss(q=0.5, r=0)(torch.tensor([4.0, 1.0, 3.0, 2.0]))
     tensor(3.5000)
     >>> padded = torch.tensor([[4.0, 1.0, 3.0], [2.0, 0.0, 0.0]])

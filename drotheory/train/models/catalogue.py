@@ -48,6 +48,9 @@ def build(name: str, shape: Sequence[int], classes: int) -> nn.Module:
     """A network from batches of (channels, height, width) inputs to `classes` logits each.
 
     The weights come from torch's global generator: seed it, or fork it, first.
+
+    The smallest side is 1 for mlp, 4 for cnn, 9 for resnet-34 and 8 for the other ResNets, 16 for
+    densenet-121 and 17 for vgg-16.
     """
     name = canonical(name)
     if len(shape) != 3 or min(shape) < 1:

@@ -26,6 +26,22 @@ class LpBall(WeightSet):
     With `nonnegative` they also lie in the simplex. The default radius is the largest at which
     the whole ball does. For p = 1, 2 and ∞, Fractions stay exact wherever the answer is rational.
 
+    In float64 the robust loss agrees with its dual bound to 1e-12 of the losses, at any scale. For
+    p = 2, differences below about 1e-290 of a row's largest entry count as ties. For p other than
+    1, 2 and ∞, a root is searched for in floats, which makes the host wait for a device, and
+    `constraints` uses power cones. `contains` tests Fractions exactly if p is ∞ or whole up to
+    1,000, except at the default radius of those other p.
+
+    `inner_radius(q)` is always exact. `outer_radius(q)` is if p is 1 or ∞, if q is 1, p or ∞, if
+    the ball is not cut, or if m <= 200. `norm(q)` is if p is 1 or ∞, if q is 0, 1 or ∞, if q = 2
+    and `outer_radius(2)` is, or if p = 2 and no weight is negative. Some of these come from a
+    search along one curve, which is accurate to rounding but no certificate. The rest are upper
+    bounds: the least of Hölder's interpolation, a majorising vector's length, and what the uncut
+    ball or the triangle inequality gives.
+
+    For p = 1, 2 and ∞, the losses and radius may be of any ordered class that mixes with Fraction,
+    and has `** Fraction`, `abs`, floor and ceiling.
+
     >>> from drotheory import robust_loss, worst_case_weights
     >>> robust_loss([1, 2, 3, 6], LpBall(4, math.inf))  # the mean of the larger half
     4.5
