@@ -3,6 +3,7 @@
 from functools import cached_property
 from typing import Any
 
+from drotheory.verify.export.cards import result_html
 from drotheory.verify.export.formula.printed import Formula, formula, printed
 from drotheory.verify.export.latex import witness_latex
 from drotheory.verify.export.picture import witness_picture
@@ -11,7 +12,6 @@ from drotheory.verify.export.script import witness_script
 from drotheory.verify.export.smtlib import proof_smtlib
 from drotheory.verify.kernel.obligation import Proof
 from drotheory.verify.kernel.stored import written
-from drotheory.verify.language.cards import result_html
 from drotheory.verify.language.errors import ExportError
 from drotheory.verify.language.results import Case, Record, Verdict
 from drotheory.verify.seal import sealed

@@ -8,14 +8,13 @@ import math
 import time
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 from hypothesis.strategies import SearchStrategy
 
 from drotheory.verify.deadline import run_until
 from drotheory.verify.language import blame
-from drotheory.verify.language.cards import claim_html
 from drotheory.verify.language.constants import held_floats
 from drotheory.verify.language.domains.base import Domain, EmptyDomain
 from drotheory.verify.language.domains.space import Dependent, Read, Space, as_domain, parameters
@@ -90,6 +89,8 @@ class Claim:
     tests_steps: bool = True
     #: The module that made this claim, as against one that only imports it.
     module: str | None = field(default_factory=blame.running_module, init=False)
+    #: Its card in a notebook shows its formula, so `export`, which prints that, supplies it.
+    _repr_html_: ClassVar[Callable[["Claim"], str]]
 
     def __post_init__(self) -> None:
         if self.expect not in EXPECTATIONS:
@@ -104,9 +105,6 @@ class Claim:
 
     def __repr__(self) -> str:
         return f"<claim {self.id}>"
-
-    def _repr_html_(self) -> str:
-        return claim_html(self)
 
     @property
     def place(self) -> blame.Place:

@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from drotheory.verify.language.domains.base import Declaration
+from drotheory.verify.language.notation import Declaration
 from drotheory.verify.language.outcomes import check_room
 
 #: On floats, masses may miss a sum of 1 by this much.

@@ -3,15 +3,15 @@
 import math
 import re
 import textwrap
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from decimal import Context
 from fractions import Fraction
 from typing import Any
 
 import numpy as np
 
-from drotheory.verify.language.domains.interpolant import Interpolant
-
+#: A public function such as `vectors`, and its arguments.
+Declaration = tuple[Callable[..., Any], tuple[Any, ...]]
 NEGATION = {"<=": ">", "<": "≥", ">=": "<", ">": "≤", "==": "≠"}
 
 
@@ -30,8 +30,8 @@ def plain(value: Any) -> Any:
         return [plain(entry) for entry in value]
     if hasattr(value, "_written"):
         return plain(value._written)
-    if isinstance(value, Interpolant):
-        return plain(value.to_dict())
+    if hasattr(value, "_as_rows"):  # a function of a class
+        return plain(value._as_rows)
     if isinstance(value, Mapping):
         return {str(key): plain(entry) for key, entry in value.items()}
     if isinstance(value, Fraction) and value.denominator == 1:

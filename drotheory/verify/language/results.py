@@ -4,13 +4,11 @@ import math
 from dataclasses import dataclass, field
 from enum import Enum, StrEnum, auto
 from fractions import Fraction
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
+from drotheory.verify.language.claim import Claim
 from drotheory.verify.language.margin import Margin
 from drotheory.verify.language.notation import assignments, failure, plain, text
-
-if TYPE_CHECKING:
-    from drotheory.verify.language.claim import Claim
 
 
 class Verdict(StrEnum):
@@ -119,7 +117,7 @@ class Record:
     #: Whether the time limit ended the search, so that the same seed may give another result.
     cut_short: bool = False
     #: The claim that was checked, and the kernel's proof. A pickled result leaves them behind.
-    claim: "Claim | None" = field(default=None, repr=False)
+    claim: Claim | None = field(default=None, repr=False)
     proof: object = field(default=None, repr=False)
     #: The floats that the claim took from globals, closures and defaults, in full.
     constants: dict[str, str] = field(default_factory=dict)

@@ -8,10 +8,10 @@ from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from drotheory.verify.deadline import OutOfTime, run_until
+from drotheory.verify.export.cards import claim_html, formula_html
 from drotheory.verify.export.names import typed
 from drotheory.verify.kernel.formula.statement import Statement
 from drotheory.verify.kernel.reader.formula.reading import statement_of
-from drotheory.verify.language.cards import formula_html
 from drotheory.verify.language.claim import Claim
 from drotheory.verify.language.errors import ClaimError, ExportError, NoFormula
 
@@ -120,6 +120,9 @@ def formula(claim: Claim) -> Formula:
             claim.id, why=f"reading it took over {MOST_SECONDS} s", source=_source(claim)
         )
     return printed(found)
+
+
+Claim._repr_html_ = lambda claim: claim_html(claim, str(formula(claim)))
 
 
 def printed(statement: Statement) -> Formula:

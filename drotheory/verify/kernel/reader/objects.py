@@ -1,12 +1,14 @@
 """What stands for a library's function, or for an unknown object, in an exact run."""
 
 import sys
+import traceback
 from collections.abc import Callable
 from types import FrameType
 from typing import Any, NoReturn
 
 from drotheory.verify.kernel.numbers.run import Unread
 from drotheory.verify.kernel.reader.rewrite import HOOKS
+from drotheory.verify.language.blame import Place
 
 #: Set among the builtins of this package's own numerics.
 OURS = "__ours__"
@@ -15,6 +17,16 @@ UNKNOWN = "write it with arithmetic, math or NumPy, or give the claim a toleranc
 
 def is_read(frame: FrameType) -> bool:
     return dict.__contains__(frame.f_builtins, HOOKS)
+
+
+def stopped_at(stop: BaseException) -> Place | None:
+    """The innermost line that was being read: one of the user's, if there is any."""
+    steps = traceback.walk_tb(stop.__traceback__)
+    read = [(frame, line) for frame, line in steps if is_read(frame)]
+    theirs = [(frame, line) for frame, line in read if not frame.f_builtins[OURS]]
+    for frame, line in (theirs or read)[-1:]:
+        return Place(frame.f_code.co_filename, line)
+    return None
 
 
 def asked_by_us() -> bool:

@@ -1,12 +1,12 @@
 """One exact run of a claim: its domains' functions, its derived variables and its body."""
 
-import traceback
 from collections.abc import Callable
 from functools import cached_property
 from typing import Any
 
 from drotheory.verify.kernel.numbers.run import current
-from drotheory.verify.kernel.reader.objects import OURS, is_read
+from drotheory.verify.kernel.reader.objects import stopped_at
+from drotheory.verify.kernel.reader.orders import free_of_order
 from drotheory.verify.kernel.reader.state import State
 from drotheory.verify.kernel.reader.world import World
 from drotheory.verify.language.blame import Place
@@ -30,8 +30,6 @@ class Reader:
 
     @cached_property
     def free_of_order(self) -> frozenset[Kind]:
-        from drotheory.verify.kernel.reader.orders import free_of_order  # which imports this
-
         return free_of_order(self.claim)
 
     def read(
@@ -67,12 +65,3 @@ class Reader:
     def place(self, stop: BaseException) -> Place:
         """The innermost line of the user's at which a run stopped."""
         return stopped_at(stop) or self.claim.place
-
-
-def stopped_at(stop: BaseException) -> Place | None:
-    steps = traceback.walk_tb(stop.__traceback__)
-    read = [(frame, line) for frame, line in steps if is_read(frame)]
-    theirs = [(frame, line) for frame, line in read if not frame.f_builtins[OURS]]
-    for frame, line in (theirs or read)[-1:]:
-        return Place(frame.f_code.co_filename, line)
-    return None

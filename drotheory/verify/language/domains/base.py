@@ -8,9 +8,8 @@ import numpy as np
 from hypothesis.strategies import SearchStrategy
 
 from drotheory.verify.language.errors import Unprovable
+from drotheory.verify.language.notation import Declaration
 
-#: A public function such as `vectors`, and its arguments.
-Declaration = tuple[Callable[..., Any], tuple[Any, ...]]
 Maker = TypeVar("Maker", bound=Callable[..., Any])
 
 

@@ -123,6 +123,11 @@ class Interpolant:
             entering = _pivot(weights, entering, columns, gains)
         raise Undecided if self._is_exact else Rejected
 
+    @property
+    def _as_rows(self) -> dict[str, Any]:
+        """What `notation.plain` prints and stores."""
+        return self.to_dict()
+
     def to_dict(self) -> dict[str, Any]:
         return {"points": self.points, "values": self.values, "gradients": self.gradients}
 

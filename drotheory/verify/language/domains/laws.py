@@ -10,12 +10,12 @@ from hypothesis import strategies as st
 from numpy.typing import NDArray
 
 from drotheory.verify.language.domains import patterns
-from drotheory.verify.language.domains.base import Declaration, Domain, Variable
+from drotheory.verify.language.domains.base import Domain, Variable
 from drotheory.verify.language.domains.continuum import Continuum
 from drotheory.verify.language.domains.ends import check_ends, given, rational_range
 from drotheory.verify.language.errors import Undecided
 from drotheory.verify.language.laws import Atoms
-from drotheory.verify.language.notation import parsed
+from drotheory.verify.language.notation import Declaration, parsed
 
 #: The search tries laws of up to this many atoms. A witness that is given may have more.
 MOST_ATOMS = 5

@@ -11,11 +11,12 @@ from flint import fmpq, fmpq_mat
 from numpy.typing import NDArray
 
 from drotheory.verify.language.domains import patterns
-from drotheory.verify.language.domains.base import Declaration, Domain, Unknowns, Variable
+from drotheory.verify.language.domains.base import Domain, Unknowns, Variable
 from drotheory.verify.language.domains.continuum import Continuum
 from drotheory.verify.language.domains.ends import check_ends, given, rational_range
 from drotheory.verify.language.errors import Undecided
 from drotheory.verify.language.invariants import MOST_ROWS, expansion
+from drotheory.verify.language.notation import Declaration
 
 Floats = NDArray[np.float64]
 

@@ -12,8 +12,7 @@ from drotheory.verify.kernel.reader.formula import relations, scene
 from drotheory.verify.kernel.reader.formula.scene import Forks, Frame, Scene, refuse
 from drotheory.verify.kernel.reader.formula.variables import Variable
 from drotheory.verify.kernel.reader.formula.world import FormulaWorld
-from drotheory.verify.kernel.reader.objects import is_read
-from drotheory.verify.kernel.reader.reading import stopped_at
+from drotheory.verify.kernel.reader.objects import is_read, stopped_at
 from drotheory.verify.kernel.reader.state import State
 from drotheory.verify.language.claim import Claim
 from drotheory.verify.language.domains.base import Domain

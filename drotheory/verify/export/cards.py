@@ -1,13 +1,10 @@
 """Claims and results as HTML, for a notebook."""
 
 from html import escape
-from typing import TYPE_CHECKING
 
+from drotheory.verify.language.claim import Claim
 from drotheory.verify.language.notation import assignments
-
-if TYPE_CHECKING:
-    from drotheory.verify.language.claim import Claim
-    from drotheory.verify.language.results import Case, Record
+from drotheory.verify.language.results import Case, Record
 
 #: Each can be read on a light theme and on a dark one.
 COLOURS = {"proved": "#2a8a4a", "supported": "#2a8a4a", "refuted": "#d9463e"}
@@ -46,19 +43,17 @@ def _cut(text: str) -> str:
     return text if len(text) <= LONGEST else f"{text[:LONGEST]} …"
 
 
-def _failing(name: str, case: "Case") -> list[Row]:
+def _failing(name: str, case: Case) -> list[Row]:
     samples = f", on {case.samples:,} samples" if case.samples else ""
     return [(name, str(case)), ("sides", case.failure() + samples)]
 
 
-def claim_html(claim: "Claim") -> str:
-    from drotheory.verify.export.formula.printed import formula
-
+def claim_html(claim: Claim, formula: str) -> str:
     rows: list[Row] = [*claim.domain.items(), ("expected", claim.expect)]
-    return _card(claim.id, "claim", claim.statement, str(formula(claim)), rows)
+    return _card(claim.id, "claim", claim.statement, formula, rows)
 
 
-def result_html(result: "Record", formula: str) -> str:
+def result_html(result: Record, formula: str) -> str:
     rows: list[Row] = [("evidence", result.evidence)]
     if result.simplest:
         rows += _failing("witness", result.simplest)
