@@ -121,8 +121,10 @@ class _Basis:
         # Each substitution maps t ≥ 0 onto the range. With two ends this is Bernstein's basis.
         if lo is not None and hi is not None:
             maps, ends = [(lo + hi * t, ONE + t)], (0, degree)
-        elif lo is not None or hi is not None:
-            maps, ends = [(hi - t if lo is None else lo + t, ONE)], (0, 0)
+        elif lo is not None:
+            maps, ends = [(lo + t, ONE)], (0, 0)
+        elif hi is not None:
+            maps, ends = [(hi - t, ONE)], (0, 0)
         else:
             maps, ends = [(t, ONE), (-t, ONE)], (0, 0)
         *lower, top = _by_power(f, t, degree)

@@ -13,7 +13,7 @@ from drotheory.verify.kernel.numbers.facts import (
     TRUE,
     Fact,
 )
-from drotheory.verify.kernel.numbers.path import Fork, Path, advance
+from drotheory.verify.kernel.numbers.path import Path, every_path
 from drotheory.verify.kernel.numbers.run import Run, Unread
 from drotheory.verify.kernel.obligation import (
     SEAL,
@@ -81,19 +81,15 @@ class Ledger:
 
         A range of fewer whole numbers than `most_members` is gone through one by one.
         """
-        forks: list[Fork] = []
         self._steps, self._taken, sizes = [], set(), set()
-        while True:
-            # The collector cannot see into NumPy's arrays, so what their entries hold would stay.
-            path = Path(weakref.proxy(self), forks)
+        # The collector cannot see into NumPy's arrays, so what their entries hold would stay.
+        for path in every_path(weakref.proxy(self)):
             unknowns = Unknowns(path, part, most_members, self._covered)
             if gap := self._along(unknowns, deadline):
                 return gap
             self._taken |= unknowns.taken.keys()
             if path.has_ended:
                 sizes.add(tuple(unknowns.taken.items()))
-            if not advance(forks):
-                break
         self._covered.append(dict(part))
         self._covers.append(((dict(part), most_members), self._steps))
         self._sizes |= sizes
@@ -120,7 +116,7 @@ class Ledger:
         self.spend(PATH_WORK)
         path, values = unknowns.path, Values()
         path.values = values
-        run = Run([], deadline, MOST_STEPS, partial(expression, path=path))
+        run = Run(deadline=deadline, most_steps=MOST_STEPS, lift=partial(expression, path=path))
         run.use = partial(self._use, path)
         try:
             with run.active(BITS):

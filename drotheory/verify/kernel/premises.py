@@ -6,6 +6,7 @@ from typing import Any
 
 from drotheory.verify.kernel.algebra import Spend
 from drotheory.verify.kernel.exponentials import Exponentials, as_terms
+from drotheory.verify.kernel.forks import STRAYED
 from drotheory.verify.kernel.ledger import Ledger
 from drotheory.verify.kernel.numbers.precision import precision
 from drotheory.verify.kernel.numbers.run import Run, current
@@ -36,7 +37,7 @@ class _Premise(Reader):
         run = current.get()
         lift, most_steps = run.lift, run.most_steps
         run.lift, run.use, run.most_steps = None, None, self._done.most_steps
-        run.branches = list(self._done.branches)
+        run.forks = self._done.forks.again()
 
         def at_any(domain: Domain, at: Callable[[Any], list[Comparison]]) -> list[Comparison]:
             with suppress(Rejected):  # no point takes this path
@@ -54,7 +55,7 @@ class _Premise(Reader):
                 self._reader.read(self._case, {})
         except _Reached as reached:
             return list(reached.args[0])
-        raise Unprovable("the body does not run the same way twice: is it random?")
+        raise Unprovable(STRAYED)
 
 
 def _by_its_terms(obligation: Obligation) -> Certificate | None:

@@ -193,7 +193,7 @@ def _replay(
                 return Replay(is_misread=True)
             if not isinstance(exact.left, Probability):
                 return Replay(_draws_differ(exact.left.draw, sampled.left.draw))
-            if run.branches:
+            if run.answers:
                 raise Undecided
             fails = partial(_fails_exactly, exact.left.trial, sampled.left.trial, doubts)
             return Replay(not test(fails, right))
@@ -219,9 +219,8 @@ def _fails_exactly(exact: Any, floats: Any, doubts: list[int], seed: int) -> boo
     if floats(rng := _Watched(seed)):
         return False
     with suppress(Undecided):
-        if not exact(_Replayed(seed, rng._asked)) and not (run.branches or run.owed):
+        if not exact(_Replayed(seed, rng._asked)) and not (run.answers or run.owed):
             return True
-    run.branches.clear()
     run.answers.clear()
     run.owed.clear()
     doubts.append(seed)

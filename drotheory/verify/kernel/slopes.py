@@ -17,7 +17,7 @@ from drotheory.verify.kernel.numbers.facts import (
     Polynomial,
     symbols_of,
 )
-from drotheory.verify.kernel.numbers.path import Fork, Path, advance
+from drotheory.verify.kernel.numbers.path import Path, every_path
 from drotheory.verify.kernel.numbers.run import Run
 from drotheory.verify.kernel.obligation import Certificate, Obligation, certificate, is_shown
 from drotheory.verify.language.errors import Undecided, Undefined, Unprovable
@@ -56,9 +56,10 @@ class Slope:
     def follows(
         self, obligation: Obligation, is_absurd: Callable[[Obligation], bool], spend: Spend
     ) -> bool:
-        forks: list[Fork] = []
-        while len(obligation.goal.signs - ZERO) == 1 and self.pivots:
-            path = self._resumed(obligation, _Guide(is_absurd, spend), forks)
+        if len(obligation.goal.signs - ZERO) != 1 or not self.pivots:
+            return False
+        for path in every_path(_Guide(is_absurd, spend)):
+            self._resume(obligation, path)
             try:
                 with Run(lift=partial(expression, path=path)).active(BITS):
                     for fact in self._absurdities(obligation.goal, path):
@@ -66,18 +67,14 @@ class Slope:
                             return False
             except (Undefined, Undecided, Unprovable):
                 return False
-            if not advance(forks):
-                return True
-        return False
+        return True
 
-    def _resumed(self, obligation: Obligation, guide: "_Guide", forks: list[Fork]) -> Path:
-        path = Path(guide, forks)
+    def _resume(self, obligation: Obligation, path: Path) -> None:
         for clause in obligation.known:
             path.learn(*clause)
         path.squares |= obligation.squares
         path.definitions |= obligation.definitions
         path.symbols = min(max(obligation.symbols | self.symbols) + 1, MOST_SYMBOLS)
-        return path
 
     def _absurdities(self, goal: Fact, path: Path) -> Iterator[Fact]:
         """If the goal holds, so does one of these, for some values of the new symbols."""

@@ -47,7 +47,7 @@ class Consequence:
     #: The roots whose squares it writes out.
     squares: Squares | None = None
     #: What is squared, if the rule needs no fact.
-    base: Polynomial = None
+    base: Polynomial | None = None
 
     @cached_property
     def fact(self) -> Fact:
@@ -74,6 +74,8 @@ def _product(step: Consequence) -> Fact:
 
 
 def _square(step: Consequence) -> Fact:
+    if step.base is None:
+        raise ValueError("there is nothing to square")
     return Fact.of(_reduced(step.base * step.base, step.squares or {}), NONNEGATIVE)
 
 

@@ -53,7 +53,7 @@ class Unknowns:
 
     def one_of(self, options: Sequence[Any]) -> Any:
         if (i := self._part.get(self._name)) is None:
-            i = self.path.choose((self._name, len(options)), lambda: list(range(len(options))))
+            i = self.path.forks.choose((self._name, len(options)), lambda: range(len(options)))
         return options[self._take(i)]
 
     def _take(self, i: int) -> int:

@@ -10,6 +10,7 @@ from typing import Any
 
 import numpy as np
 
+from drotheory.verify.kernel.forks import Forks
 from drotheory.verify.kernel.numbers.real import Real, is_infinite, real
 from drotheory.verify.kernel.numbers.run import MOST_STEPS, Run, Unread
 from drotheory.verify.kernel.premises import Helpers, is_paid
@@ -75,16 +76,14 @@ class Certifier:
     def _on_every_path(self, pick: Pick, bits: int) -> Decision:
         """Where intervals cannot decide a branch, both are taken, and all must agree."""
         paths: list[Decision] = []
-        branches: list[bool] | None = []
-        while branches is not None:
+        for _ in (forks := Forks()):
             if len(paths) == MOST_PATHS or (paths and self.is_late()):
                 return Decision(Outcome.UNDECIDED)
-            run = Run(branches, self.deadline, self._most_steps)
+            run = Run(forks, self.deadline, self._most_steps)
             found = self._on_one_path(pick, run, bits)
             if found.fails and not is_paid(self.reader, pick, run, bits, self._helpers):
                 return Decision(Outcome.UNDECIDED, found.rationals, left_open=NOT_PROVED)
             paths.append(replace(found, is_partial=run.is_partial))
-            branches = run.next_branches()
         return replace(_agreed(paths), is_partial=any(path.is_partial for path in paths))
 
     def _on_one_path(self, pick: Pick, run: Run, bits: int) -> Decision:

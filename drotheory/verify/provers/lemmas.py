@@ -66,7 +66,7 @@ def _sign(bound: Fact) -> Iterator[Lemma]:
 def _product(clause: Clause) -> Iterator[Lemma]:
     """One of some polynomials is 0, so their product is."""
     if clause and all(fact.signs == ZERO for fact in clause):
-        zero = Fact.of(math.prod(fact.polynomial for fact in clause), ZERO)
+        zero = Fact.of(math.prod((fact.polynomial for fact in clause), start=ONE), ZERO)
         square, positive = zero.polynomial**2, (Summand(1, ONE, (~zero,)),)
         cases = ((f, Identity(positive, ((-square / f.polynomial, f),))) for f in clause)
         yield zero, Cases(tuple(cases))

@@ -38,11 +38,11 @@ def blurred_run(reader: Reader, values: Values, most_steps: int) -> list[Compari
         with run.active(BITS):
             found = reader.read(lambda name, _: values[name], {}, make_world=_Blurred)
     except Rejected:
-        if not (run.branches or run.foralls):
+        if not (run.answers or run.foralls):
             raise
     if run.foralls:
         raise Unprovable("floats may probe a forall at other points")
-    if run.branches:
+    if run.answers:
         raise Undecided
     return found
 

@@ -6,12 +6,13 @@ from dataclasses import dataclass, field
 from functools import partial
 from typing import Any
 
+from drotheory.verify.kernel.forks import Forks
 from drotheory.verify.kernel.gram.linear import minus
 from drotheory.verify.kernel.gram.oracle import Oracle
 from drotheory.verify.kernel.gram.system import BITS, Condition, System, is_shown
 from drotheory.verify.kernel.gram.values import Dimension, Norm, Point, Scalar, Scene, form_of, gap
 from drotheory.verify.kernel.gram.world import Everywhere, GramWorld
-from drotheory.verify.kernel.numbers.path import Fork, Path, advance
+from drotheory.verify.kernel.numbers.path import ENDLESS, MOST_FORKS
 from drotheory.verify.kernel.numbers.real import is_infinite, real
 from drotheory.verify.kernel.numbers.run import Run, Unread
 from drotheory.verify.kernel.obligation import SEAL, Proof
@@ -63,9 +64,8 @@ class Cover:
     def prove(
         self, prover: Callable[[End, System], Any], go_on: Callable[[End], bool]
     ) -> GramProof | None:
-        forks: list[Fork] = []
         certificates, parts = [], set()
-        while True:
+        for _ in (forks := Forks(MOST_FORKS, ENDLESS)):
             if end := self._along(forks):
                 found = [(system, prover(end, system)) for system in end.systems]
                 end.is_shown = end.stop is None and all(is_shown(*pair) for pair in found)
@@ -74,16 +74,15 @@ class Cover:
                 parts.add(repr(end.taken))
                 if not go_on(end):
                     return None
-            if not advance(forks):
-                if not (self._is_whole and parts):
-                    return None
-                shown, sizes = tuple(certificates), tuple(self._dimensions)
-                claim = self._reader.claim
-                return GramProof(SEAL, len(parts), (), claim, certificates=shown, dimensions=sizes)
+        if not (self._is_whole and parts):
+            return None
+        shown, sizes, claim = tuple(certificates), tuple(self._dimensions), self._reader.claim
+        return GramProof(SEAL, len(parts), (), claim, certificates=shown, dimensions=sizes)
 
-    def _along(self, forks: list[Fork]) -> End | None:
-        end, scene = End(), Scene(Path(None, forks))  # type: ignore[arg-type]
-        run, pick = Run([], self._deadline, MOST_STEPS), partial(self._pick, scene, end)
+    def _along(self, forks: Forks) -> End | None:
+        end, scene = End(), Scene(forks)
+        run = Run(deadline=self._deadline, most_steps=MOST_STEPS)
+        pick = partial(self._pick, scene, end)
         run.has_arrays = True  # a vector stands for one, and NumPy adds comparisons in its own way
         try:
             with run.active(BITS):
@@ -109,7 +108,7 @@ class Cover:
             value = Dimension()
         elif type(domain) in (Integers, Choices):
             members = self._members(domain)
-            i = scene.path.choose((name, len(members)), lambda: list(range(len(members))))
+            i = scene.forks.choose((name, len(members)), lambda: range(len(members)))
             value = end.taken[name] = members[i]
         else:
             value = _unknown(scene, name, domain)

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 from flint import arb
 
+from drotheory.verify.kernel.forks import Forks
 from drotheory.verify.kernel.gram.linear import (
     ONE,
     Form,
@@ -19,7 +20,6 @@ from drotheory.verify.kernel.gram.linear import (
     plus,
 )
 from drotheory.verify.kernel.gram.system import Condition
-from drotheory.verify.kernel.numbers.path import Path
 from drotheory.verify.kernel.numbers.real import Real, is_infinite, real
 from drotheory.verify.kernel.numbers.run import Unread
 from drotheory.verify.kernel.reader.objects import Sealed
@@ -36,8 +36,8 @@ class TooLarge(Unread):
 class Scene:
     """The unknowns on one path through a body, and what is known of them."""
 
-    def __init__(self, path: Path) -> None:
-        self.path = path
+    def __init__(self, forks: Forks) -> None:
+        self.forks = forks
         self.vectors, self.numbers = 0, 0
         self.conditions: list[Condition] = []
         self.alternatives: list[tuple[Condition, ...]] = []
@@ -68,7 +68,7 @@ class Scene:
         """Whether form > 0 on this path. A later path takes the other answer."""
         if not form:
             return False
-        answer = self.path.choose(tuple(sorted(form)), lambda: [False, True])
+        answer = self.forks.choose(tuple(sorted(form)), lambda: [False, True])
         self.conditions.append(Condition(form if answer else minus({}, form), is_strict=answer))
         return answer
 

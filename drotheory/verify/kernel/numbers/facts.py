@@ -5,12 +5,12 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, TypeAlias
 
-from flint import fmpq_mpoly_ctx
+from flint import fmpq_mpoly, fmpq_mpoly_ctx
 
 MOST_SYMBOLS = 48
 RING = fmpq_mpoly_ctx.get(("x", MOST_SYMBOLS), "degrevlex")
 
-Polynomial: TypeAlias = Any
+Polynomial: TypeAlias = fmpq_mpoly
 Signs: TypeAlias = frozenset[int]
 
 NEGATIVE, ZERO, POSITIVE = frozenset({-1}), frozenset({0}), frozenset({1})

@@ -66,7 +66,7 @@ def _reduced(factors: tuple[Entry, ...], c: Any) -> Iterator[Term]:
     yield tuple(sorted(factors)), c
 
 
-class Open(arb):  # type: ignore[misc]
+class Open(arb):
     """Whatever is not defined here sees only the ball."""
 
     terms: list[Term]

@@ -1,9 +1,9 @@
 """One way through a body that runs on symbols, and all that is known along it."""
 
-from collections.abc import Callable, Hashable
-from dataclasses import dataclass
-from typing import Any, Protocol, TypeVar
+from collections.abc import Hashable, Iterator
+from typing import Any, Protocol
 
+from drotheory.verify.kernel.forks import Forks
 from drotheory.verify.kernel.numbers.facts import (
     ANY,
     MOST_SYMBOLS,
@@ -18,12 +18,11 @@ from drotheory.verify.kernel.numbers.facts import (
     sign_of,
     symbols_of,
 )
-from drotheory.verify.language.errors import Rejected, Unprovable
-
-T = TypeVar("T")
+from drotheory.verify.language.errors import Unprovable
 
 #: Ends a loop whose test never settles, such as the floor of an unbounded number.
 MOST_FORKS = 400
+ENDLESS = "the tests here have no end: give the variables finite ranges"
 MOST_FACTORED = 200
 
 
@@ -34,28 +33,9 @@ class Guide(Protocol):
         """False only if the fact contradicts what is known."""
 
 
-@dataclass
-class Fork:
-    question: Hashable
-    #: The answers still to be followed. The first is the present one.
-    answers: list[Any]
-
-
-def advance(forks: list[Fork]) -> bool:
-    """Turn the forks of one path into those of the next, depth first. False after the last."""
-    while forks and len(forks[-1].answers) <= 1:
-        forks.pop()
-    if forks:
-        del forks[-1].answers[0]
-    return bool(forks)
-
-
 class Path:
-    """Follows `forks` as far as they go, and adds to them after that."""
-
-    def __init__(self, guide: Guide, forks: list[Fork]) -> None:
-        self.guide = guide
-        self._forks, self._passed = forks, 0
+    def __init__(self, guide: Guide, forks: Forks) -> None:
+        self.guide, self.forks = guide, forks
         self.known: list[Clause] = []
         self.symbols = 0
         #: The claim's variables, which lend their names to symbols in an export.
@@ -88,21 +68,6 @@ class Path:
             fact = either[0]
             self._signs[fact.name] = self._signs.get(fact.name, ANY) & fact.signs
 
-    def choose(self, question: Hashable, answers: Callable[[], list[T]]) -> T:
-        """One of the answers. Later paths take the others."""
-        if self._passed == len(self._forks):
-            if self._passed == MOST_FORKS:
-                raise Unprovable("the tests here have no end: give the variables finite ranges")
-            self._forks.append(Fork(question, answers()))
-        fork = self._forks[self._passed]
-        self._passed += 1
-        if fork.question != question:
-            raise Unprovable("the body does not run the same way twice: is it random?")
-        if not fork.answers:
-            raise Rejected
-        answer: T = fork.answers[0]
-        return answer
-
     def decide(self, f: Polynomial, signs: Signs) -> bool:
         """Whether f has one of these signs, on this path."""
         fact = self.simplified(f, signs)
@@ -116,7 +81,7 @@ class Path:
                 return [True]
             return [True, False]
 
-        answer = self.choose(fact, answers)
+        answer = self.forks.choose(fact, answers)
         self.learn(fact if answer else ~fact)
         return answer
 
@@ -146,3 +111,9 @@ class Path:
             if not self.decide(factor, POSITIVE):
                 sign *= (-1) ** int(power) if self.decide(factor, NEGATIVE) else 0
         return sign
+
+
+def every_path(guide: Guide) -> Iterator[Path]:
+    """The same code must be run on each."""
+    forks = Forks(MOST_FORKS, ENDLESS)
+    return (Path(guide, forks) for _ in forks)

@@ -8,6 +8,7 @@ from contextvars import ContextVar
 from dataclasses import dataclass, field
 from typing import Any
 
+from drotheory.verify.kernel.forks import Forks
 from drotheory.verify.kernel.numbers.precision import precision
 from drotheory.verify.language.errors import TooLong, Undecided
 
@@ -27,8 +28,8 @@ class Unread(BaseException):
 
 @dataclass
 class Run:
-    #: Answers to the comparisons that enclosures cannot decide, in order. Extended with False.
-    branches: list[bool] = field(default_factory=list)
+    #: Gives the answers to the comparisons that enclosures cannot decide.
+    forks: Forks = field(default_factory=Forks)
     deadline: float = math.inf
     most_steps: int = MOST_STEPS
     #: In a proof, what makes a symbolic number of any other.
@@ -60,6 +61,7 @@ class Run:
     is_partial: bool = False
     unread: Unread | None = None
     steps: int = 0
+    #: Those comparisons so far. A run that has any is only one of several paths.
     answers: dict[Hashable, bool] = field(default_factory=dict)
 
     def step(self) -> None:
@@ -74,17 +76,9 @@ class Run:
         if self.lift:
             raise Undecided
         if question not in self.answers:
-            if len(self.answers) == len(self.branches):
-                self.branches.append(False)
-            self.answers[question] = self.branches[len(self.answers)]
+            # A question names the objects of one run, so the forks cannot compare it.
+            self.answers[question] = self.forks.choose(None, lambda: (False, True))
         return self.answers[question]
-
-    def next_branches(self) -> list[bool] | None:
-        """The answers that lead down the next unexplored path, depth first."""
-        taken = list(self.branches)
-        while taken and taken[-1]:
-            taken.pop()
-        return [*taken[:-1], True] if taken else None
 
     @contextmanager
     def active(self, bits: int) -> Iterator[None]:

@@ -84,14 +84,16 @@ def rationals(a: Any) -> Any:
     """The matrix in flint's rationals, or None."""
     if is_symbolic(a) or not all(x.is_exact for x in a.flat):
         return None
+    rows, columns = a.shape
     is_short = sum(x.value.height_bits() for x in a.flat) <= MOST_BITS
-    return fmpq_mat(*a.shape, [x.value for x in a.flat]) if is_short else None
+    return fmpq_mat(rows, columns, [x.value for x in a.flat]) if is_short else None
 
 
 def balls(a: Any) -> Any:
     if is_symbolic(a):
         raise Unprovable("this function of a matrix is not read on symbols: write its entries")
-    return arb_mat(*a.shape, [arb(x.value) for x in a.flat])
+    rows, columns = a.shape
+    return arb_mat(rows, columns, [arb(x.value) for x in a.flat])
 
 
 def held(values: Any, key: Any = None) -> Any:

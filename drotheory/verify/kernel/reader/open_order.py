@@ -40,7 +40,7 @@ def _sorting(x: Any, kind: Any) -> Any:
         return np.argsort(_ranks(x), kind=kind)
 
     def either(i: int, j: int) -> int:
-        is_before = path.choose("order", lambda: [True, False])
+        is_before = path.forks.choose("order", lambda: [True, False])
         assume(x[i] <= x[j] if is_before else x[j] <= x[i])
         return -1 if is_before else 1
 
@@ -75,7 +75,7 @@ class Distinct:
             if len(self) > MOST_PERMUTED:
                 raise Unprovable(f"a set of more than {MOST_PERMUTED} symbols: use a list")
             orders = list(itertools.permutations(range(len(self))))
-            order = path.choose("set", lambda: orders)
+            order = path.forks.choose("set", lambda: orders)
             self.__kept, self.__is_ordered = [self.__kept[i] for i in order], True
         return iter(self.__kept)
 

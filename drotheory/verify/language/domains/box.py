@@ -9,7 +9,6 @@ from numpy.typing import NDArray
 
 from drotheory.verify.language.domains import patterns
 from drotheory.verify.language.domains.base import (
-    Declaration,
     Domain,
     EmptyDomain,
     Unknowns,
@@ -18,6 +17,7 @@ from drotheory.verify.language.domains.base import (
 from drotheory.verify.language.domains.continuum import Continuum
 from drotheory.verify.language.domains.ends import check_ends, given, rational, rational_range
 from drotheory.verify.language.errors import Undecided, Unprovable
+from drotheory.verify.language.notation import Declaration
 
 
 class Box(Continuum):

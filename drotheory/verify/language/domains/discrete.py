@@ -10,7 +10,6 @@ import numpy as np
 from hypothesis import strategies as st
 
 from drotheory.verify.language.domains.base import (
-    Declaration,
     Domain,
     EmptyDomain,
     Unknowns,
@@ -18,7 +17,7 @@ from drotheory.verify.language.domains.base import (
 )
 from drotheory.verify.language.domains.ends import check_ends, given, rational
 from drotheory.verify.language.errors import Rejected
-from drotheory.verify.language.notation import plain
+from drotheory.verify.language.notation import Declaration, plain
 
 #: How far the search goes into a range that has no end.
 FAR = 10**6

@@ -157,7 +157,7 @@ def _is_member(x: Any, lo: Any, hi: Any) -> bool:
     for end, side in ((lo, -1), (hi, 1)):
         if not isinstance(end, float):
             away = side * (x - np.eye(len(x), dtype=object) * end)
-            exact = fmpq_mat(*x.shape, [fmpq(*y.as_integer_ratio()) for y in away.flat])
+            exact = fmpq_mat([[fmpq(*y.as_integer_ratio()) for y in row] for row in away])
             if any(c < 0 for c in exact.charpoly().coeffs()):
                 return False
     return True

@@ -9,7 +9,7 @@ from drotheory.verify.kernel.formula import build as B
 from drotheory.verify.kernel.formula.statement import SHOWN, Branch, Line, Role, Statement
 from drotheory.verify.kernel.numbers.run import Run, Unread
 from drotheory.verify.kernel.reader.formula import relations, scene
-from drotheory.verify.kernel.reader.formula.scene import Forks, Frame, Scene, refuse
+from drotheory.verify.kernel.reader.formula.scene import Frame, Scene, refuse
 from drotheory.verify.kernel.reader.formula.variables import Variable
 from drotheory.verify.kernel.reader.formula.world import FormulaWorld
 from drotheory.verify.kernel.reader.objects import is_read, stopped_at
@@ -35,12 +35,12 @@ def _scenes(claim: Claim, lemmas: dict[Claim, list[Scene] | None]) -> list[Scene
     if claim.tolerance is not None:
         raise NoFormula("a claim with a tolerance runs on floats only", claim.place)
     lemmas[claim] = None  # so that a claim that uses itself ends
-    state, forks = State(claim.parts), Forks()
+    state = State(claim.parts)
     found: list[Scene] = []
     rejected: list[Scene] = []
     try:
-        with Run([], most_steps=MOST_STEPS).active(BITS):
-            for _ in forks:
+        with Run(most_steps=MOST_STEPS).active(BITS):
+            for forks in scene.every_path():
                 now = Scene(claim, [Frame(forks)], partial(_of_lemma, lemmas))
                 (found if _along(now, state) else rejected).append(now)
     except (Unread, Unprovable, Undecided, TooLong, Exception) as stop:
@@ -77,7 +77,7 @@ def _along(now: Scene, state: State) -> bool:
     """Read one path. False if no case takes it."""
     token = scene.active.set(now)
     try:
-        with Run([], most_steps=MOST_STEPS, lift=_no_enclosure, has_arrays=True).active(BITS):
+        with Run(most_steps=MOST_STEPS, lift=_no_enclosure, has_arrays=True).active(BITS):
             _read(now.claim, FormulaWorld(state))
     except Rejected:
         return False

@@ -2,13 +2,14 @@
 
 import operator
 import sys
-from collections.abc import Callable, Hashable, Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass, field
 from types import FrameType
 from typing import Any, NamedTuple, NoReturn
 
+from drotheory.verify.kernel.forks import STRAYED, Forks
 from drotheory.verify.kernel.formula import build as B
 from drotheory.verify.kernel.formula.statement import GIVEN, Line, Role
 from drotheory.verify.kernel.formula.terms import Term
@@ -31,37 +32,15 @@ def refuse(reason: str) -> NoReturn:
     raise Unread(reason)
 
 
-class Forks:
-    """Iterating goes down every path, depth first. The same code is run for each."""
-
-    def __init__(self) -> None:
-        #: Each question on this path, with the answers that are left. The first is the present one.
-        self._asked: list[tuple[Hashable, list[Any]]] = []
-        self._passed = 0
-
-    def __iter__(self) -> Iterator[None]:
-        for _ in range(MOST_PATHS):
-            self._passed = 0
-            yield
-            if self._passed != len(self._asked):
-                refuse("the body does not run the same way twice: take out what it remembers")
-            while self._asked and len(self._asked[-1][1]) == 1:
-                self._asked.pop()
-            if not self._asked:
-                return
-            del self._asked[-1][1][0]
-        refuse(_TOO_MANY)
-
-    def choose(self, question: Hashable, answers: list[Any]) -> Any:
-        if self._passed == len(self._asked):
-            if self._passed == MOST_PATHS:
-                refuse(_TOO_MANY)
-            self._asked.append((question, answers))
-        asked, left = self._asked[self._passed]
-        if asked != question:
-            refuse("the body does not run the same way twice: take out what it remembers")
-        self._passed += 1
-        return left[0]
+def every_path() -> Iterator[Forks]:
+    """Through the body, or through one turn. The same code must be run for each."""
+    forks = Forks(MOST_PATHS, _TOO_MANY, Unread)
+    for done, _ in enumerate(forks):
+        if done == MOST_PATHS:
+            refuse(_TOO_MANY)
+        yield forks
+        if not forks.is_at_its_end:
+            refuse(STRAYED)
 
 
 class Test(NamedTuple):
@@ -176,7 +155,7 @@ def decide(truth: Term, *, everywhere: bool = False) -> bool:
             return answer
     frames = active.get().frames
     frame = frames[0 if everywhere else -1]
-    answer = bool(frame.forks.choose(truth, [True, False]))
+    answer = frame.forks.choose(truth, lambda: (True, False))
     fact = truth if answer else B.negated(truth)
     frame.learn(fact)
     is_whole_body = frame is frames[0]

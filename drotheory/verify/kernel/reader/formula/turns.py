@@ -11,7 +11,7 @@ from drotheory.verify.kernel.formula import build as B
 from drotheory.verify.kernel.formula.statement import Line, Role
 from drotheory.verify.kernel.formula.terms import Term, bind
 from drotheory.verify.kernel.reader.formula import axes, scene
-from drotheory.verify.kernel.reader.formula.scene import Forks, Frame, Test, refuse
+from drotheory.verify.kernel.reader.formula.scene import Frame, Test, refuse
 from drotheory.verify.kernel.reader.formula.tensor import Kind, Tensor, numbers, tensor
 from drotheory.verify.kernel.reader.formula.values import joined
 
@@ -29,8 +29,8 @@ class Turn:
         self.outcome: Any = None
 
     def __iter__(self) -> Iterator[None]:
-        frames, forks = scene.active.get().frames, Forks()
-        for _ in forks:
+        frames = scene.active.get().frames
+        for forks in scene.every_path():
             frames.append(frame := Frame(forks))
             frame.learn(self._guard)
             yield

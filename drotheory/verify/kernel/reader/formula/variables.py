@@ -114,7 +114,7 @@ class Variable:
 
     def one_of(self, options: Sequence[Any]) -> Any:
         now = scene.active.get()
-        k = now.frames[0].forks.choose((self.name, len(options)), list(range(len(options))))
+        k = now.frames[0].forks.choose((self.name, len(options)), lambda: range(len(options)))
         now.choices[self.name] = options[k]
         return self._admit(options[k])
 
