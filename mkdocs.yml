@@ -51,43 +51,29 @@ plugins:
 
 nav:
   - Start here: README.md
-  - Terms and notation: docs/terms.md
-  - Changelog: CHANGELOG.md
   - Guides:
-      - Check a lemma: docs/tutorial.md
-      - Evaluate a file of losses: docs/evaluate.md
-      - Fit a robust model: docs/robust-learning.md
-      - Certify a model: docs/certificates.md
-      - Use your own PyTorch loop: docs/pytorch.md
-      - Accumulate gradients: docs/accumulation.md
-      - Choose a batch size: docs/batch-size.md
-      - Audit a network: docs/audit.md
-      - Learn under heavy tails: docs/robust-descent.md
+      - Test a theorem: docs/tutorial.md
+      - Plot a bound: docs/envelopes.md
+      - Check Theorem 1: docs/batch-size.md
+      - Train with a robust loss: docs/pytorch.md
   - Reference:
+      - docs/terms.md
       - Claims:
           - docs/claims.md
           - docs/laws.md
-          - docs/matrices-and-laws.md
           - docs/function-classes.md
-          - docs/envelopes.md
-          - docs/own-claims.md
-      - Robust losses:
-          - docs/risks.md
+      - Losses:
           - docs/weight-sets.md
-          - docs/balls.md
-          - docs/robust-means.md
-      - Generalisation:
+          - docs/robust-learning.md
+          - docs/certificates.md
+          - docs/evaluate.md
           - docs/bounds.md
-          - docs/complexity.md
-      - Training:
+          - docs/robust-means.md
+      - Networks:
+          - docs/audit.md
           - docs/training.md
-          - docs/data-and-models.md
-          - docs/distributed.md
           - docs/sweeps.md
-      - Commands and files:
-          - docs/command-line.md
-          - docs/loss-files.md
-          - docs/report.md
+      - docs/command-line.md
       - API:
           - docs/api/README.md
           - docs/api/weights.md
@@ -96,14 +82,17 @@ nav:
           - docs/api/estimators.md
           - docs/api/train.md
           - docs/api/plots.md
-  - Findings:
+  - Derivations:
       - docs/errata.md
-      - docs/known-errata.md
-      - figures/README.md
-      - docs/wsgd-results.md
-      - docs/speed.md
-  - Method:
+      - Bounds and algorithms: docs/derivations.md
       - docs/refutation.md
       - docs/proofs.md
       - docs/engine.md
+  - Measurements:
+      - docs/wsgd-results.md
+      - docs/measurements.md
+      - docs/speed.md
+      - figures/README.md
+  - Contributing:
       - docs/development.md
+      - Changelog: CHANGELOG.md
