@@ -1,4 +1,4 @@
-"""Published statements that are false. docs/known-errata.md has their sources and who found out."""
+"""Published statements that are false. docs/errata.md has their sources and who found out."""
 
 import math
 
