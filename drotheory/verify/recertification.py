@@ -4,7 +4,7 @@ import time
 import warnings
 from collections.abc import Mapping
 from contextlib import suppress
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 
@@ -13,6 +13,7 @@ from drotheory.verify.guards import blaming, check_arguments
 from drotheory.verify.kernel.obligation import Proof
 from drotheory.verify.kernel.reader.state import watching
 from drotheory.verify.kernel.recheck import recheck
+from drotheory.verify.kernel.stored import Stored
 from drotheory.verify.language.claim import Claim
 from drotheory.verify.language.errors import Rejected, Spent, Unprovable
 from drotheory.verify.language.notation import parsed, plain
@@ -46,7 +47,7 @@ def recertify_proof(claim: Claim, proof: Mapping[str, Any], *, seconds: float = 
 
     def checked() -> Proof | None:
         with suppress(Spent), np.errstate(all="ignore"), watching(claim.parts):
-            found = recheck(claim, proof, end)
+            found = recheck(claim, cast(Stored, proof), end)  # which takes nothing in it on trust
             with warnings.catch_warnings(action="ignore", category=RuntimeWarning):
                 if reason := objection_to(claim, found, end):
                     raise ValueError(reason)

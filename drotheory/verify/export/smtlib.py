@@ -45,9 +45,8 @@ def _plain_questions(proof: Proof) -> Iterator[Question]:
     """
     z3 = Z3(lambda _: None)
     for step in theorems(proof.derivation or ()):
-        is_sum = step.how == "by" and step.arguments[0] == "added"
-        if is_sum or (step.how == "conclude" and step.arguments[2] is None):
-            facts = [x.truth for x in (step.arguments[1:] if is_sum else step.arguments[1])]
+        if step.rule == "added" or (step.how == "conclude" and step.certificate is None):
+            facts = [x.truth for x in step.premises]
             # The step's own normaliser still has the deadline of its check.
             nf = Normaliser(lambda _: None, step.context.nf.known)
             with suppress(Unprovable):  # it has too many cases to be written out

@@ -9,6 +9,7 @@ from drotheory.verify.export.latex import SIGNS
 from drotheory.verify.export.names import spelt
 from drotheory.verify.kernel.numbers.expression import Expression
 from drotheory.verify.kernel.numbers.facts import Clause, Fact, Polynomial
+from drotheory.verify.kernel.numbers.real import Real
 from drotheory.verify.kernel.obligation import Obligation
 from drotheory.verify.kernel.stored import relation
 
@@ -62,21 +63,21 @@ class Symbols:
         if i in self.names:
             return self.names[i]
         name, x = self.obligation.definitions.get(i, ("", None))
-        if name == "enclosure":
+        if isinstance(x, Real):
             return self._constant(x, 3) or rf"\langle{x.approximate():.12g}\ldots\rangle"
-        if not isinstance(x, Expression):
+        if x is None:
             return rf"\xi_{{{i}}}"
         u, degree = self.ratio(x.above, x.below), name.removeprefix("root ")
         if degree != name:
             return rf"\sqrt{f'[{degree}]' * (degree != '2')}{{{u}}}"
         return _FORMS.get(name, rf"\mathrm{{{name}}}(@)").replace("@", u)
 
-    def _constant(self, x: Any, depth: int) -> str | None:
+    def _constant(self, x: Real, depth: int) -> str | None:
         if x.is_exact:
             return number(x.value)
         if not (x.origin and depth):
             return None
-        how, *operands = x.origin
+        how, operands = x.origin
         parts = [self._constant(part, depth - 1) for part in operands]
         if None in parts:
             return None

@@ -3,7 +3,6 @@
 import math
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from typing import Any
 
 from drotheory.verify.kernel.numbers.facts import (
     ANY,
@@ -15,6 +14,7 @@ from drotheory.verify.kernel.numbers.facts import (
     ZERO,
     Fact,
     Polynomial,
+    Rational,
     symbols_of,
 )
 from drotheory.verify.kernel.obligation import Obligation, certificate
@@ -35,7 +35,7 @@ def oriented(fact: Fact) -> Polynomial:
 class Summand:
     """weight · base² · the product of some facts' oriented polynomials."""
 
-    weight: Any
+    weight: Rational
     base: Polynomial
     facts: tuple[Fact, ...] = ()
 

@@ -3,23 +3,23 @@
 import math
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from typing import Any
 
 from flint import arb, fmpq
 
 from drotheory.verify.kernel.algebra import oriented
 from drotheory.verify.kernel.numbers.calculus import is_function
-from drotheory.verify.kernel.numbers.facts import RING, ZERO, Fact, Polynomial
+from drotheory.verify.kernel.numbers.facts import RING, ZERO, Fact, Polynomial, Quotient
 from drotheory.verify.kernel.numbers.precision import precision
 from drotheory.verify.kernel.obligation import Obligation, certificate
 
 Spend = Callable[[float], None]
 #: The ends of each free symbol that has two.
-Box = dict[int, tuple[Any, Any]]
+Box = dict[int, tuple[fmpq, fmpq]]
 #: An enclosure of a function on a box, and of its derivative in each free symbol.
-Jet = tuple[Any, dict[int, Any]]
+Jet = tuple[arb, dict[int, arb]]
 
 BITS, LEAF = 96, -1
+_ZERO = arb(0)
 
 
 @certificate
@@ -67,7 +67,7 @@ def ends(obligation: Obligation, i: int) -> tuple[list[Polynomial], list[Polynom
 class Enclosures:
     def __init__(self, obligation: Obligation, spend: Spend) -> None:
         self._obligation, self._spend = obligation, spend
-        self._terms: dict[int, tuple[Polynomial, list[Any]]] = {}
+        self._terms: dict[int, tuple[Polynomial, list[tuple[fmpq, list[int]]]]] = {}
         self.whole: Box = {}
         for i in sorted({i for clause in obligation.clauses for f in clause for i in f.symbols}):
             if not is_function(obligation.definitions.get(i, ("",))[0]):
@@ -77,7 +77,7 @@ class Enclosures:
                 if los and his:
                     self.whole[i] = max(lo for lo, _ in los), min(hi for _, hi in his)
 
-    def _ends(self, f: Polynomial) -> Iterator[tuple[Any, Any]]:
+    def _ends(self, f: Polynomial) -> Iterator[tuple[fmpq, fmpq]]:
         if f.is_constant():
             yield fmpq(f.leading_coefficient()), fmpq(f.leading_coefficient())
         elif abs(ball := self.jet(f, self.whole, {})[0]) < 2.0**1000:
@@ -85,7 +85,7 @@ class Enclosures:
             yield (ball + tiny).lower().fmpq(), (ball + tiny).upper().fmpq()
 
     def is_empty(self, box: Box) -> bool:
-        middle = {i: ((lo + hi) / 2,) * 2 for i, (lo, hi) in box.items()}
+        middle = {i: ((lo + hi) / 2, (lo + hi) / 2) for i, (lo, hi) in box.items()}
         over: dict[int, Jet] = {}
         at: dict[int, Jet] = {}
 
@@ -103,7 +103,7 @@ class Enclosures:
         if id(f) not in self._terms:
             terms = [(c, [i for i, n in enumerate(p) for _ in range(n)]) for p, c in f.terms()]
             self._terms[id(f)] = f, terms
-        value, slopes = arb(0), dict[int, Any]()
+        value, slopes = arb(0), dict[int, arb]()
         for c, factors in self._terms[id(f)][1]:
             self._spend(0.2 + 0.4 * len(factors))
             term: Jet = arb(c), {}
@@ -116,14 +116,14 @@ class Enclosures:
 
     def _symbol(self, i: int, box: Box, known: dict[int, Jet]) -> Jet:
         name, x = self._obligation.definitions.get(i, ("", None))
-        if not is_function(name):
+        if not isinstance(x, Quotient):
             return (_ball(box[i]), {i: arb(1)}) if i in box else (arb(math.nan), {})
-        (a, da), (b, db) = (self.jet(f, box, known) for f in (x.above, x.below))
+        (a, da), (b, db) = (self.jet(f, box, known) for f in x)
         value, slope = _applied(name, a / b)
         return value, _mixed(slope / b, da, -slope * a / (b * b), db)
 
 
-def _applied(name: str, u: Any) -> tuple[Any, Any]:
+def _applied(name: str, u: arb) -> tuple[arb, arb]:
     """A function and its derivative. Where that is not bounded, Arb gives a ball that is not."""
     if name == "exp":
         return u.exp(), u.exp()
@@ -136,15 +136,15 @@ def _applied(name: str, u: Any) -> tuple[Any, Any]:
     return root, root / (degree * u)
 
 
-def _mixed(a: Any, f: dict[int, Any], b: Any, g: dict[int, Any]) -> dict[int, Any]:
-    return {i: a * f.get(i, 0) + b * g.get(i, 0) for i in f | g}
+def _mixed(a: arb | int, f: dict[int, arb], b: arb | int, g: dict[int, arb]) -> dict[int, arb]:
+    return {i: a * f.get(i, _ZERO) + b * g.get(i, _ZERO) for i in f | g}
 
 
-def _ball(pair: tuple[Any, Any]) -> Any:
+def _ball(pair: tuple[fmpq, fmpq]) -> arb:
     return arb(pair[0]).union(arb(pair[1]))
 
 
-def _excludes(ball: Any, fact: Fact) -> bool:
+def _excludes(ball: arb, fact: Fact) -> bool:
     """Arb's comparisons are true only if they hold at every point."""
     ruled_out = {1: ball <= 0, 0: ball > 0 or ball < 0, -1: ball >= 0}
     return all(ruled_out[sign] for sign in fact.signs)

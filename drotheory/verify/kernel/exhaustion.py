@@ -35,5 +35,5 @@ def exhaust(certifier: Certifier, go_on: Callable[[Decision], bool]) -> Proof | 
         is_proof &= not decision.is_partial
         if not go_on(decision):
             return None
-    proof = Proof(SEAL, held, claim=certifier.reader.claim, is_replayed=True)
+    proof = Proof(SEAL, held, certifier.reader.claim, is_replayed=True)
     return proof if is_proof and held else None

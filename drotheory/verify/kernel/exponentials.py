@@ -4,19 +4,20 @@ Bounds on a moment generating function are of this kind. Taylor's theorem covers
 and one term outweighs the others beyond it.
 """
 
-from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any
 
 from flint import arb, fmpq, fmpq_poly
 
-from drotheory.verify.kernel.numbers.facts import Polynomial, symbols_of
+from drotheory.verify.kernel.algebra import Spend
+from drotheory.verify.kernel.numbers.facts import Polynomial, Quotient, symbols_of
 from drotheory.verify.kernel.numbers.precision import precision
 from drotheory.verify.kernel.obligation import Obligation, certificate
 
 ORDER, MOST_PIECES, MOST_DOUBLINGS, BITS = 8, 600, 120, 256
 #: Each pair is p and q.
-Terms = list[tuple[Any, Any]]
+Terms = list[tuple[fmpq_poly, fmpq_poly]]
+#: None stands for no end.
+End = fmpq | None
 
 
 @certificate
@@ -26,7 +27,7 @@ class Exponentials:
 
     symbols: frozenset[int] = frozenset()
 
-    def shows(self, obligation: Obligation, spend: Callable[[float], None]) -> bool:
+    def shows(self, obligation: Obligation, spend: Spend) -> bool:
         signs = obligation.goal.signs
         if (read := as_terms(obligation)) is None or {-1, 1} <= signs:
             return False
@@ -43,7 +44,7 @@ class Exponentials:
 _MINUS = fmpq_poly([0, -1])
 
 
-def _negated(end: Any) -> Any:
+def _negated(end: End) -> End:
     return None if end is None else -end
 
 
@@ -52,26 +53,26 @@ def as_terms(obligation: Obligation) -> tuple[int, Terms] | None:
     goal, exponents = obligation.goal, dict[int, Polynomial]()
     for i in goal.symbols & obligation.definitions.keys():
         name, x = obligation.definitions[i]
-        if name != "exp" or not x.below.is_one():
+        if name != "exp" or not isinstance(x, Quotient) or not x.below.is_one():
             return None
         exponents[i] = x.above
     free = (goal.symbols - exponents.keys()).union(*map(symbols_of, exponents.values()))
     if not exponents or len(free) != 1 or (s := min(free)) in obligation.definitions:
         return None
-    terms: dict[str, tuple[Any, Any]] = {}
+    terms: dict[str, tuple[fmpq_poly, fmpq_poly]] = {}
     for powers, c in goal.polynomial.terms():
-        q = sum(int(powers[i]) * _in_one(f, s) for i, f in exponents.items())
+        q = sum((int(powers[i]) * _in_one(f, s) for i, f in exponents.items()), fmpq_poly())
         p = fmpq_poly([0] * int(powers[s]) + [c])
         terms[str(q)] = (p + terms.get(str(q), (0, q))[0], q)
-    return s, [(p, q) for p, q in terms.values() if p != 0]
+    return s, [(p, q) for p, q in terms.values() if not p.is_zero()]
 
 
-def _in_one(f: Polynomial, s: int) -> Any:
+def _in_one(f: Polynomial, s: int) -> fmpq_poly:
     return sum((fmpq_poly([0] * int(n[s]) + [c]) for n, c in f.terms()), fmpq_poly())
 
 
-def _range(obligation: Obligation, s: int) -> tuple[Any, Any]:
-    """A closed range that holds s. None stands for no end."""
+def _range(obligation: Obligation, s: int) -> tuple[End, End]:
+    """A closed range that holds s."""
     lows, highs = [], []
     for fact, *others in filter(None, obligation.known):
         if not others and fact.symbols == {s} and fact.is_linear:
@@ -82,7 +83,7 @@ def _range(obligation: Obligation, s: int) -> tuple[Any, Any]:
     return max(lows, default=None), min(highs, default=None)
 
 
-def _is_positive(terms: Terms, lo: Any, hi: Any, may_touch: bool, spend: Any) -> bool:
+def _is_positive(terms: Terms, lo: End, hi: End, may_touch: bool, spend: Spend) -> bool:
     """On the part of the range where s ≥ 0. With `may_touch`, the sum may be 0 at s = 0."""
     if not terms:
         return may_touch
@@ -109,7 +110,7 @@ def _is_positive(terms: Terms, lo: Any, hi: Any, may_touch: bool, spend: Any) ->
     return False
 
 
-def _least(taylor: list[Terms], a: Any, b: Any) -> Any:
+def _least(taylor: list[Terms], a: fmpq, b: fmpq) -> arb:
     """A lower bound of Σ cₖ uᵏ for u from 0 to b − a, with Lagrange's remainder for the last."""
     least = _value(taylor[-1], arb(a).union(arb(b))).lower()
     for terms in reversed(taylor[:-1]):
@@ -117,18 +118,18 @@ def _least(taylor: list[Terms], a: Any, b: Any) -> Any:
     return least
 
 
-def _value(terms: Terms, s: Any) -> Any:
+def _value(terms: Terms, s: arb) -> arb:
     return sum((_at(p, s) * _at(q, s).exp() for p, q in terms), arb(0))
 
 
-def _at(f: Any, s: Any) -> Any:
+def _at(f: fmpq_poly, s: arb) -> arb:
     value = arb(0)
     for c in reversed(f.coeffs()):
         value = value * s + c
     return value
 
 
-def _start_of_tail(terms: Terms) -> Any:
+def _start_of_tail(terms: Terms) -> End:
     """A point past which each negative term only falls behind the leading one, which is ahead."""
     if any(p.degree() for p, _ in terms):
         return None

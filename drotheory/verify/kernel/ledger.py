@@ -5,7 +5,6 @@ import weakref
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from functools import partial
-from typing import Any
 
 from drotheory.verify.kernel.gap import Gap
 from drotheory.verify.kernel.numbers.expression import expression, failure_of
@@ -19,13 +18,14 @@ from drotheory.verify.kernel.obligation import (
     SEAL,
     Certificate,
     Obligation,
+    Part,
     Proof,
     Prover,
     is_shown,
 )
 from drotheory.verify.kernel.reader.arithmetic import array, lifted
 from drotheory.verify.kernel.reader.reading import Reader
-from drotheory.verify.kernel.unknowns import Part, Unknowns
+from drotheory.verify.kernel.unknowns import Unknowns
 from drotheory.verify.language.claim import Claim
 from drotheory.verify.language.domains.base import Domain
 from drotheory.verify.language.domains.continuum import Continuum
@@ -51,12 +51,12 @@ class Ledger:
         #: Gives the kernel's proof of a claim that this one uses, if one is found.
         self.prove_lemma: Callable[[Claim], Proof | None] = lambda _: None
         self._covered: list[Part] = []
-        self._covers: list[tuple[tuple[Any, ...], list[tuple[Obligation, Certificate]]]] = []
+        self._covers: list[tuple[tuple[Part, int], list[tuple[Obligation, Certificate]]]] = []
         #: The variables that the latest cover went through one value at a time.
         self._taken: set[str] = set()
         self._used: dict[Claim, Proof] = {}
         self._steps: list[tuple[Obligation, Certificate]] = []
-        self._sizes: set[tuple[Any, ...]] = set()
+        self._sizes: set[tuple[tuple[str, int], ...]] = set()
 
     @property
     def proof(self) -> Proof | None:
@@ -65,7 +65,7 @@ class Ledger:
         needed = [(cover, steps) for cover, steps in self._covers if self._is_needed(cover[0])]
         history = tuple(cover for cover, _ in needed), tuple(self._used.items())
         steps = tuple(step for _, steps in needed for step in steps)
-        return Proof(SEAL, len(self._sizes), steps, self._reader.claim, *history)
+        return Proof(SEAL, len(self._sizes), self._reader.claim, steps, *history)
 
     def _is_needed(self, part: Part) -> bool:
         """A proof for all sizes at once has no use for those that were proved one by one."""
@@ -100,9 +100,9 @@ class Ledger:
 
     def _is_shown(self, obligation: Obligation) -> bool:
         for prover in self.provers:
-            evidence = prover(obligation)
-            if evidence and is_shown(obligation, evidence, self.spend):
-                self._steps.append((obligation, evidence))
+            certificate = prover(obligation)
+            if certificate and is_shown(obligation, certificate, self.spend):
+                self._steps.append((obligation, certificate))
                 return True
         return False
 
@@ -147,7 +147,7 @@ class Ledger:
 def _take_for_known(reader: Reader, values: Values, path: Path) -> None:
     """Learn what a true claim says at some values, on the paths where it says anything."""
 
-    def pick(name: str, domain: Domain) -> Any:
+    def pick(name: str, domain: Domain) -> object:
         x = values[name]
         if isinstance(domain, Continuum):  # the claim was proved of reals, in an array of its own
             x = lifted(array(x) if isinstance(x, list | tuple) else x)

@@ -5,7 +5,9 @@ from dataclasses import InitVar, dataclass, field
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, Protocol, TypeVar
 
-from drotheory.verify.kernel.numbers.facts import Clause, Fact, Polynomial, symbols_of
+from drotheory.verify.kernel.numbers.facts import Clause, Fact, Polynomial, Quotient, symbols_of
+from drotheory.verify.kernel.numbers.path import Definition
+from drotheory.verify.language.claim import Claim
 
 if TYPE_CHECKING:
     from drotheory.verify.kernel.formula.statement import Statement
@@ -14,6 +16,8 @@ if TYPE_CHECKING:
 Kind = TypeVar("Kind", bound=type)
 #: Whoever makes a Proof gives this. Nothing outside the kernel imports it.
 SEAL = object()
+#: For some variables with few values, the position of one value among them.
+Part = Mapping[str, int]
 
 
 @dataclass(frozen=True)
@@ -25,7 +29,7 @@ class Obligation:
     #: The square of each symbol that is a square root or an absolute value.
     squares: Mapping[int, Polynomial] = field(default_factory=dict)
     #: For a symbol that stands for a function's value: the function's name, and its argument.
-    definitions: Mapping[int, tuple[str, Any]] = field(default_factory=dict)
+    definitions: Mapping[int, Definition] = field(default_factory=dict)
     #: Whether this only asks if a branch can be left out, which is worth little work.
     is_fork: bool = False
     values: Mapping[str, Any] = field(default_factory=dict, compare=False)
@@ -38,8 +42,8 @@ class Obligation:
     def symbols(self) -> frozenset[int]:
         stated = (fact.symbols for clause in self.clauses for fact in clause)
         squared = map(symbols_of, self.squares.values())
-        functions = (x for name, x in self.definitions.values() if name != "enclosure")
-        arguments = (symbols_of(f) for x in functions for f in (x.above, x.below))
+        functions = (x for _, x in self.definitions.values() if isinstance(x, Quotient))
+        arguments = (symbols_of(f) for x in functions for f in x)
         return frozenset(self.definitions).union(self.squares, *stated, *squared, *arguments)
 
 
@@ -85,11 +89,11 @@ class Proof:
     seal: InitVar[object]
     #: How many cases were tried, or how many combinations of sizes and choices were covered.
     parts: int
+    claim: Claim
     steps: tuple[tuple[Obligation, Certificate], ...] = ()
-    claim: object = None
     #: The arguments of each of the ledger's covers, and each claim that was used with its proof.
-    covers: tuple[tuple[Any, ...], ...] = ()
-    lemmas: tuple[tuple[Any, "Proof"], ...] = ()
+    covers: tuple[tuple[Part, int], ...] = ()
+    lemmas: tuple[tuple[Claim, "Proof"], ...] = ()
     #: Of a proof from a formula: that formula, and the theorems of its branches.
     statement: "Statement | None" = None
     derivation: "Derivation | None" = None

@@ -2,14 +2,13 @@
 
 from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager, nullcontext, suppress
-from typing import Any
 
 from drotheory.verify.kernel.algebra import Spend
 from drotheory.verify.kernel.exponentials import Exponentials, as_terms
 from drotheory.verify.kernel.forks import STRAYED
 from drotheory.verify.kernel.ledger import Ledger
 from drotheory.verify.kernel.numbers.precision import precision
-from drotheory.verify.kernel.numbers.run import Run, current
+from drotheory.verify.kernel.numbers.run import At, Run, current
 from drotheory.verify.kernel.obligation import Certificate, Obligation, Prover
 from drotheory.verify.kernel.reader.reading import Pick, Reader
 from drotheory.verify.language.domains.base import Domain
@@ -33,18 +32,18 @@ class _Premise(Reader):
         self.claim, self._reader, self._case = reader.claim, reader, pick
         self._done, self._bits, self._number = done, bits, number
 
-    def read(self, pick: Pick, values: Values, **_: Any) -> list[Comparison]:
+    def read(self, pick: Pick, values: Values, **_: object) -> list[Comparison]:
         run = current.get()
         lift, most_steps = run.lift, run.most_steps
         run.lift, run.use, run.most_steps = None, None, self._done.most_steps
         run.forks = self._done.forks.again()
 
-        def at_any(domain: Domain, at: Callable[[Any], list[Comparison]]) -> list[Comparison]:
+        def at_any(domain: Domain, at: At) -> list[Comparison]:
             with suppress(Rejected):  # no point takes this path
                 return at(pick(f"point {run.foralls}", domain))
             return []
 
-        def on_forall(domain: Domain, at: Callable[[Any], list[Comparison]]) -> None:
+        def on_forall(domain: Domain, at: At) -> None:
             if run.foralls == self._number:
                 run.lift, run.steps, run.most_steps, run.on_forall = lift, 0, most_steps, at_any
                 raise _Reached(at_any(domain, at))

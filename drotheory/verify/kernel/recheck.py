@@ -1,21 +1,20 @@
 """Checking a stored proof: the body runs on symbols as before, and nothing is searched for."""
 
 import time
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from contextlib import closing, contextmanager, suppress
 from dataclasses import replace
 from functools import cache, partial
-from typing import Any
 
 from drotheory.verify.kernel.algebra import Spend
 from drotheory.verify.kernel.exhaustion import exhaust
 from drotheory.verify.kernel.gram.cover import Cover, GramProof
 from drotheory.verify.kernel.ledger import Ledger
 from drotheory.verify.kernel.logic.derivation import replayed, theorems
-from drotheory.verify.kernel.obligation import SEAL, Obligation, Proof
+from drotheory.verify.kernel.obligation import SEAL, Certificate, Obligation, Proof
 from drotheory.verify.kernel.reader.formula.reading import statement_of
 from drotheory.verify.kernel.smt import Z3, Question
-from drotheory.verify.kernel.stored import FORMAT, Loader, fingerprint, written
+from drotheory.verify.kernel.stored import FORMAT, Loader, Stored, fingerprint, written
 from drotheory.verify.kernel.witness import Certifier
 from drotheory.verify.language.claim import Claim
 from drotheory.verify.language.errors import NoFormula, Spent, Unprovable
@@ -36,12 +35,12 @@ def vouched(claim: Claim, proof: Proof, deadline: float) -> Proof:
         raise ValueError(f"its certificates are malformed: {error!r}") from error
 
 
-def recheck(claim: Claim, stored: Mapping[str, Any], deadline: float) -> Proof:
+def recheck(claim: Claim, stored: Stored, deadline: float) -> Proof:
     """Raises ValueError if the certificates do not prove the claim, and Spent at the deadline."""
     return replace(_rechecked(claim, stored, deadline), seal=SEAL, is_replayed=True)
 
 
-def _rechecked(claim: Claim, stored: Mapping[str, Any], deadline: float) -> Proof:
+def _rechecked(claim: Claim, stored: Stored, deadline: float) -> Proof:
     if (format := stored.get("format")) != FORMAT:
         raise ValueError(f"its format is {format!r}, and this drotheory reads {FORMAT}")
     certifier = Certifier(claim, claim.space())
@@ -66,7 +65,7 @@ def _rechecked(claim: Claim, stored: Mapping[str, Any], deadline: float) -> Proo
 
 
 @contextmanager
-def _loading(stored: Mapping[str, Any], deadline: float) -> Iterator[tuple[Loader, Spend]]:
+def _loading(stored: Stored, deadline: float) -> Iterator[tuple[Loader, Spend]]:
     """z3 is asked each question again, by a solver that no prover has held."""
 
     def spend(_: float) -> None:
@@ -84,7 +83,7 @@ def _loading(stored: Mapping[str, Any], deadline: float) -> Iterator[tuple[Loade
 
 
 def _by_its_formula(
-    claim: Claim, stored: Mapping[str, Any], deadline: float, loader: Loader, spend: Spend
+    claim: Claim, stored: Stored, deadline: float, loader: Loader, spend: Spend
 ) -> Proof:
     lemmas = dict[Claim, Proof]()
 
@@ -98,19 +97,22 @@ def _by_its_formula(
         found = replayed(statement, stored["derivation"], loader.read, is_proved, spend)
     except (NoFormula, Unprovable) as stop:
         raise ValueError(f"its steps do not prove the claim's formula: {stop}") from None
-    solved = (x for x in theorems(found) if x.how == "conclude" and x.arguments[2])
-    steps = tuple((x.context.obligation(*x.arguments[:2]), x.arguments[2]) for x in solved)
-    return Proof(SEAL, len(found), steps, claim, (), tuple(lemmas.items()), statement, found)
+    steps = tuple(
+        (x.context.obligation(x.truth, x.premises), x.certificate)
+        for x in theorems(found)
+        if x.certificate
+    )
+    return Proof(SEAL, len(found), claim, steps, (), tuple(lemmas.items()), statement, found)
 
 
 def _by_the_ledger(
-    certifier: Certifier, stored: Mapping[str, Any], deadline: float, loader: Loader, spend: Spend
+    certifier: Certifier, stored: Stored, deadline: float, loader: Loader, spend: Spend
 ) -> Proof:
     entries = stored["certificates"]
     places = {key: i for i, entry in enumerate(entries) for key in entry["for"].split()}
-    certificates = [loader.read(entry["is"]) for entry in entries]
+    certificates: list[Certificate] = [loader.read(entry["is"]) for entry in entries]
 
-    def look_up(obligation: Obligation) -> Any:
+    def look_up(obligation: Obligation) -> Certificate | None:
         i = places.get(fingerprint(obligation))
         return None if i is None else certificates[i]
 
@@ -130,7 +132,7 @@ def _by_the_ledger(
     return ledger.proof
 
 
-def _lemma(proofs: list[Any], deadline: float, claim: Claim) -> Proof | None:
+def _lemma(proofs: list[Stored], deadline: float, claim: Claim) -> Proof | None:
     for proof in proofs:
         with suppress(ValueError):  # several claims may have one id
             if proof["id"] == claim.id:

@@ -115,7 +115,7 @@ def _is_narrow(x: Any) -> bool:
 
 
 def _is_moderate(x: Any) -> bool:
-    if type(x) is Real and not x.is_exact and x.value.rel_accuracy_bits() < PARAMETER_BITS:
+    if type(x) is Real and not x.is_exact and x.ball.rel_accuracy_bits() < PARAMETER_BITS:
         return False
     return type(x) not in (int, Real) or bool(abs(_rounded(x)) <= LARGEST_COUNT)
 

@@ -6,13 +6,12 @@ with no declared range has no such test: any samples at all may hide a rare, hug
 
 import math
 from collections.abc import Callable
-from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy.special import betainccinv, logsumexp
 
-from drotheory.verify.language.relations import Comparison, Probability
+from drotheory.verify.language.relations import Comparison, Expectation, Probability
 
 Floats = NDArray[np.float64]
 
@@ -22,7 +21,9 @@ STAKES = 0.9 * 0.5 ** np.arange(16)
 ROUNDING = 1e-12
 
 
-def draws(source: Any, rng: np.random.Generator, n: int, is_late: Callable[[], bool]) -> Floats:
+def draws(
+    source: Probability | Expectation, rng: np.random.Generator, n: int, is_late: Callable[[], bool]
+) -> Floats:
     """From 1 to `n` samples of a probability's trial, or of an expectation's draw."""
     if isinstance(source, Probability):
         outcomes = [source.trial(rng)]

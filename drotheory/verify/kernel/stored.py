@@ -5,7 +5,7 @@ import re
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import fields, is_dataclass
 from functools import cache
-from typing import Any
+from typing import Any, TypedDict
 
 from flint import fmpq, fmpq_mpoly, fmpz
 
@@ -15,14 +15,38 @@ from drotheory.verify.kernel.gram.system import Multipliers, Split
 from drotheory.verify.kernel.logic import derivation
 from drotheory.verify.kernel.numbers.facts import RING, Fact, Polynomial
 from drotheory.verify.kernel.obligation import Obligation, Proof
+from drotheory.verify.language.claim import Claim
+from drotheory.verify.language.notation import Json
 
-Lemmas = Iterable[tuple[Any, Proof]]
+Lemmas = Iterable[tuple[Claim, Proof]]
 
 FORMAT = 2
 SIGNS = {">": {1}, "<": {-1}, ">=": {0, 1}, "<=": {-1, 0}, "=": {0}, "!=": {-1, 1}}
 _TERM = r"(?:\d+(?:/[1-9]\d*)?|x\d+(?:\^\d{1,3})?)(?:\*x\d+(?:\^\d{1,3})?)*+"
 _POLYNOMIAL = re.compile(rf"-?{_TERM}(?: [+-] {_TERM})*+", re.ASCII)
 _VALUE = re.compile(r"p(\d+)(?: (\S+) 0)?|(-?\d+)/([1-9]\d*)|'(.*)", re.ASCII | re.DOTALL)
+
+
+#: "for" lists the fingerprints of the obligations that it settles.
+Entry = TypedDict("Entry", {"for": str, "is": Json})
+
+
+class Stored(TypedDict, total=False):
+    """A proof as it should be written. What a file holds is found out by checking it."""
+
+    format: int
+    #: Of a lemma: its claim's.
+    id: str
+    lemmas: list["Stored"]
+    polynomials: list[str]
+    #: Of a proof by the ledger. A cover is a part, and the most members that were gone through.
+    covers: list[list[Any]]
+    certificates: list[Entry]
+    #: Of a proof from a formula.
+    derivation: derivation.Written
+    #: Of a proof for a class of functions.
+    dimensions: list[str]
+    multipliers: Json
 
 
 def relation(fact: Fact) -> str:
@@ -35,20 +59,20 @@ def fingerprint(obligation: Obligation) -> str:
     return hashlib.sha256(repr(facts).encode()).hexdigest()[:16]
 
 
-def written(proof: Proof) -> dict[str, Any]:
+def written(proof: Proof) -> Stored:
     writer, places = Writer(), {}
     if isinstance(proof, GramProof):
         multipliers = writer.write([certificate for _, certificate in proof.certificates])
         return {"format": FORMAT, "dimensions": list(proof.dimensions), "multipliers": multipliers}
     if proof.derivation is not None:
         return written_derivation(proof.derivation, proof.lemmas)
-    certificates: dict[str, list[Any]] = {}
-    for obligation, evidence in proof.steps:
-        if id(evidence) not in places:  # many paths share one answer of z3's
-            places[id(evidence)] = certificates.setdefault(
-                repr(data := writer.write(evidence)), [[], data]
+    certificates: dict[str, tuple[list[str], Json]] = {}
+    for obligation, certificate in proof.steps:
+        if id(certificate) not in places:  # many paths share one answer of z3's
+            places[id(certificate)] = certificates.setdefault(
+                repr(data := writer.write(certificate)), ([], data)
             )
-        places[id(evidence)][0].append(fingerprint(obligation))
+        places[id(certificate)][0].append(fingerprint(obligation))
     return {
         "format": FORMAT,
         "covers": [[dict(part), *rest] for part, *rest in proof.covers],
@@ -61,7 +85,7 @@ def written(proof: Proof) -> dict[str, Any]:
     }
 
 
-def written_derivation(found: derivation.Derivation, lemmas: Lemmas) -> dict[str, Any]:
+def written_derivation(found: derivation.Derivation, lemmas: Lemmas) -> Stored:
     writer = Writer()
     steps = derivation.written(found, writer.write)
     return {
@@ -72,7 +96,7 @@ def written_derivation(found: derivation.Derivation, lemmas: Lemmas) -> dict[str
     }
 
 
-def _written_lemmas(lemmas: Lemmas) -> list[dict[str, Any]]:
+def _written_lemmas(lemmas: Lemmas) -> list[Stored]:
     return [{"id": claim.id, **written(lemma)} for claim, lemma in lemmas]
 
 
@@ -85,7 +109,7 @@ class Writer:
     def _named(self, text: str) -> str:
         return f"p{self.polynomials.setdefault(text, len(self.polynomials))}"
 
-    def write(self, x: Any) -> Any:
+    def write(self, x: Any) -> Json:
         if isinstance(x, Fact):
             return f"{self._named(x.name)} {relation(x)} 0"
         if isinstance(x, fmpq_mpoly):
@@ -105,7 +129,7 @@ class Writer:
 
 
 #: The certificates and their parts.
-_CLASSES: dict[str, Any] = {
+_CLASSES: dict[str, type] = {
     kind.__name__: kind
     for kind in (
         *(algebra.Identity, algebra.Summand, algebra.Coefficients, cases.Cases, boxes.Boxes),
@@ -128,7 +152,7 @@ class Loader:
             raise ValueError(f"p{i} is not a polynomial")
         return fmpq_mpoly(self._texts[i], RING)
 
-    def _new_text(self, text: str) -> Any:
+    def _new_text(self, text: str) -> Fact | Polynomial | fmpq | str:
         if not (match := _VALUE.fullmatch(text)):
             raise ValueError(f"{text[:40]!r} is no part of a certificate")
         i, signs, above, below, words = match.groups()
@@ -137,7 +161,7 @@ class Loader:
         f = self._polynomial(int(i))
         return Fact.of(f, frozenset(SIGNS[signs])) if signs else f
 
-    def read(self, x: Any) -> Any:
+    def read(self, x: Json) -> Any:
         if isinstance(x, str):
             return self._text(x)
         if isinstance(x, list):

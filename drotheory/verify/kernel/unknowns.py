@@ -1,18 +1,18 @@
 """The values that a proof gives to a claim's variables."""
 
-from collections.abc import Mapping, Sequence
-from typing import Any
+from collections.abc import Sequence
+from typing import Any, TypeVar
 
-from drotheory.verify.kernel.numbers.expression import expression, symbol
+from drotheory.verify.kernel.numbers.expression import Expression, expression, symbol
 from drotheory.verify.kernel.numbers.facts import NONNEGATIVE
 from drotheory.verify.kernel.numbers.path import Path
 from drotheory.verify.kernel.numbers.real import is_infinite
 from drotheory.verify.kernel.numbers.run import current
+from drotheory.verify.kernel.obligation import Part
 from drotheory.verify.language.domains.base import Domain
 from drotheory.verify.language.errors import Rejected
 
-#: For some variables with few values, the position of one value among them.
-Part = Mapping[str, int]
+T = TypeVar("T")
 
 
 class Unknowns:
@@ -23,18 +23,18 @@ class Unknowns:
         self.taken: dict[str, int] = {}
         self._name = ""
 
-    def pick(self, name: str, domain: Domain) -> Any:
+    def pick(self, name: str, domain: Domain) -> object:
         self._name = name
         return domain.generic(self)
 
-    def real(self, lo: Any, hi: Any, x: Any = None) -> Any:
+    def real(self, lo: object, hi: object, x: object = None) -> Expression:
         x = symbol(self.path) if x is None else expression(x, self.path)
         for end, side in ((lo, -1), (hi, 1)):
             if not is_infinite(end):
                 self.path.learn((side * (end - x)).has(NONNEGATIVE))
         return x
 
-    def whole(self, lo: Any, hi: Any) -> Any:
+    def whole(self, lo: Any, hi: Any) -> int | Expression:
         if type(lo) is int and self._name in self._part:
             n = lo + self._take(self._part[self._name])
             if not n <= hi:
@@ -45,13 +45,13 @@ class Unknowns:
         self.path.is_exact = False  # a proof for the reals between covers more than was claimed
         return self._whole_symbol(lo, hi)
 
-    def _whole_symbol(self, lo: Any, hi: Any) -> Any:
+    def _whole_symbol(self, lo: object, hi: object) -> Expression:
         run = current.get()
         run.has_wholes = run.has_arrays = True  # it may be the length of one
         self.path.wholes.add(self.path.symbols)
         return self.real(lo, hi)
 
-    def one_of(self, options: Sequence[Any]) -> Any:
+    def one_of(self, options: Sequence[T]) -> T:
         if (i := self._part.get(self._name)) is None:
             i = self.path.forks.choose((self._name, len(options)), lambda: range(len(options)))
         return options[self._take(i)]

@@ -9,6 +9,7 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
+from flint import fmpq
 
 from drotheory.verify.kernel.forks import Forks
 from drotheory.verify.kernel.numbers.real import Real, is_infinite, real
@@ -159,9 +160,9 @@ def _decide(rationals: Values, comparison: Comparison, run: Run, bits: int) -> D
     )
     sign = difference.sign() if isinstance(difference, Real) else math.copysign(1, gap)
     if sign is None:
-        tiny = float(difference.value.rad()) <= 2.0 ** (-bits / 4) * max(abs(low), abs(high), 1.0)
+        tiny = float(difference.ball.rad()) <= 2.0 ** (-bits / 4) * max(abs(low), abs(high), 1.0)
         outcome, gap = Outcome.TIE if tiny and not comparison.is_strict else Outcome.UNDECIDED, 0.0
-        if difference.value.abs_upper() >= max(abs(low), abs(high)):
+        if difference.ball.abs_upper() >= max(abs(low), abs(high)):
             low = high = 0.0  # both sides are 0, as far as the enclosures can tell
     elif comparison.sign == "==":
         outcome, gap = Outcome.FAILS if sign else Outcome.HOLDS, -abs(gap)
@@ -175,15 +176,15 @@ def _decide(rationals: Values, comparison: Comparison, run: Run, bits: int) -> D
     return Decision(outcome, rationals, case, Margin.between(low, high, gap))
 
 
-def _point(x: Any) -> Any:
+def _point(x: object) -> object:
     if isinstance(x, np.ndarray):
         return np.frompyfunc(_point, 1, 1)(x)
     return _shown(x) if isinstance(x, Real) else x
 
 
-def _shown(side: Any) -> Fraction | float:
+def _shown(side: Real | float) -> Fraction | float:
     if not isinstance(side, Real):
         return float(side)
     # Python refuses to print an integer of thousands of digits.
-    short = side.is_exact and side.value.height_bits() < 4000
+    short = isinstance(side.value, fmpq) and side.value.height_bits() < 4000
     return side.fraction() if short else side.approximate()

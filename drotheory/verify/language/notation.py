@@ -3,7 +3,7 @@
 import math
 import re
 import textwrap
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from decimal import Context
 from fractions import Fraction
 from typing import Any
@@ -12,6 +12,7 @@ import numpy as np
 
 #: A public function such as `vectors`, and its arguments.
 Declaration = tuple[Callable[..., Any], tuple[Any, ...]]
+Json = Mapping[str, "Json"] | Sequence["Json"] | str | int | float | None
 NEGATION = {"<=": ">", "<": "≥", ">=": "<", ">": "≤", "==": "≠"}
 
 

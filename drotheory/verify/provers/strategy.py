@@ -15,9 +15,8 @@ from drotheory.verify.kernel.gap import Gap
 from drotheory.verify.kernel.ledger import Ledger
 from drotheory.verify.kernel.numbers.expression import Expression
 from drotheory.verify.kernel.numbers.facts import MOST_SYMBOLS
-from drotheory.verify.kernel.obligation import Certificate, Obligation, Proof, Prover
+from drotheory.verify.kernel.obligation import Certificate, Obligation, Part, Proof, Prover
 from drotheory.verify.kernel.smt import Unsat
-from drotheory.verify.kernel.unknowns import Part
 from drotheory.verify.kernel.witness import Certifier
 from drotheory.verify.language.claim import Claim
 from drotheory.verify.language.domains.discrete import Choices, Integers

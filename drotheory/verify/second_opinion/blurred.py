@@ -5,7 +5,7 @@ from types import SimpleNamespace
 from typing import Any
 
 import numpy as np
-from flint import arb
+from flint import arb, fmpq
 
 from drotheory.verify.kernel.numbers.real import Real, enclosure, real
 from drotheory.verify.kernel.numbers.run import Run
@@ -65,7 +65,7 @@ def _rounded(x: Any) -> Any:
         raise Undecided
     if type(x) is not Real:
         return x
-    if x.is_exact and x.value.height_bits() <= SHORT and not x.value.q & (x.value.q - 1):
+    if isinstance(q := x.value, fmpq) and q.height_bits() <= SHORT and not q.q & (q.q - 1):
         return x
     if x.sign():
         size = abs(x.approximate())

@@ -91,7 +91,7 @@ def is_exact_on_floats(claim: Claim, values: Values) -> bool | None:
     except _STOPS as stop:
         return False if isinstance(stop, Undecided) else None
     sides = (x for c in read for x in (c.left, c.right) if type(x) is Real and not x.is_exact)
-    return all(float(x.value.rad()) <= CLOSE * max(1, abs(x.approximate())) for x in sides)
+    return all(float(x.ball.rad()) <= CLOSE * max(1, abs(x.approximate())) for x in sides)
 
 
 def _floats(space: Space, values: Values) -> Values:
@@ -123,7 +123,7 @@ def _compared(reader: Reader, space: Space, values: Values, most_steps: int) -> 
     for ours, theirs in zip(read, run, strict=True):
         for exact, plain in ((ours.left, theirs.left), (ours.right, theirs.right)):
             middle = exact.approximate() if type(exact) is Real else float(exact)
-            radius = float(exact.value.rad()) if type(exact) is Real and not exact.is_exact else 0
+            radius = float(exact.ball.rad()) if type(exact) is Real and not exact.is_exact else 0
             if not _agree(plain, middle, radius):
                 return Dispute(floats, f"floats give {plain:.9g} and exact numbers {middle:.9g}")
     return None

@@ -29,7 +29,7 @@ def gathered(branch: Branch) -> Branch:
 
 def _box(x: Term, ends: dict[int, Term], shape: tuple[Term, ...]) -> Term:
     lo, hi = (ends.get(side, build.infinity(side)) for side in (-1, 1))
-    over = term("integers" if x.data[2] else "reals", lo, hi)
+    over = term("integers" if x.is_whole else "reals", lo, hi)
     for n in reversed(shape):
         over = term("arrays", over, n)
     return over

@@ -10,7 +10,7 @@ def parts(law: str) -> dict[str, Term]:
 
 
 def _owner(t: Term, attribute: str) -> str | None:
-    law, _, last = t.data[0].rpartition(".") if t.op == "variable" else ("", "", "")
+    law, _, last = t.name.rpartition(".") if t.op == "variable" else ("", "", "")
     return law if last == attribute else None
 
 

@@ -53,7 +53,7 @@ def translation(statement: Statement, others: Iterable[Term] = ()) -> Translatio
 def _sizes(branch: Branch) -> set[Term]:
     ranges = (x.truth.args for x in branch.lines if x.role is Role.DOMAIN and x.truth.op == "in")
     whole = ((x, over.args[0]) for x, over in ranges if over.op == "integers")
-    return {x for x, lo in whole if x.op == "variable" and lo.op == "number" and lo.data >= 0}
+    return {x for x, lo in whole if x.op == "variable" and lo.op == "number" and lo.value >= 0}
 
 
 def points(terms: Iterable[Term]) -> list[Term]:

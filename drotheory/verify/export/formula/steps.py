@@ -52,9 +52,9 @@ def _is_constant(sign: Theorem) -> bool:
 
 def _reason(theorem: Theorem) -> str | None:
     """None for bookkeeping."""
-    if theorem.how == "conclude" and (evidence := theorem.arguments[2]):
-        return "z3" if isinstance(evidence, Unsat) else "a certificate in the JSON record"
-    if theorem.how != "by" or (name := theorem.arguments[0]) in _BOOKKEEPING:
+    if found := theorem.certificate:
+        return "z3" if isinstance(found, Unsat) else "a certificate in the JSON record"
+    if (name := theorem.rule) is None or name in _BOOKKEEPING:
         return None
     is_scaled = name == "product" and any(map(_is_constant, _premises(theorem)))
     return None if is_scaled else RULES[name].reason
@@ -115,12 +115,12 @@ class Chain:
         cited = [x for premise in _premises(theorem) for x in self._sources[premise]]
         cited = list(dict.fromkeys(cited))
         is_compound = theorem.truth.op in ("and", "or")
-        if (reason := _reason(theorem)) and is_compound and theorem.how == "by":
-            return [*cited, RULES[theorem.arguments[0]]]
+        if (reason := _reason(theorem)) and is_compound and theorem.rule:
+            return [*cited, RULES[theorem.rule]]
         if reason or (not is_compound and any(isinstance(x, Rule) for x in cited)):
             return [self._add(theorem, reason, cited)]
         if theorem.how in ("generalise", "discharge") and len(cited) > 1:
-            return [self._stated(theorem.arguments[0])]
+            return [self._stated(theorem.premises[0])]
         return cited
 
     def _stated(self, theorem: Theorem) -> int:

@@ -67,7 +67,7 @@ def _sum(xs: Iterable[Term]) -> Term:
     found: dict[tuple[Term, ...], tuple[Fraction, Term]] = {}
     for part in _parts("add", build.add(*xs)):
         first, *rest = factors = _parts("mul", part)
-        c, others = (first.data, rest) if first.op == "number" else (Fraction(1), [*factors])
+        c, others = (first.value, rest) if first.op == "number" else (Fraction(1), [*factors])
         key = tuple(sorted(others, key=lambda x: x.digest))
         before, written = found.get(key, (Fraction(0), build.mul(*others)))
         found[key] = before + c, written
@@ -93,4 +93,4 @@ def _sides(gap: Term) -> tuple[Term, Term]:
 
 def _is_negative(t: Term) -> bool:
     first = _parts("mul", t)[0]
-    return first.op == "number" and first.data < 0
+    return first.op == "number" and first.value < 0

@@ -57,7 +57,7 @@ class IndexIsRead(Exception):
 
 
 def name_of(t: Term) -> str:
-    return str(t.data if t.op == "point" else laws.with_table(t) or t.data[0])
+    return str(t.data if t.op == "point" else laws.with_table(t) or t.name)
 
 
 class Translation:
@@ -77,7 +77,7 @@ class Translation:
             self.symbols[t] = _symbol(self.fresh(name) if name in seen else name, t)
             seen.add(name)
         for t in (t for t in named if t.op == "point"):
-            name = t.data if t.data.isidentifier() and t.data[0] != "_" else _letters(t.args[0])
+            name = t.name if t.name.isidentifier() and t.name[0] != "_" else _letters(t.args[0])
             self.symbols[t] = _symbol(self.fresh(name), t)
 
     def _unused(self, letters: str) -> Iterator[str]:
@@ -119,7 +119,7 @@ class Translation:
         if t.op == "variable":  # one that `fresh` has named
             return _symbol(name_of(t), t)
         if t.op == "bound":
-            if isinstance(x := scope[-1 - t.data[0]], Drawn):
+            if isinstance(x := scope[-1 - t.depth], Drawn):
                 raise IndexIsRead(x)
             return x
         if t.op == "entry" and (law := laws.with_atoms(t.args[0])):
@@ -152,7 +152,7 @@ class Translation:
     def _drawn(self, index: Term, law: str, scope: Scope) -> Any:
         """The atom of a law at an index, or its atoms at an array of them."""
         op, args = index.op, index.args
-        if op == "bound" and isinstance(x := scope[-1 - index.data[0]], Drawn) and x.law == law:
+        if op == "bound" and isinstance(x := scope[-1 - index.depth], Drawn) and x.law == law:
             return x.symbol
         if op == "if":
             sides = (self._drawn(x, law, scope) for x in args[1:])
@@ -202,7 +202,7 @@ class Translation:
 def _sampled(t: Term, scope: Scope) -> str | None:
     """The law of which a term holds draws that stand as values."""
     if t.op == "bound":
-        return x.law if isinstance(x := scope[-1 - t.data[0]], Drawn) else None
+        return x.law if isinstance(x := scope[-1 - t.depth], Drawn) else None
     if t.op == "array":
         return _sampled(t.args[1], (*scope, None))
     if t.op == "if":
@@ -211,7 +211,7 @@ def _sampled(t: Term, scope: Scope) -> str | None:
 
 
 def _is_count(t: Term) -> bool:
-    return t.op == "number" and t.data.denominator == 1 and t.data >= 0
+    return t.op == "number" and t.value.denominator == 1 and t.value >= 0
 
 
 def _letters(over: Term) -> str:
@@ -226,21 +226,21 @@ def _symbol(name: str, t: Term) -> Any:
 
 def _is_negated(t: Term) -> bool:
     first = t.args[0] if t.op == "mul" else t
-    return first.op == "number" and first.data <= 0
+    return first.op == "number" and first.value <= 0
 
 
 def _joined(t: Term, parts: list[Any]) -> Any:
     match t.op:
         case "number":
-            return sp.Rational(t.data.numerator, t.data.denominator)
+            return sp.Rational(t.value.numerator, t.value.denominator)
         case "infinity":
-            return t.data * sp.oo
+            return t.side * sp.oo
         case "le" | "lt":
             forwards, backwards = _COMPARISONS[t.op]
             kind, sides = (backwards, parts[::-1]) if t.data else (forwards, parts)
             return kind(*sides, evaluate=False)
         case "function":
-            name = _RESPELT.get(t.data, t.data)
+            name = _RESPELT.get(t.name, t.name)
             is_known = isinstance(known := getattr(sp, name, None), sp.FunctionClass)
             return (
                 known(*parts, evaluate=False) if known and is_known else sp.Function(name)(*parts)
@@ -259,9 +259,9 @@ def _joined(t: Term, parts: list[Any]) -> Any:
 
 
 def _applied(t: Term, parts: list[Any]) -> Any:
-    if t.data[0] == EQUAL:
+    if t.name == EQUAL:
         return sp.Eq(*parts, evaluate=False)
-    applied = sp.Function(t.data[0])(*parts)
+    applied = sp.Function(t.name)(*parts)
     return nodes.Holds(applied) if t.sort == TRUTH else applied
 
 

@@ -47,7 +47,7 @@ def below(n: Like) -> Term:
 
 def _gathered(op: str, xs: tuple[Like, ...]) -> tuple[list[Fraction], list[Term]]:
     parts = [y for x in map(number, xs) for y in (x.args if x.op == op else (x,))]
-    return [x.data for x in parts if x.op == "number"], [x for x in parts if x.op != "number"]
+    return [x.value for x in parts if x.op == "number"], [x for x in parts if x.op != "number"]
 
 
 def add(*xs: Like) -> Term:
@@ -74,8 +74,8 @@ def sub(a: Like, b: Like) -> Term:
 
 def power(base: Like, exponent: Like) -> Term:
     b, e = number(base), number(exponent)
-    if b.op == e.op == "number" and b.data and e.data.denominator == 1 and abs(e.data) <= 64:
-        return number(b.data ** int(e.data))
+    if b.op == e.op == "number" and b.value and e.value.denominator == 1 and abs(e.value) <= 64:
+        return number(b.value ** int(e.value))
     return b if e is ONE else term("power", b, e)
 
 
@@ -93,8 +93,8 @@ def log(x: Like) -> Term:
 
 def entry(array: Term, *indices: Like) -> Term:
     for i in map(number, indices):
-        is_listed = array.op == "list" and i.op == "number" and i.data in range(len(array.args))
-        array = array.args[int(i.data)] if is_listed else term("entry", array, i)
+        is_listed = array.op == "list" and i.op == "number" and i.value in range(len(array.args))
+        array = array.args[int(i.value)] if is_listed else term("entry", array, i)
     return array
 
 
@@ -110,7 +110,7 @@ def indicator(test: Term) -> Term:
 def _compared(op: str, a: Like, b: Like, is_turned: bool | None = None) -> Term:
     a, b = number(a), number(b)
     if a.op == b.op == "number":
-        return TRUE if (op != "lt" if a is b else op != "eq" and a.data < b.data) else FALSE
+        return TRUE if (op != "lt" if a is b else op != "eq" and a.value < b.value) else FALSE
     return term(op, a, b, data=is_turned)
 
 

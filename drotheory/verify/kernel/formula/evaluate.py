@@ -108,10 +108,10 @@ class Model:
     _point = _variable
 
     def _bound(self, t: Term) -> Any:
-        return self._frames[-1 - t.data[0]][0]
+        return self._frames[-1 - t.depth][0]
 
     def _number(self, t: Term) -> Any:
-        return self.numbers.number(t.data)
+        return self.numbers.number(t.value)
 
     def _pi(self, t: Term) -> Any:
         return self.numbers.function("pi", None)
@@ -126,7 +126,7 @@ class Model:
         return self.numbers.power(self(base), self(exponent))
 
     def _function(self, t: Term, x: Term) -> Any:
-        return self.numbers.function(t.data or t.op, self(x))
+        return self.numbers.function(t.name if t.data else t.op, self(x))
 
     _exp = _log = _function
 
@@ -159,7 +159,7 @@ class Model:
         return self(a if self(test) else b)
 
     def _apply(self, t: Term, *xs: Term) -> Any:
-        return self.functions[t.data[0]](*map(self, xs))
+        return self.functions[t.name](*map(self, xs))
 
     def _list(self, t: Term, *xs: Term) -> Any:
         return tuple(map(self, xs))
@@ -238,8 +238,8 @@ class Model:
     def _in(self, t: Term, x: Term, over: Term) -> bool:
         return self._holds(over, self(x))
 
-    def _infinity(self, t: Term) -> Any:
-        return t.data * math.inf
+    def _infinity(self, t: Term) -> float:
+        return t.side * math.inf
 
     def _holds(self, over: Term, x: Any) -> bool:
         op, args = over.op, over.args

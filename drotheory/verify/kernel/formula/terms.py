@@ -16,11 +16,14 @@ laws      below(n), weighted(n, masses), sign, iid(law, n), subsets(m, k)
 import zlib
 from collections.abc import Callable, Hashable, Iterator, Mapping
 from fractions import Fraction
-from typing import Any, NoReturn, TypeAlias
+from typing import NoReturn, TypeAlias, TypeGuard, TypeVar
 from weakref import WeakValueDictionary
 
 #: An array's sort is the sorts of its indices, so a number's is empty.
-Sort: TypeAlias = tuple[Any, ...] | str
+Sort: TypeAlias = tuple["Sort", ...] | str
+#: What a term holds besides its parts. The properties of `Term` say which op holds what.
+Data: TypeAlias = Fraction | int | Sort | tuple[str | int, Sort] | tuple[str, Sort, bool] | None
+T = TypeVar("T")
 NUMBER: Sort = ()
 VECTOR: Sort = (NUMBER,)
 TRUTH, RANGE, SET, END = "truth", "range", "set", "end"
@@ -58,7 +61,7 @@ class Term:
     __slots__ = ("__weakref__", "args", "data", "digest", "loose", "op", "points", "size", "sort")
     op: str
     args: tuple["Term", ...]
-    data: Any
+    data: Data
     sort: Sort
     #: The same in every process, for an order that no run depends on.
     digest: int
@@ -68,7 +71,7 @@ class Term:
     points: frozenset["Term"]
     size: int
 
-    def __setattr__(self, name: str, value: Any) -> NoReturn:
+    def __setattr__(self, name: str, value: object) -> NoReturn:
         raise AttributeError("a term is immutable")
 
     def __hash__(self) -> int:
@@ -76,10 +79,34 @@ class Term:
 
     def __repr__(self) -> str:
         if self.op in ("number", "variable", "point", "bound"):
-            name = self.data[0] if type(self.data) is tuple else self.data
-            return f"{'#' * (self.op == 'bound')}{name}"
-        name = self.data[0] if self.op == "apply" else self.op
+            return f"{'#' * (self.op == 'bound')}{_field(self.data, 0, object)}"
+        name = self.name if self.op == "apply" else self.op
         return f"{name}({', '.join(map(repr, self.args))})"
+
+    @property
+    def value(self) -> Fraction:
+        """Of a number."""
+        return _field(self.data, 0, Fraction)
+
+    @property
+    def side(self) -> int:
+        """Of an infinity: 1 or −1."""
+        return _field(self.data, 0, int)
+
+    @property
+    def name(self) -> str:
+        """Of a variable, a named point, a function or an `apply`."""
+        return _field(self.data, 0, str)
+
+    @property
+    def depth(self) -> int:
+        """Of a bound variable: how many binders lie between it and its own."""
+        return _field(self.data, 0, int)
+
+    @property
+    def is_whole(self) -> bool:
+        """Of a variable: whether it is promised to be, or its entries are."""
+        return bool(_field(self.data, 2, object))
 
     def at(self, x: "Term") -> "Term":
         """A binder's body, with `x` for its variable."""
@@ -88,19 +115,36 @@ class Term:
         return _mapped(self.args[1], lambda t, d: t.loose >> d & 1, lambda t, _: _if_bound(t, x))
 
 
+def _field(data: Data, i: int, kind: type[T]) -> T:
+    found = data[i] if isinstance(data, tuple) else data
+    if not isinstance(found, kind):
+        raise TypeError(f"{data!r} is not what this kind of term holds")
+    return found
+
+
+def _is_sort(x: object) -> TypeGuard[Sort]:
+    return isinstance(x, str) or (isinstance(x, tuple) and all(map(_is_sort, x)))
+
+
+def _as_sort(x: object) -> Sort:
+    if not _is_sort(x):
+        raise TypeError(f"{x!r} is not a sort")
+    return x
+
+
 def _if_bound(t: Term, x: Term) -> Term | None:
     if t.op == "bound" and t.sort != x.sort:
         raise TypeError("a bound variable has the wrong sort")
     return x if t.op == "bound" else None
 
 
-def term(op: str, *args: Term, data: Any = None) -> Term:
+def term(op: str, *args: Term, data: Data = None) -> Term:
     """Raises TypeError if the sorts do not fit."""
-    key: Any = (op, data, type(data), args)
+    key: tuple[object, ...] = (op, data, type(data), args)
     if (found := _made.get(key)) is not None:
         return found
     made, put = object.__new__(Term), object.__setattr__
-    loose = 1 << data[0] if op == "bound" else 0
+    loose = 1 << _field(data, 0, int) if op == "bound" else 0
     for i, x in enumerate(args):
         loose |= x.loose >> (i == 1 and op in BINDERS)
     label = zlib.crc32(f"{op} {data}".encode())
@@ -119,11 +163,11 @@ def element(over: Term) -> Sort:
     if over.op in ("iid", "arrays"):
         return (NUMBER, *element(over.args[0]))
     if over.op == "anything":
-        return tuple(over.data)
+        return tuple(_as_sort(over.data))
     return VECTOR if over.op in ("subsets", "points", "hull") else NUMBER
 
 
-def _sort(op: str, args: tuple[Term, ...], data: Any) -> Sort:
+def _sort(op: str, args: tuple[Term, ...], data: Data) -> Sort:
     sorts = [x.sort for x in args]
     if op in _FIXED:
         wanted, sort = _FIXED[op]
@@ -137,10 +181,10 @@ def _sort(op: str, args: tuple[Term, ...], data: Any) -> Sort:
     return found
 
 
-def _varying_sort(op: str, args: tuple[Term, ...], sorts: list[Sort], data: Any) -> Sort | None:
+def _varying_sort(op: str, args: tuple[Term, ...], sorts: list[Sort], data: Data) -> Sort | None:
     match op, sorts:
         case ("variable" | "bound", []) | ("apply", _):
-            return data[1] if data[1] != RANGE else None
+            return sort if (sort := _as_sort(_field(data, 1, object))) != RANGE else None
         case ("point", ["range"]) | ("argmax", ["range", ()]):
             return None if op == "point" and args[0].loose else element(args[0])
         case "array", ["range", tuple(inner)]:
@@ -183,7 +227,7 @@ def replaced(t: Term, values: Mapping[Term, Term]) -> Term:
 
 
 def _mapped(
-    whole: Term, matters: Callable[[Term, int], Any], change: Callable[[Term, int], Term | None]
+    whole: Term, matters: Callable[[Term, int], object], change: Callable[[Term, int], Term | None]
 ) -> Term:
     done: dict[tuple[Term, int], Term] = {}
 

@@ -9,7 +9,7 @@ from typing import Any
 from drotheory.verify.kernel.forks import Forks
 from drotheory.verify.kernel.gram.linear import minus
 from drotheory.verify.kernel.gram.oracle import Oracle
-from drotheory.verify.kernel.gram.system import BITS, Condition, System, is_shown
+from drotheory.verify.kernel.gram.system import BITS, Condition, GramCertificate, System, is_shown
 from drotheory.verify.kernel.gram.values import Dimension, Norm, Point, Scalar, Scene, form_of, gap
 from drotheory.verify.kernel.gram.world import Everywhere, GramWorld
 from drotheory.verify.kernel.numbers.path import ENDLESS, MOST_FORKS
@@ -33,7 +33,7 @@ MOST_MEMBERS = 500
 
 @dataclass(frozen=True)
 class GramProof(Proof):
-    certificates: tuple[tuple[System, Any], ...] = ()
+    certificates: tuple[tuple[System, GramCertificate | None], ...] = ()
     dimensions: tuple[str, ...] = ()
 
 
@@ -56,13 +56,17 @@ class Cover:
     """
 
     def __init__(
-        self, reader: Reader, dimensions: Collection[str], pinned: Mapping[str, Any], until: float
+        self,
+        reader: Reader,
+        dimensions: Collection[str],
+        pinned: Mapping[str, object],
+        until: float,
     ) -> None:
         self._reader, self._dimensions, self._pinned = reader, dimensions, pinned
         self._deadline, self._is_whole = until, not pinned
 
     def prove(
-        self, prover: Callable[[End, System], Any], go_on: Callable[[End], bool]
+        self, prover: Callable[[End, System], GramCertificate | None], go_on: Callable[[End], bool]
     ) -> GramProof | None:
         certificates, parts = [], set()
         for _ in (forks := Forks(MOST_FORKS, ENDLESS)):
@@ -77,7 +81,7 @@ class Cover:
         if not (self._is_whole and parts):
             return None
         shown, sizes, claim = tuple(certificates), tuple(self._dimensions), self._reader.claim
-        return GramProof(SEAL, len(parts), (), claim, certificates=shown, dimensions=sizes)
+        return GramProof(SEAL, len(parts), claim, certificates=shown, dimensions=sizes)
 
     def _along(self, forks: Forks) -> End | None:
         end, scene = End(), Scene(forks)
@@ -100,8 +104,8 @@ class Cover:
             end.stop = Unread("a v.forall was only probed, or a law's masses only enclosed")
         return end
 
-    def _pick(self, scene: Scene, end: End, name: str, domain: Domain) -> Any:
-        value: Any
+    def _pick(self, scene: Scene, end: End, name: str, domain: Domain) -> object:
+        value: object
         if name in self._pinned:
             value = domain.rational(self._pinned[name])
         elif type(domain) is Integers and name in self._dimensions and domain.lo >= 1:
@@ -123,7 +127,7 @@ class Cover:
         return range(first, first + MOST_MEMBERS)
 
 
-def _unknown(scene: Scene, name: str, domain: Domain) -> Any:
+def _unknown(scene: Scene, name: str, domain: Domain) -> object:
     if type(domain) is Functions:
         return Oracle(scene, domain)
     if type(domain) is Everywhere:

@@ -1,47 +1,49 @@
 """Sparse linear combinations, whose coefficients are rationals or rigorous enclosures."""
 
 from collections.abc import Hashable, Iterable
-from typing import Any, TypeAlias
+from typing import TypeAlias, TypeVar
 
-from flint import fmpq
+from flint import arb, fmpq
 
+Coefficient: TypeAlias = fmpq | arb
+K = TypeVar("K", bound=Hashable)
 #: A vector's coefficients, by basis vector. No coefficient is the rational 0.
-Vector: TypeAlias = dict[int, Any]
+Vector: TypeAlias = dict[int, Coefficient]
 #: A number's coefficients: () is 1, (i,) an unknown number, and (i, j) with i ≤ j is ⟨eᵢ, eⱼ⟩.
-Form: TypeAlias = dict[tuple[int, ...], Any]
+Form: TypeAlias = dict[tuple[int, ...], Coefficient]
 
 ONE, HALF = fmpq(1), fmpq(1, 2)
 
 
-def is_zero(c: Any) -> bool:
+def is_zero(c: Coefficient) -> bool:
     return type(c) is fmpq and not c
 
 
-def is_rational(terms: dict[Any, Any]) -> bool:
+def is_rational(terms: dict[K, Coefficient]) -> bool:
     return all(type(c) is fmpq for c in terms.values())
 
 
-def _collected(terms: Iterable[tuple[Hashable, Any]]) -> dict[Any, Any]:
-    total: dict[Any, Any] = {}
+def _collected(terms: Iterable[tuple[K, Coefficient]]) -> dict[K, Coefficient]:
+    total: dict[K, Coefficient] = {}
     for key, c in terms:
         total[key] = total[key] + c if key in total else c
     return {key: c for key, c in total.items() if not is_zero(c)}
 
 
-def combined(*parts: tuple[Any, dict[Any, Any]]) -> dict[Any, Any]:
+def combined(*parts: tuple[Coefficient, dict[K, Coefficient]]) -> dict[K, Coefficient]:
     """The sum of weight × terms."""
     kept = [(w, terms) for w, terms in parts if not is_zero(w)]
     return _collected((key, w * c) for w, terms in kept for key, c in terms.items())
 
 
-def minus(a: dict[Any, Any], b: dict[Any, Any]) -> dict[Any, Any]:
+def minus(a: dict[K, Coefficient], b: dict[K, Coefficient]) -> dict[K, Coefficient]:
     """The very same enclosure is the same number, so it cancels."""
     same = {key for key, c in a.items() if b.get(key) is c}
     rest = [*a.items(), *((key, -c) for key, c in b.items())]
     return _collected((key, c) for key, c in rest if key not in same)
 
 
-def plus(a: dict[Any, Any], b: dict[Any, Any]) -> dict[Any, Any]:
+def plus(a: dict[K, Coefficient], b: dict[K, Coefficient]) -> dict[K, Coefficient]:
     return _collected([*a.items(), *b.items()])
 
 

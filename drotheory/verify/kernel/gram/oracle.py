@@ -22,7 +22,7 @@ class Row:
     gradient: Vector
 
 
-def _outer(x: Any, side: int) -> Any:
+def _outer(x: object, side: int) -> Any:
     """A rational constant of a class that holds the declared one. None for ∞."""
     return None if x == math.inf else real(rational(x, side)).value
 
@@ -58,12 +58,12 @@ class Oracle(Sealed):
     def _value(self) -> Form:
         return combined((self._unit, self._scene.number()))
 
-    def __call__(self, x: Any) -> Scalar:
+    def __call__(self, x: object) -> Scalar:
         u = terms_of(x, self.domain.d)
         row = self.least if self.least and self._is_least(u) else self._row(u)
         return Scalar(self._scene, row.value)
 
-    def grad(self, x: Any) -> Point:
+    def grad(self, x: object) -> Point:
         return Point(self._scene, self.domain.d, self._row(terms_of(x, self.domain.d)).gradient)
 
     @property

@@ -1,7 +1,6 @@
 """Conditions on a Gram matrix and some numbers, and the certificates that none meet them."""
 
 from dataclasses import dataclass, replace
-from typing import Any
 
 from flint import fmpq
 
@@ -76,7 +75,7 @@ def _vanishing(form: Form) -> tuple[int, Vector] | None:
 class Multipliers:
     """Rationals ≥ 0, one for each condition, which combine them to minus a sum of squares."""
 
-    weights: tuple[Any, ...]
+    weights: tuple[fmpq, ...]
 
     def shows(self, system: System) -> bool:
         is_signed = all(type(y) is fmpq and y >= 0 for y in self.weights)
@@ -94,7 +93,7 @@ class Split:
     """A certificate for each of one set of alternatives."""
 
     position: int
-    parts: tuple["Multipliers | Split", ...]
+    parts: tuple["GramCertificate", ...]
 
     def shows(self, system: System) -> bool:
         if self.position not in range(len(system.alternatives)):
@@ -103,5 +102,9 @@ class Split:
         return len(cases) == len(self.parts) and all(map(is_shown, cases, self.parts))
 
 
-def is_shown(system: System, certificate: object) -> bool:
-    return type(certificate) in (Multipliers, Split) and certificate.shows(system)  # type: ignore[attr-defined]
+GramCertificate = Multipliers | Split
+
+
+def is_shown(system: System, certificate: GramCertificate | None) -> bool:
+    is_known = type(certificate) in (Multipliers, Split)
+    return certificate is not None and is_known and certificate.shows(system)

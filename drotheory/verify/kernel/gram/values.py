@@ -2,19 +2,19 @@
 
 import operator
 from collections.abc import Callable, Hashable, Sequence
-from typing import Any
+from typing import Any, Self, TypeVar
 
 import numpy as np
-from flint import arb
+from flint import arb, fmpq
 
 from drotheory.verify.kernel.forks import Forks
 from drotheory.verify.kernel.gram.linear import (
     ONE,
+    Coefficient,
     Form,
     Vector,
     combined,
     inner,
-    is_rational,
     is_sum_of_squares,
     minus,
     plus,
@@ -24,6 +24,8 @@ from drotheory.verify.kernel.numbers.real import Real, is_infinite, real
 from drotheory.verify.kernel.numbers.run import Unread
 from drotheory.verify.kernel.reader.objects import Sealed
 
+T = TypeVar("T")
+Less = Callable[[object, object], bool]
 MOST_VECTORS = 40
 CONSTANTS = (int, bool, np.bool_, Real)
 NOT_LINEAR = "this is not linear in the values and inner products"
@@ -41,14 +43,14 @@ class Scene:
         self.vectors, self.numbers = 0, 0
         self.conditions: list[Condition] = []
         self.alternatives: list[tuple[Condition, ...]] = []
-        self._made: dict[Any, tuple[Any, ...]] = {}
+        self._made: dict[Hashable, tuple[Vector, Vector, object]] = {}
 
-    def once(self, op: Callable[[Any, Any], Vector], u: Vector, other: Any) -> Vector:
+    def once(self, op: Callable[[Vector, T], Vector], u: Vector, other: T) -> Vector:
         """One object for one computation, since enclosures cannot show that two vectors agree."""
-        key = (op, name_of(u), name_of(other) if type(other) is dict else real(other).key)
+        key = (op, name_of(u), name_of(other) if isinstance(other, dict) else real(other).key)
         if key not in self._made:  # the arguments are kept, since a name may be an identity
             self._made[key] = (op(u, other), u, other)
-        return self._made[key][0]  # type: ignore[no-any-return]
+        return self._made[key][0]
 
     def vector(self) -> Vector:
         if self.vectors == MOST_VECTORS:
@@ -81,25 +83,25 @@ class Scene:
         return top
 
 
-def coefficient(x: Any) -> Any:
+def coefficient(x: object) -> Coefficient:
     if type(x) not in CONSTANTS:
         raise Unread(NOT_LINEAR)
     x = real(x)
     return x.value if x.is_exact else arb(x.value)
 
 
-def form_of(x: Any) -> Form:
+def form_of(x: object) -> Form:
     return x.form if type(x) is Scalar else combined((coefficient(x), {(): ONE}))
 
 
-def gap(small: Any, large: Any) -> Form:
+def gap(small: object, large: object) -> Form:
     """A number with the sign of large − small."""
     if Norm in (type(small), type(large)):
         return minus(square_of(large), square_of(small))
     return minus(form_of(large), form_of(small))
 
 
-def square_of(x: Any) -> Form:
+def square_of(x: object) -> Form:
     """Of a norm or a constant, with the constant's sign."""
     if type(x) is Norm:
         return x.square
@@ -107,16 +109,18 @@ def square_of(x: Any) -> Form:
     return form_of(real(x) * abs(real(x)))
 
 
-def _inverse(x: Any) -> Any:
+def _inverse(x: object) -> object:
     coefficient(x)
     return 1 / real(x)
 
 
-def _ordering(decide: Callable[[Any, Any], bool]) -> Any:
-    def method(a: "Ordered", b: Any) -> Any:
-        def less(x: Any, y: Any) -> bool:
-            if is_infinite(b):
-                return bool(y > 0 if y is b else x < 0)
+def _ordering(
+    decide: Callable[[Less, tuple[object, object]], bool],
+) -> Callable[["Ordered", object], bool]:
+    def method(a: "Ordered", b: object) -> Any:
+        def less(x: object, y: object) -> bool:
+            if isinstance(b, float) and is_infinite(b):
+                return b > 0 if y is b else b < 0
             return a.scene.is_positive(gap(x, y))
 
         return NotImplemented if type(b) is np.ndarray else decide(less, (a, b))
@@ -138,10 +142,10 @@ class Ordered(Sealed):
     def __bool__(self) -> bool:
         return bool(self != 0)
 
-    def __truediv__(self, other: Any) -> Any:
+    def __truediv__(self, other: object) -> Any:
         return operator.mul(self, _inverse(other))
 
-    def __deepcopy__(self, _: Any) -> Any:
+    def __deepcopy__(self, _: object) -> Self:
         return self
 
 
@@ -153,16 +157,16 @@ class Scalar(Ordered):
     def __init__(self, scene: Scene, form: Form) -> None:
         self.scene, self.form = scene, form
 
-    def __add__(self, other: Any) -> "Scalar":
+    def __add__(self, other: object) -> "Scalar":
         return Scalar(self.scene, plus(self.form, form_of(other)))
 
-    def __sub__(self, other: Any) -> "Scalar":
+    def __sub__(self, other: object) -> "Scalar":
         return Scalar(self.scene, minus(self.form, form_of(other)))
 
-    def __rsub__(self, other: Any) -> Any:
+    def __rsub__(self, other: object) -> "Scalar":
         return -self + other
 
-    def __mul__(self, other: Any) -> "Scalar":
+    def __mul__(self, other: object) -> "Scalar":
         return Scalar(self.scene, combined((coefficient(other), self.form)))
 
     __radd__, __rmul__ = __add__, __mul__
@@ -178,7 +182,7 @@ class Scalar(Ordered):
             raise Unread("only the root of a sum of squares is read: square both sides")
         return Norm(self.scene, self.form)
 
-    def __pow__(self, power: Any) -> Any:
+    def __pow__(self, power: object) -> "Norm":
         if type(power) is Real and (2 * power).equals(1):
             return self.root()
         raise Unread(NOT_LINEAR)
@@ -192,7 +196,7 @@ class Norm(Ordered):
     def __init__(self, scene: Scene, square: Form) -> None:
         self.scene, self.square = scene, square
 
-    def __mul__(self, other: Any) -> Any:
+    def __mul__(self, other: object) -> "Norm | Scalar":
         if type(other) is Norm and not minus(self.square, other.square):
             return self**2
         if not (c := coefficient(other)) >= 0:
@@ -201,18 +205,21 @@ class Norm(Ordered):
 
     __rmul__ = __mul__
 
-    def __pow__(self, power: Any) -> Scalar:
+    def __pow__(self, power: object) -> Scalar:
         if not _is_two(power):
             self.refuse()
         return Scalar(self.scene, self.square)
 
 
-def _is_two(x: Any) -> bool:
+def _is_two(x: object) -> bool:
     return type(x) in CONSTANTS and real(x).equals(2)
 
 
 class Dimension(Sealed):
     what = "the dimension"
+
+
+Size = int | Dimension
 
 
 class Products(Sealed):
@@ -241,8 +248,8 @@ class Agreement(Sealed):
         return bool(self._distance <= 0)
 
 
-def _in_place(op: Callable[[Any, Any], Any]) -> Any:
-    def method(x: "Point", other: Any) -> "Point":
+def _in_place(op: Callable[["Point", object], object]) -> Callable[["Point", object], "Point"]:
+    def method(x: "Point", other: object) -> "Point":
         if type(new := op(x, other)) is not Point:
             x.refuse()
         x.terms = new.terms
@@ -257,11 +264,11 @@ class Point(Sealed):
     public = ("dot", "copy", "shape", "size", "T")
     what = "a vector of any dimension"
 
-    def __init__(self, scene: Scene, size: Any, terms: Vector) -> None:
+    def __init__(self, scene: Scene, size: Size, terms: Vector) -> None:
         self.scene, self.size, self.terms = scene, size, terms
 
     @property
-    def shape(self) -> tuple[Any]:
+    def shape(self) -> tuple[Size]:
         return (self.size,)
 
     @property
@@ -271,44 +278,47 @@ class Point(Sealed):
     def like(self, terms: Vector) -> "Point":
         return Point(self.scene, self.size, terms)
 
-    def copy(self, _: Any = None) -> "Point":
+    def copy(self, _: object = None) -> "Point":
         if type(_) not in (dict, type(None)):
             self.refuse()
         return self.like(self.terms)
 
     __copy__ = __deepcopy__ = __pos__ = copy
 
-    def __add__(self, other: Any) -> "Point":
+    def __add__(self, other: object) -> "Point":
         return self.like(self.scene.once(plus, self.terms, self._terms_or_zero(other)))
 
-    def __sub__(self, other: Any) -> "Point":
+    def __sub__(self, other: object) -> "Point":
         return self.like(self.scene.once(minus, self.terms, self._terms_or_zero(other)))
 
-    def __rsub__(self, other: Any) -> Any:
+    def __rsub__(self, other: object) -> "Point":
         return -self + other
 
-    def _terms_or_zero(self, other: Any) -> Vector:
+    def _terms_or_zero(self, other: object) -> Vector:
         is_zero = type(other) in CONSTANTS and real(other).equals(0)
         return {} if is_zero else terms_of(other, self.size)
 
-    def __mul__(self, other: Any) -> Any:
+    def __mul__(self, other: object) -> "Point | Products":
         if type(other) is Point:
             return Products(self @ other)
-        coefficient(other)
-        return self.like(self.scene.once(_scaled, self.terms, other))
+        return self._times(other)
+
+    def _times(self, c: object) -> "Point":
+        coefficient(c)
+        return self.like(self.scene.once(_scaled, self.terms, c))
 
     __radd__, __rmul__ = __add__, __mul__
 
-    def __truediv__(self, other: Any) -> Any:
-        return self * _inverse(other)
+    def __truediv__(self, other: object) -> "Point":
+        return self._times(_inverse(other))
 
-    def __neg__(self) -> Any:
-        return self * -1
+    def __neg__(self) -> "Point":
+        return self._times(-1)
 
-    def __pow__(self, power: Any) -> Any:
+    def __pow__(self, power: object) -> "Point | Products":
         return self * self if _is_two(power) else self.refuse()
 
-    def dot(self, other: Any) -> Scalar:
+    def dot(self, other: object) -> Scalar:
         return Scalar(self.scene, inner(self.terms, terms_of(other, self.size)))
 
     __matmul__ = dot
@@ -330,19 +340,19 @@ for _kind in (Point, Products, Agreement, Dimension):
     _kind.__array__ = Sealed.refuse  # type: ignore[union-attr]
 
 
-def terms_of(x: Any, size: Any) -> Vector:
-    is_vector = type(x) is Point
-    if not (
-        is_vector and (x.size is size or (type(x.size) is int is type(size) and x.size == size))
+def terms_of(x: object, size: Size) -> Vector:
+    if type(x) is Point and (
+        x.size is size or (type(x.size) is int is type(size) and x.size == size)
     ):
-        raise Unread("only vectors that the claim declares, of one dimension, are combined")
-    return x.terms  # type: ignore[no-any-return]
+        return x.terms
+    raise Unread("only vectors that the claim declares, of one dimension, are combined")
 
 
-def _scaled(u: Vector, c: Any) -> Vector:
+def _scaled(u: Vector, c: object) -> Vector:
     return combined((coefficient(c), u))
 
 
 def name_of(u: Vector) -> Hashable:
     """Equal names mean equal vectors."""
-    return frozenset((i, c.p, c.q) for i, c in u.items()) if is_rational(u) else id(u)
+    rational = frozenset((i, c.p, c.q) for i, c in u.items() if type(c) is fmpq)
+    return rational if len(rational) == len(u) else id(u)

@@ -6,16 +6,27 @@ The data names steps and their arguments. Every theorem is made again from them,
 import re
 from collections.abc import Callable, Mapping, Sequence
 from fractions import Fraction
-from typing import Any
+from typing import Any, TypedDict
 
 from drotheory.verify.kernel.formula.statement import SHOWN, Branch, Role, Statement
 from drotheory.verify.kernel.formula.terms import Term, term
 from drotheory.verify.kernel.logic.rules import require
 from drotheory.verify.kernel.logic.theory import Context, Theorem
 from drotheory.verify.language.claim import Claim
+from drotheory.verify.language.notation import Json
 
 #: For each branch, a theorem for each line that is to be shown.
 Derivation = Sequence[Sequence[Theorem]]
+
+Part = Term | Theorem | Context
+
+
+class Written(TypedDict):
+    #: Each is an op or a step's name, and then its arguments, which name only earlier ones.
+    terms: list[list[Json]]
+    steps: list[list[Json]]
+    shown: list[list[Json]]
+
 
 _STEPS = ("suppose", "discharge", "generalise", "by", "conclude")
 _NAME = re.compile(r"([tc#])(\d+)", re.ASCII)
@@ -24,12 +35,12 @@ _NAME = re.compile(r"([tc#])(\d+)", re.ASCII)
 class _Writer:
     """Term 3 is "t3", theorem 3 is "#3", and context 3 is "c3". A word starts with a quote."""
 
-    def __init__(self, evidence: Callable[[Any], Any]) -> None:
-        self._evidence, self._names = evidence, dict[object, str]()
-        self.terms: list[Any] = []
-        self.steps: list[Any] = []
+    def __init__(self, write_certificate: Callable[[object], Json]) -> None:
+        self._certificate, self._names = write_certificate, dict[object, str]()
+        self.terms: list[list[Json]] = []
+        self.steps: list[list[Json]] = []
 
-    def write(self, x: Any) -> Any:
+    def write(self, x: object) -> Json:
         if isinstance(x, Term | Theorem | Context):
             for y in _in_order(x, self._names):
                 self._names[y] = self._new(y)
@@ -40,9 +51,9 @@ class _Writer:
             return {"ratio": str(x)}
         if x is None or isinstance(x, int | str):
             return f"'{x}" if isinstance(x, str) else x
-        return {"evidence": self._evidence(x)}
+        return {"evidence": self._certificate(x)}
 
-    def _new(self, x: Term | Theorem | Context) -> str:
+    def _new(self, x: Part) -> str:
         if isinstance(x, Term):
             self.terms.append([x.op, *map(self.write, (x.data, *x.args))])
             return f"t{len(self.terms) - 1}"
@@ -53,14 +64,14 @@ class _Writer:
         return f"{'#' if isinstance(x, Theorem) else 'c'}{len(self.steps) - 1}"
 
 
-def parts(x: Any) -> Sequence[Any]:
+def parts(x: Part) -> Sequence[Part]:
     """What a term, a theorem or a context is made from."""
     if isinstance(x, Theorem):
         flat = (z for y in x.arguments for z in (y if isinstance(y, tuple) else [y]))
         return [x.context, *(y for y in flat if isinstance(y, Term | Theorem))]
     if isinstance(x, Context):
-        return [x.parent, x.last] if x.parent else []
-    return x.args  # type: ignore[no-any-return]
+        return [x.parent, x.last] if x.parent and x.last else []
+    return x.args
 
 
 def theorems(derivation: Derivation) -> list[Theorem]:
@@ -71,9 +82,9 @@ def theorems(derivation: Derivation) -> list[Theorem]:
     return [x for x in found if isinstance(x, Theorem)]
 
 
-def _in_order(x: Any, done: Mapping[object, str]) -> list[Any]:
+def _in_order(x: Part, done: Mapping[object, str]) -> list[Part]:
     """Each part before its whole. A proof may be deeper than Python's stack."""
-    found, waiting = dict[Any, None](), [x]
+    found, waiting = dict[Part, None](), [x]
     while waiting:
         if new := [y for y in parts(waiting[-1]) if y not in done and y not in found]:
             waiting += reversed(new)
@@ -82,16 +93,16 @@ def _in_order(x: Any, done: Mapping[object, str]) -> list[Any]:
     return list(found)
 
 
-def written(derivation: Derivation, evidence: Callable[[Any], Any]) -> dict[str, Any]:
-    writer = _Writer(evidence)
+def written(derivation: Derivation, write_certificate: Callable[[object], Json]) -> Written:
+    writer = _Writer(write_certificate)
     shown = [list(map(writer.write, last)) for last in derivation]
     return {"terms": writer.terms, "steps": writer.steps, "shown": shown}
 
 
 def replayed(
     statement: Statement,
-    data: Mapping[str, Any],
-    evidence: Callable[[Any], Any],
+    data: Written,
+    read_certificate: Callable[[Json], object],
     is_proved: Callable[[Claim], bool],
     spend: Callable[[float], None],
 ) -> Derivation:
@@ -103,25 +114,25 @@ def replayed(
         if isinstance(x, list):
             return tuple(map(read, x))
         if isinstance(x, dict):
-            return _ratio(x["ratio"]) if "ratio" in x else evidence(x["evidence"])
+            return _ratio(x["ratio"]) if "ratio" in x else read_certificate(x["evidence"])
         if isinstance(x, str) and (name := _NAME.fullmatch(x)):
             return (terms if name[1] == "t" else steps)[int(name[2])]
         require(x is None or isinstance(x, int) or x[0] == "'")
         return x[1:] if isinstance(x, str) else x
 
     for op, label, *arguments in data["terms"]:
-        terms.append(term(op, *map(read, arguments), data=read(label)))
+        terms.append(term(str(op), *map(read, arguments), data=read(label)))
     for how, *given in data["steps"]:
         if how == "empty":
             steps.append(Context.empty(spend))
         else:
             context, *arguments = map(read, given)
             require(type(context) is Context and how in (*_STEPS, "knowing"))
-            steps.append(getattr(context, how)(*arguments))
-    derivation = read(list(data["shown"]))
+            steps.append(getattr(context, str(how))(*arguments))
+    derivation: Derivation = read(list(data["shown"]))
     for branch, shown in zip(statement.branches, derivation, strict=True):
         _check(branch, shown, is_proved)
-    return derivation  # type: ignore[no-any-return]
+    return derivation
 
 
 def _ratio(text: str) -> Fraction:

@@ -189,7 +189,7 @@ def log(nf: "Normaliser", p: Poly) -> Poly:
 
 def _log_of(nf: "Normaliser", f: Poly) -> Poly:
     x = P.to_term(f)
-    if x.op == "exp" or (x.op == "number" and x.data == 1):
+    if x.op == "exp" or (x.op == "number" and x.value == 1):
         return nf.poly(x.args[0]) if x.op == "exp" else {}
     return P.atom(build.log(x))
 

@@ -16,7 +16,7 @@ from drotheory.verify.kernel.logic import polynomials as P
 from drotheory.verify.kernel.logic import ranges
 from drotheory.verify.kernel.logic.known import comparison
 from drotheory.verify.kernel.logic.normal import Normaliser
-from drotheory.verify.kernel.numbers.expression import ONE, Expression
+from drotheory.verify.kernel.numbers.expression import ONE
 from drotheory.verify.kernel.numbers.facts import (
     ANY,
     MOST_SYMBOLS,
@@ -30,9 +30,11 @@ from drotheory.verify.kernel.numbers.facts import (
     Clause,
     Fact,
     Polynomial,
+    Quotient,
     Signs,
     sign_of,
 )
+from drotheory.verify.kernel.numbers.path import Definition
 from drotheory.verify.kernel.numbers.precision import precision
 from drotheory.verify.kernel.obligation import Obligation
 from drotheory.verify.language.errors import Unprovable
@@ -64,7 +66,7 @@ class Lowering:
         self._symbols: dict[tuple[Term, P.Exponent], Polynomial] = {}
         self.defining: list[Clause] = []
         self.squares: dict[int, Polynomial] = {}
-        self.definitions: dict[int, tuple[str, Expression]] = {}
+        self.definitions: dict[int, Definition] = {}
 
     def clauses(self, t: Term) -> list[Clause]:
         if said := comparison(t):
@@ -99,7 +101,7 @@ class Lowering:
             raise Unprovable(f"a step has more than {MOST_SYMBOLS} unknowns")
         if x:
             common = x[0].gcd(x[1]) * x[1].leading_coefficient()
-            self.definitions[i] = name, Expression(x[0] / common, x[1] / common, None)  # type: ignore[arg-type]
+            self.definitions[i] = name, Quotient(x[0] / common, x[1] / common)
         self._symbols[a, e] = RING.gen(i)
         return RING.gen(i)
 

@@ -7,7 +7,7 @@ A `Normaliser` only dispatches and remembers: the reasons are in the modules tha
 from collections.abc import Callable, Hashable
 from fractions import Fraction
 from functools import reduce, wraps
-from typing import Any, TypeVar, cast
+from typing import TypeVar, cast
 
 from drotheory.verify.kernel.formula import build
 from drotheory.verify.kernel.formula.terms import NUMBER, RANGE, TRUTH, Term, term
@@ -18,16 +18,16 @@ from drotheory.verify.kernel.logic.polynomials import Exponent, Monomial, Poly
 from drotheory.verify.kernel.numbers.facts import ANY, POSITIVE, Signs
 from drotheory.verify.language.errors import Unprovable
 
-F = TypeVar("F", bound=Callable[..., Any])
+F = TypeVar("F", bound=Callable[..., object])
 _NONE = object()
 
 
-def _remembered(meanwhile: Any = _NONE) -> Callable[[F], F]:
+def _remembered(meanwhile: object = _NONE) -> Callable[[F], F]:
     """`meanwhile` is the answer, which must claim nothing, to a question that leads to itself."""
 
     def decorate(method: F) -> F:
         @wraps(method)
-        def ask(self: "Normaliser", *arguments: Any) -> Any:
+        def ask(self: "Normaliser", *arguments: object) -> object:
             key = (method, *(frozenset(x.items()) if type(x) is dict else x for x in arguments))
             if (found := self._memo.get(key, _NONE)) is not _NONE:
                 return found
@@ -53,7 +53,7 @@ class Normaliser:
 
     def __init__(self, spend: Callable[[float], None], known: Known | None = None) -> None:
         self.spend, self.known = spend, known or Known()
-        self._memo: dict[Hashable, Any] = {}
+        self._memo: dict[Hashable, object] = {}
         self._open: set[Hashable] = set()
 
     def knowing(self, truth: Term) -> "Normaliser":
@@ -168,7 +168,7 @@ def _larger(nf: Normaliser, t: Term) -> Poly:
 
 
 def _function(nf: Normaliser, t: Term) -> Poly:
-    if written := functions.hyperbolic(t.data, t.args[0]):
+    if written := functions.hyperbolic(t.name, t.args[0]):
         return nf.poly(written)
     return P.atom(term("function", nf.value(t.args[0]), data=t.data))
 
@@ -178,7 +178,7 @@ def _least(nf: Normaliser, t: Term) -> Poly:
 
 
 _NUMBERS: dict[str, Callable[[Normaliser, Term], Poly]] = {
-    "number": lambda _, t: P.constant(t.data),
+    "number": lambda _, t: P.constant(t.value),
     "add": lambda nf, t: P.total(map(nf.poly, t.args)),
     "mul": lambda nf, t: functions.cancelled(nf, nf.times(*map(nf.poly, t.args))),
     "power": lambda nf, t: functions.power(nf, *map(nf.poly, t.args)),

@@ -88,8 +88,9 @@ def linear_in(p: Poly, a: Term) -> tuple[Poly, Poly] | None:
 def _shape(t: Term) -> tuple[int, tuple[int, ...]]:
     if (found := _orders.get(t)) is None:
         parts = [_shape(x) for x in t.args]
-        is_local = t.op == "point" and type(t.data) is int
-        levels = (t.data,) if is_local else tuple(i for _, some in parts for i in some)[:12]
+        levels = tuple(i for _, some in parts for i in some)[:12]
+        if t.op == "point" and type(t.data) is int:  # a local one
+            levels = (t.data,)
         label = hash((len(t.op), *map(ord, t.op), *(shape for shape, _ in parts)))
         found = _orders[t] = (label if levels else t.digest), levels
     return found

@@ -70,9 +70,9 @@ def listed(nf: "Normaliser", over: Term) -> list[tuple[Term, Term]] | None:
     if over.op == "sign":
         return [(build.number(x), build.number(Fraction(1, 2))) for x in (-1, 1)]
     size = over.args[over.op == "iid"] if over.op in ("below", "weighted", "iid") else None
-    if size is None or size.op != "number" or size.data not in range(MOST_LISTED + 1):
+    if size is None or size.op != "number" or size.value not in range(MOST_LISTED + 1):
         return None
-    n = int(size.data)
+    n = int(size.value)
     if over.op == "below":
         return [(build.number(i), build.number(Fraction(1, n))) for i in range(n)]
     if over.op == "weighted":
@@ -119,8 +119,8 @@ def conditions(nf: "Normaliser", over: Term, x: Term) -> Term | None:
         return build.both(build.le(0, x), build.lt(x, over.args[0]))
     lo, hi = over.args
     return build.both(
-        build.le(lo, x) if lo.op != "infinity" else build.le(lo.data, 0),
-        build.le(x, hi) if hi.op != "infinity" else build.le(0, hi.data),
+        build.le(lo, x) if lo.op != "infinity" else build.le(lo.side, 0),
+        build.le(x, hi) if hi.op != "infinity" else build.le(0, hi.side),
     )
 
 
@@ -155,4 +155,4 @@ def is_whole(nf: "Normaliser", a: Term) -> bool:
         return over.op in ("below", "weighted", "integers", "sign")
     while a.op == "entry":
         a = a.args[0]
-    return bool(a.op == "variable" and a.data[2]) or (a.op == "function" and a.data == "floor")
+    return bool(a.op == "variable" and a.is_whole) or (a.op == "function" and a.data == "floor")

@@ -5,8 +5,7 @@ it was made, so that `replay` can make it again from that record alone.
 """
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
-from typing import Any
+from dataclasses import dataclass, replace
 
 from drotheory.verify.kernel.formula import build
 from drotheory.verify.kernel.formula.terms import TRUTH, Term, bind, term
@@ -23,7 +22,23 @@ class Theorem:
     #: The method of `Context` that made it, and its arguments.
     context: "Context"
     how: str
-    arguments: tuple[Any, ...]
+    arguments: tuple["Argument", ...]
+    #: Of a `conclude` that normal forms did not settle. It is among the arguments too.
+    certificate: Certificate | None = None
+
+    @property
+    def rule(self) -> str | None:
+        """The name of the rule that made it, if one did."""
+        return str(self.arguments[0]) if self.how == "by" else None
+
+    @property
+    def premises(self) -> list["Theorem"]:
+        flat = (y for x in self.arguments for y in (x if isinstance(x, tuple) else [x]))
+        return [x for x in flat if isinstance(x, Theorem)]
+
+
+#: A rule's name, a term, a premise or several, or the certificate of a `conclude`.
+Argument = str | Term | Theorem | tuple[Theorem, ...] | Certificate | None
 
 
 class Context:
@@ -53,7 +68,9 @@ class Context:
                 require(type(x.data) is str and x.data[0].isalpha())
                 require(self.nf.is_inhabited(x.args[0]))
 
-    def _made(self, truth: Term, premises: Sequence[Theorem], how: str, *arguments: Any) -> Theorem:
+    def _made(
+        self, truth: Term, premises: Sequence[Theorem], how: str, *arguments: Argument
+    ) -> Theorem:
         require(truth.sort == TRUTH)
         self._admit(truth, *(x.truth for x in premises))
         suppositions = self.suppositions.union(*(x.suppositions for x in premises))
@@ -73,11 +90,12 @@ class Context:
         require(not any(x in t.points for t in theorem.suppositions))
         return self._made(bind("all", x, theorem.truth), [theorem], "generalise", theorem, x)
 
-    def by(self, name: str, *arguments: Any) -> Theorem:
+    def by(self, name: str, *arguments: Theorem | Term) -> Theorem:
         """A rule, from its premises and then its terms."""
         rule = RULES[name]
-        premises, terms = arguments[: rule.premises], arguments[rule.premises :]
-        require(all(type(x) is Theorem for x in premises))
+        premises = [x for x in arguments[: rule.premises] if type(x) is Theorem]
+        terms = [x for x in arguments[rule.premises :] if type(x) is Term]
+        require(len(premises) + len(terms) == len(arguments))
         self._admit(*terms)
         truth = rule.apply(self.nf, *(x.truth for x in premises), *terms)
         return self._made(truth, premises, "by", name, *arguments)
@@ -111,11 +129,11 @@ class Context:
         return lowering.obligation(self.nf, [x.truth for x in facts], truth)
 
     def conclude(
-        self, truth: Term, facts: Sequence[Theorem], evidence: Certificate | None = None
+        self, truth: Term, facts: Sequence[Theorem], certificate: Certificate | None = None
     ) -> Theorem:
-        found = self._made(truth, facts, "conclude", truth, tuple(facts), evidence)
-        if evidence is None:
+        found = self._made(truth, facts, "conclude", truth, tuple(facts), certificate)
+        if certificate is None:
             require(self.is_plain(truth, facts))
         else:
-            require(is_shown(self.obligation(truth, facts), evidence, self.nf.spend))
-        return found
+            require(is_shown(self.obligation(truth, facts), certificate, self.nf.spend))
+        return replace(found, certificate=certificate)

@@ -3,7 +3,6 @@
 import math
 import operator
 from fractions import Fraction
-from typing import Any
 
 from drotheory.verify.kernel.numbers.expression import ONE, Expression, expression
 from drotheory.verify.kernel.numbers.facts import (
@@ -12,6 +11,8 @@ from drotheory.verify.kernel.numbers.facts import (
     RING,
     ZERO,
     Polynomial,
+    Quotient,
+    Rational,
     symbols_of,
 )
 from drotheory.verify.kernel.numbers.path import Path
@@ -33,9 +34,11 @@ class Point:
     Raises Undefined where a value or, in motion, a derivative does not exist.
     """
 
-    def __init__(self, path: Path, moved: int = -1, to: Any = None, speed: int = 0) -> None:
+    def __init__(
+        self, path: Path, moved: int = -1, to: Expression | None = None, speed: int = 0
+    ) -> None:
         self._path, self._zero = path, expression(0, path)
-        self._known: dict[int, Dual] = {moved: (to, self._zero + speed)}
+        self._known: dict[int, Dual] = {} if to is None else {moved: (to, self._zero + speed)}
 
     def ratio(self, above: Polynomial, below: Polynomial) -> Dual:
         (a, da), (b, db) = self._of(above), self._of(below)
@@ -55,18 +58,18 @@ class Point:
         moving = [(i, speed) for i, (_, speed) in used.items() if not speed.above.is_zero()]
         return value(f), sum((value(f.derivative(i)) * speed for i, speed in moving), self._zero)
 
-    def _constant(self, c: Any) -> Expression:
+    def _constant(self, c: Rational) -> Expression:
         return Expression(RING.constant(c), ONE, self._path)
 
     def of_symbol(self, i: int) -> Dual:
         if i not in self._known:
             name, x = self._path.definitions.get(i, ("", None))
             y, speed = Expression(RING.gen(i), ONE, self._path), self._zero
-            if is_function(name):
+            if isinstance(x, Quotient):
                 u, du = self.ratio(x.above, x.below)
-                y = y if (u.above, u.below) == (x.above, x.below) else self._applied(name, u)
+                y = y if (u.above, u.below) == x else self._applied(name, u)
                 speed = du if du.above.is_zero() else du * _derivative(name, u, y)
-            elif name == "enclosure" and x.origin:
+            elif isinstance(x, Real) and x.origin:
                 y, enclosed = self._written_out(x, MOST_DEPTH), y
                 self._path.learn((y - enclosed).has(ZERO))
             self._known[i] = y, speed
@@ -76,7 +79,7 @@ class Point:
         """So that 1/e is known to be the inverse of exp(1)."""
         if not (x.origin and depth):
             return expression(x, self._path)
-        how, *operands = x.origin
+        how, operands = x.origin
         parts = [self._written_out(part, depth - 1) for part in operands]
         return self._applied(how, *parts) if isinstance(how, str) else how(*parts)
 
@@ -96,7 +99,7 @@ class Point:
                     base = self._inner(powers.index(1), "log") if any(powers) else self._e()
                     if base is not None:
                         y, u = y * base ** int(c), u - Expression(RING.term(c, powers), ONE, u.path)
-        return y if u.above.is_zero() else y * self._named("exp", u)  # type: ignore[no-any-return]
+        return y if u.above.is_zero() else y * self._named("exp", u)
 
     def _e(self) -> Expression:
         return self._named("exp", self._zero + 1)
@@ -110,18 +113,18 @@ class Point:
                     y, u = y + int(n) * inner, u / Expression(RING.gen(i), ONE, u.path) ** int(n)
         c = u.above.leading_coefficient()
         if not (u.is_constant and c > 0 and max(c.p, c.q) < MOST_FACTORED):
-            return y + self._named("log", u)  # type: ignore[no-any-return]
+            return y + self._named("log", u)
         primes = [*c.p.factor(), *((p, -n) for p, n in c.q.factor())]
         return sum((n * self._named("log", self._constant(p)) for p, n in primes), y)
 
     def _inner(self, i: int, function: str) -> Expression | None:
         name, x = self._path.definitions.get(i, ("", None))
-        return Expression(x.above, x.below, self._path) if name == function else None
+        return Expression(*x, self._path) if name == function and isinstance(x, Quotient) else None
 
     def _named(self, name: str, u: Expression) -> Expression:
         """A symbol that keeps its definition, even if it is a constant."""
         for i, (other, x) in self._path.definitions.items():
-            if other == name and (x.above, x.below) == (u.above, u.below):
+            if other == name and x == (u.above, u.below):
                 return Expression(RING.gen(i), ONE, self._path)
         if not u.is_constant:
             return expression(getattr(u, name)(), self._path)
@@ -130,7 +133,7 @@ class Point:
         return u.define(name, lambda y: [(y - lo).has(NONNEGATIVE), (y - hi).has(NONPOSITIVE)])
 
 
-def _derivative(name: str, u: Expression, y: Expression) -> Any:
+def _derivative(name: str, u: Expression, y: Expression) -> Expression:
     if name in ("exp", "log"):
         return y if name == "exp" else 1 / u
     return y / (u * (1 if name == "abs" else int(name.removeprefix("root "))))

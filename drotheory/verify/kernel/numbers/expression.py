@@ -2,7 +2,7 @@
 
 import math
 import numbers
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from fractions import Fraction
 from typing import Any, NoReturn
 
@@ -18,8 +18,10 @@ from drotheory.verify.kernel.numbers.facts import (
     RING,
     TRUE,
     ZERO,
+    Clause,
     Fact,
     Polynomial,
+    Quotient,
     Signs,
     flipped,
 )
@@ -32,14 +34,16 @@ MOST_ROOT, MOST_POWER = 12, 200
 MOST_PRODUCT = 200_000
 ONE = RING.constant(1)
 
-Binary = Callable[[Any, Any], Any]
+Operator = Callable[["Expression", object], "Expression"]
 
 
-def expression(x: Any, path: Path) -> "Expression":
+def expression(x: object, path: Path) -> "Expression":
     if isinstance(x, Expression):
         return x
     x = real(x)
-    return Expression(RING.constant(x.value), ONE, path) if x.is_exact else _enclosed(x, path)
+    if isinstance(x.value, fmpq):
+        return Expression(RING.constant(x.value), ONE, path)
+    return _enclosed(x, path)
 
 
 def symbol(path: Path) -> "Expression":
@@ -48,9 +52,9 @@ def symbol(path: Path) -> "Expression":
 
 def _enclosed(x: Real, path: Path) -> "Expression":
     """A constant that is known only to lie in a ball."""
-    if not 2.0**-1000 < x.value.abs_upper() < 2.0**1000:
+    if not 2.0**-1000 < x.ball.abs_upper() < 2.0**1000:
         raise Unprovable("this constant is too large or too small for a proof: scale it")
-    ends = x.value.lower().fmpq(), x.value.upper().fmpq()
+    ends = x.ball.lower().fmpq(), x.ball.upper().fmpq()
     if x.key not in path.defined:
         path.defined[x.key] = y = symbol(path)
         path.definitions[path.symbols - 1] = ("enclosure", x)
@@ -135,24 +139,26 @@ def _with_square(y: "Expression", square: "Expression") -> "Expression":
     return y
 
 
-def _arithmetic(combine: Binary) -> tuple[Binary, Binary]:
+def _arithmetic(
+    combine: Callable[["Expression", "Expression"], "Expression"],
+) -> tuple[Operator, Operator]:
     """The forward and the reflected method of one operator."""
 
-    def forward(a: "Expression", b: Any) -> Any:
+    def forward(a: "Expression", b: object) -> Any:
         return combine(a, expression(b, a.path)) if _is_number(b) else NotImplemented
 
-    def reflected(a: "Expression", b: Any) -> Any:
+    def reflected(a: "Expression", b: object) -> Any:
         return combine(expression(b, a.path), a) if _is_number(b) else NotImplemented
 
     return forward, reflected
 
 
-def _is_number(x: Any) -> bool:
+def _is_number(x: object) -> bool:
     return isinstance(x, numbers.Real | np.bool_)
 
 
-def _comparison(signs: Signs) -> Binary:
-    def method(a: "Expression", b: Any) -> Any:
+def _comparison(signs: Signs) -> Callable[["Expression", object], bool]:
+    def method(a: "Expression", b: object) -> Any:
         if not _is_number(b):
             return NotImplemented
         if isinstance(b, float) and math.isinf(b):
@@ -198,12 +204,14 @@ class Expression:
     def has(self, signs: Signs) -> Fact:
         return self.path.simplified(self.above, self.signs_above(signs))
 
-    def define(self, name: str, facts: Callable[["Expression"], list[Any]]) -> "Expression":
+    def define(
+        self, name: str, facts: Callable[["Expression"], Sequence[Fact | Clause]]
+    ) -> "Expression":
         """A function of this number, as a symbol that meets some facts, or one fact of a tuple."""
         key = (name, str(self.above), str(self.below))
         if key not in self.path.defined:
             self.path.defined[key] = y = symbol(self.path)
-            self.path.definitions[self.path.symbols - 1] = (name, self)
+            self.path.definitions[self.path.symbols - 1] = (name, Quotient(self.above, self.below))
             for fact in facts(y):
                 self.path.learn(*(fact if isinstance(fact, tuple) else [fact]))
         return self.path.defined[key]  # type: ignore[no-any-return]
@@ -270,7 +278,7 @@ class Expression:
         # A set or a dict would take unequal hashes for unequal numbers.
         raise Unprovable("a symbol cannot be a key of a dict or a set: use a list")
 
-    def __deepcopy__(self, _: Any) -> "Expression":
+    def __deepcopy__(self, _: object) -> "Expression":
         return self
 
     def __str__(self) -> str:
@@ -282,13 +290,13 @@ class Expression:
     def sqrt(self) -> "Expression":
         return _root(self, 2)
 
-    def exp(self) -> Any:
+    def exp(self) -> "Expression | Real":
         if self.is_constant:
             return real(self.fraction()).exp()
         self.path.is_exact = False
         return self.define("exp", lambda y: _on_the_exponential(self, y))
 
-    def log(self) -> Any:
+    def log(self) -> "Expression | Real":
         if self <= 0:
             raise Undefined("the logarithm of a number that is not positive")
         if self.is_constant:
@@ -296,26 +304,26 @@ class Expression:
         self.path.is_exact = False
         return self.define("log", lambda y: _on_the_exponential(y, self))
 
-    def expm1(self) -> Any:
+    def expm1(self) -> "Expression | Real":
         return self.exp() - 1
 
-    def cosh(self) -> Any:
+    def cosh(self) -> "Expression | Real":
         return (self.exp() + 1 / self.exp()) / 2
 
-    def sinh(self) -> Any:
+    def sinh(self) -> "Expression | Real":
         return (self.exp() - 1 / self.exp()) / 2
 
-    def tanh(self) -> Any:
+    def tanh(self) -> "Expression | Real":
         return self.sinh() / self.cosh()
 
-    def log1p(self) -> Any:
+    def log1p(self) -> "Expression | Real":
         return (self + 1).log()
 
-    def log_to(self, base: Any) -> Any:
+    def log_to(self, base: object) -> "Expression | Real":
         return self.log() / expression(base, self.path).log()
 
 
-def _on_the_exponential(x: Expression, y: Expression) -> list[Any]:
+def _on_the_exponential(x: Expression, y: Expression) -> list[Fact]:
     """All that a proof knows of y = exp(x): it lies above its tangent at 0, as does 1/y."""
     return [
         y.has(POSITIVE),

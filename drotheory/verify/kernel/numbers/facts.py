@@ -2,20 +2,28 @@
 
 from collections.abc import Callable, Set
 from dataclasses import dataclass, field
+from fractions import Fraction
 from functools import cached_property
-from typing import Any, TypeAlias
+from typing import NamedTuple, TypeAlias
 
-from flint import fmpq_mpoly, fmpq_mpoly_ctx
+from flint import fmpq, fmpq_mpoly, fmpq_mpoly_ctx, fmpz
 
 MOST_SYMBOLS = 48
 RING = fmpq_mpoly_ctx.get(("x", MOST_SYMBOLS), "degrevlex")
 
 Polynomial: TypeAlias = fmpq_mpoly
+#: What FLINT takes for a coefficient.
+Rational: TypeAlias = fmpq | fmpz | int
 Signs: TypeAlias = frozenset[int]
 
 NEGATIVE, ZERO, POSITIVE = frozenset({-1}), frozenset({0}), frozenset({1})
 NONNEGATIVE, NONPOSITIVE = POSITIVE | ZERO, NEGATIVE | ZERO
 ANY = NEGATIVE | NONNEGATIVE
+
+
+class Quotient(NamedTuple):
+    above: Polynomial
+    below: Polynomial
 
 
 def symbols_of(f: Polynomial) -> frozenset[int]:
@@ -26,7 +34,7 @@ def flipped(signs: Signs) -> Signs:
     return frozenset(-sign for sign in signs)
 
 
-def sign_of(x: Any) -> int:
+def sign_of(x: Rational | Fraction) -> int:
     return int(x > 0) - int(x < 0)
 
 
@@ -66,7 +74,7 @@ class Fact:
 
     @property
     def is_linear(self) -> bool:
-        return bool(self.polynomial.total_degree() <= 1)
+        return self.polynomial.total_degree() <= 1
 
 
 TRUE = Fact.of(RING.constant(1), POSITIVE)

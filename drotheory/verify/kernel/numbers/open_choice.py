@@ -9,7 +9,7 @@ import itertools
 from collections.abc import Iterable, Iterator
 from typing import Any, NamedTuple
 
-from flint import arb
+from flint import arb, arf, fmpq, fmpz
 
 #: Past these, a product forgets its polynomial and keeps its ball.
 MOST_TERMS, MOST_DEGREE = 5000, 4
@@ -24,7 +24,9 @@ class Entry(NamedTuple):
     column: int
 
 
-Term = tuple[tuple[Entry, ...], Any]
+Term = tuple[tuple[Entry, ...], arb]
+#: What Arb's arithmetic takes.
+Operand = arb | arf | fmpq | fmpz | int | float
 
 
 def new_choice(size: int) -> list[list[Entry]]:
@@ -32,9 +34,9 @@ def new_choice(size: int) -> list[list[Entry]]:
     return [[Entry(choice, size, i, j) for j in range(size)] for i in range(size)]
 
 
-def polynomial(terms: Iterable[Term]) -> Any:
+def polynomial(terms: Iterable[Term]) -> arb:
     """The sum of the terms: a plain ball, if the choice has cancelled."""
-    summed: dict[tuple[Entry, ...], Any] = {}
+    summed: dict[tuple[Entry, ...], arb] = {}
     for factors, c in terms:
         summed[factors] = summed.get(factors, 0) + c
     constant = arb(summed.pop((), 0))
@@ -48,11 +50,11 @@ def polynomial(terms: Iterable[Term]) -> Any:
     return x
 
 
-def _terms(x: Any) -> list[Term]:
+def _terms(x: Operand) -> list[Term]:
     return x.terms if type(x) is Open else [((), arb(x))]
 
 
-def _reduced(factors: tuple[Entry, ...], c: Any) -> Iterator[Term]:
+def _reduced(factors: tuple[Entry, ...], c: arb) -> Iterator[Term]:
     """The same term, with no two factors from the last column of one G, nor from its last row."""
     for (i, a), (j, b) in itertools.combinations(enumerate(factors), 2):
         for along, across in (("column", "row"), ("row", "column")):
@@ -71,10 +73,10 @@ class Open(arb):
 
     terms: list[Term]
 
-    def __add__(self, other: Any) -> Any:
+    def __add__(self, other: Operand) -> Any:
         return polynomial([*self.terms, *_terms(other)])
 
-    def __mul__(self, other: Any) -> Any:
+    def __mul__(self, other: Operand) -> Any:
         pairs = len(self.terms) * len(_terms(other))
         degree = sum(max(len(factors) for factors, _ in _terms(x)) for x in (self, other))
         if pairs > MOST_TERMS or degree > MOST_DEGREE:
@@ -84,14 +86,14 @@ class Open(arb):
 
     __radd__, __rmul__ = __add__, __mul__
 
-    def __sub__(self, other: Any) -> Any:
+    def __sub__(self, other: Operand) -> Any:
         return self + other * -1
 
-    def __rsub__(self, other: Any) -> Any:
+    def __rsub__(self, other: Operand) -> Any:
         return self * -1 + other
 
-    def __truediv__(self, other: Any) -> Any:
+    def __truediv__(self, other: Operand) -> Any:
         return self * (1 / arb(other))
 
-    def __pow__(self, n: Any, _: Any = None) -> Any:
+    def __pow__(self, n: Operand, _: object = None) -> Any:
         return self * self if type(n) is int and n == 2 else arb(self) ** n

@@ -13,17 +13,21 @@ from drotheory.verify.kernel.numbers.facts import (
     Clause,
     Fact,
     Polynomial,
+    Quotient,
     Signs,
     flipped,
     sign_of,
     symbols_of,
 )
+from drotheory.verify.kernel.numbers.real import Real
 from drotheory.verify.language.errors import Unprovable
 
 #: Ends a loop whose test never settles, such as the floor of an unbounded number.
 MOST_FORKS = 400
 ENDLESS = "the tests here have no end: give the variables finite ranges"
 MOST_FACTORED = 200
+#: A symbol is "exp", "log", "abs" or "root n" of a quotient, or the "enclosure" of a constant.
+Definition = tuple[str, Quotient | Real]
 
 
 class Guide(Protocol):
@@ -45,8 +49,8 @@ class Path:
         self.has_ended = False
         #: One symbol for each root, logarithm and the like, by its argument.
         self.defined: dict[Hashable, Any] = {}
-        #: What each such symbol is: the function's name, and its argument.
-        self.definitions: dict[int, tuple[str, Any]] = {}
+        #: What each such symbol is.
+        self.definitions: dict[int, Definition] = {}
         #: The square of each symbol that is a square root or an absolute value.
         self.squares: dict[int, Polynomial] = {}
         self._signs: dict[str, Signs] = {}

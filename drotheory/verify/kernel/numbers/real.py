@@ -5,7 +5,7 @@ import numbers
 import operator
 from collections.abc import Callable, Hashable
 from fractions import Fraction
-from typing import Any, NoReturn
+from typing import Any, NamedTuple, NoReturn
 
 import numpy as np
 from flint import arb, fmpq
@@ -19,10 +19,20 @@ MOST_ROOT = 64
 #: Past this many bits before or after its point, an enclosure's ends are not written out.
 MOST_EXPONENT = 10**6
 
+#: One of `operator`'s, which takes numbers of any one kind.
 Binary = Callable[[Any, Any], Any]
+Combine = Callable[["Real", "Real"], "Real"]
+#: With an infinity for its other operand, it gives a float.
+Operator = Callable[["Real", object], Any]
 
 
-def real(x: Any) -> "Real":
+class Origin(NamedTuple):
+    #: An operator, "exp" or "log".
+    how: Binary | str
+    operands: tuple["Real", ...]
+
+
+def real(x: object) -> "Real":
     """`x` as a Real. A float is refused: nothing says how much rounding went into it."""
     if type(x) is Real:
         return x
@@ -42,12 +52,12 @@ def constant(name: str) -> "Real":
     return _shared(name, getattr(arb, name))
 
 
-def enclosure(name: str, function: Callable[..., Any], *xs: "Real") -> "Real":
+def enclosure(name: str, function: Callable[..., arb], *xs: "Real") -> "Real":
     """The value of a function that takes and gives Arb's balls."""
     return _shared((name, *(x.key for x in xs)), lambda: function(*(arb(x.value) for x in xs)))
 
 
-def _shared(key: Hashable, compute: Callable[[], Any], *origin: Any) -> "Real":
+def _shared(key: Hashable, compute: Callable[[], arb], origin: Origin | None = None) -> "Real":
     known: dict[Hashable, Real] = current.get().expressions
     if key not in known:
         value = compute()
@@ -57,11 +67,15 @@ def _shared(key: Hashable, compute: Callable[[], Any], *origin: Any) -> "Real":
     return known[key]
 
 
-def is_infinite(x: Any) -> bool:
+def is_whole(x: "Real") -> bool:
+    return isinstance(x.value, fmpq) and x.value.q == 1
+
+
+def is_infinite(x: object) -> bool:
     return type(x) is float and math.isinf(x)
 
 
-def with_infinity(op: Binary, a: Any, b: Any) -> Any:
+def with_infinity(op: Binary, a: Any, b: Any) -> "Real | float":
     """Arithmetic on the extended line, where only the sign of a finite number matters."""
     if op not in (operator.add, operator.sub, operator.mul, operator.truediv):
         raise Unread("infinity is only added, multiplied, divided and compared")
@@ -72,10 +86,10 @@ def with_infinity(op: Binary, a: Any, b: Any) -> Any:
     return value or real(0)
 
 
-def _arithmetic(combine: Binary, op: Binary) -> tuple[Binary, Binary]:
+def _arithmetic(combine: Combine, op: Binary) -> tuple[Operator, Operator]:
     """The forward and the reflected method of one operator."""
 
-    def apply(a: Any, b: Any) -> Any:
+    def apply(a: object, b: object) -> Any:
         if type(a) is Real is type(b):
             return combine(a, b)
         if not (isinstance(a, _OPERANDS) and isinstance(b, _OPERANDS)):
@@ -92,7 +106,7 @@ def _field(op: Binary, a: "Real", b: "Real") -> "Real":
         value = op(a.value, b.value)
         if value.height_bits() <= MOST_BITS:
             return Real(value)
-    x = _shared((op, a.key, b.key), lambda: op(_ball(a), _ball(b)), op, a, b)
+    x = _shared((op, a.key, b.key), lambda: op(a.ball, b.ball), Origin(op, (a, b)))
     if x.sign() is None and op is not operator.sub:
         x.has_no_minus |= (op is operator.mul and a is b) or (a.is_nonnegative and b.is_nonnegative)
     return x
@@ -102,11 +116,6 @@ def nonnegative(x: "Real") -> "Real":
     """Notes that x is known to be ≥ 0, so that it has a root even if its enclosure holds 0."""
     x.has_no_minus = True
     return x
-
-
-def _ball(x: "Real") -> Any:
-    """A ball is not copied, since it may carry an open choice."""
-    return arb(x.value) if x.is_exact else x.value
 
 
 def _add(a: "Real", b: "Real") -> "Real":
@@ -132,7 +141,7 @@ def _divide(a: "Real", b: "Real") -> "Real":
 
 
 def _power(base: "Real", exponent: "Real") -> Any:
-    if exponent.is_exact and exponent.value.q == 1:
+    if isinstance(exponent.value, fmpq) and exponent.value.q == 1:
         return _whole_power(base, int(exponent.value.p))
     if base.sign() == -1:
         if not exponent.is_exact:
@@ -140,11 +149,12 @@ def _power(base: "Real", exponent: "Real") -> Any:
         raise Undefined("a root of a negative number")
     if base.sign() != 1:
         return _power_near_zero(base, exponent)
-    if base.is_exact and exponent.is_exact and exponent.value.q <= MOST_ROOT:
-        degree = int(exponent.value.q)
-        root = fmpq(base.value.p.root(degree), base.value.q.root(degree))
-        if root**degree == base.value:
-            return _whole_power(Real(root), int(exponent.value.p))
+    b, e = base.value, exponent.value
+    if isinstance(b, fmpq) and isinstance(e, fmpq) and e.q <= MOST_ROOT:
+        degree = int(e.q)
+        root = fmpq(b.p.root(degree), b.q.root(degree))
+        if root**degree == b:
+            return _whole_power(Real(root), int(e.p))
         if lift := current.get().lift:  # a symbol knows that its power is the base
             return lift(base) ** exponent
     key = ("power", base.key, exponent.key)
@@ -156,13 +166,13 @@ def _power(base: "Real", exponent: "Real") -> Any:
 def _whole_power(base: "Real", n: int) -> "Real":
     if n < 0:
         return _divide(real(1), _whole_power(base, -n))
-    if base.is_exact and (base.value.height_bits() - 1) * n <= MOST_BITS:
+    if isinstance(base.value, fmpq) and (base.value.height_bits() - 1) * n <= MOST_BITS:
         return Real(base.value**n)
-    x = _shared(("power", base.key, n), lambda: _power_of_ball(_ball(base), n))
+    x = _shared(("power", base.key, n), lambda: _power_of_ball(base.ball, n))
     return nonnegative(x) if n % 2 == 0 or base.is_nonnegative else x
 
 
-def _power_of_ball(x: Any, n: int) -> Any:
+def _power_of_ball(x: arb, n: int) -> arb:
     """Arb's power is NaN for some balls that hold 0, such as those whose middle is 0."""
     if (power := x**n).is_finite() or not x.contains(0):
         return power
@@ -177,7 +187,7 @@ def _power_near_zero(base: "Real", exponent: "Real") -> "Real":
         raise Undecided
     if base.equals(0):
         return base
-    top = base.value.upper() ** arb(exponent.value)
+    top = base.ball.upper() ** arb(exponent.value)
     return nonnegative(_shared(("power", base.key, exponent.key), lambda: top.union(arb(0))))
 
 
@@ -194,8 +204,10 @@ def _less(a: Any, b: Any) -> bool:
     return is_less
 
 
-def _comparison(decide: Binary, *, is_equality: bool = False) -> Binary:
-    def method(a: Any, b: Any) -> Any:
+def _comparison(
+    decide: Callable[[object, object], bool], *, is_equality: bool = False
+) -> Callable[["Real", object], bool]:
+    def method(a: "Real", b: object) -> Any:
         if not isinstance(b, _OPERANDS):
             return NotImplemented
         if run := current.get(None):
@@ -211,8 +223,8 @@ def _function(name: str, at_zero: int | None = None) -> Callable[["Real"], "Real
     def method(x: "Real") -> "Real":
         if x.equals(0) and at_zero is not None:
             return real(at_zero)
-        origin = (name, x) if name == "exp" else ()
-        return _shared((name, x.key), getattr(arb(x.value), name), *origin)
+        origin = Origin(name, (x,)) if name == "exp" else None
+        return _shared((name, x.key), getattr(arb(x.value), name), origin)
 
     return method
 
@@ -223,7 +235,7 @@ class Real:
     __slots__ = ("has_no_minus", "is_exact", "origin", "value")
     imag = 0
 
-    def __init__(self, value: Any, origin: tuple[Any, ...] = ()) -> None:
+    def __init__(self, value: fmpq | arb, origin: Origin | None = None) -> None:
         self.value = value
         #: The operation that gave an enclosure, and its operands, if it is arithmetic, exp or log.
         self.origin = origin
@@ -236,9 +248,14 @@ class Real:
         return self.has_no_minus or bool(self.value >= 0)
 
     @property
+    def ball(self) -> arb:
+        """A ball is not copied, since it may carry an open choice."""
+        return self.value if isinstance(self.value, arb) else arb(self.value)
+
+    @property
     def key(self) -> Hashable:
         """Equal keys mean equal numbers."""
-        return (self.value.p, self.value.q) if self.is_exact else id(self)
+        return (self.value.p, self.value.q) if isinstance(self.value, fmpq) else id(self)
 
     def equals(self, n: int) -> bool:
         return self.is_exact and self.value == n
@@ -254,7 +271,7 @@ class Real:
     def fraction(self, side: int = 0) -> Fraction:
         """The value if it is rational. Else the enclosure's lower end (-1), middle or upper end."""
         q = self.value
-        if not self.is_exact:
+        if isinstance(q, arb):
             if any(abs(part.man_exp()[1]) > MOST_EXPONENT for part in (q.mid(), q.rad())):
                 raise Undecided
             q = (q.mid() if side == 0 else q.upper() if side > 0 else q.lower()).fmpq()
@@ -267,7 +284,7 @@ class Real:
     def __float__(self) -> NoReturn:
         raise Unread("this needs floats")
 
-    def __deepcopy__(self, _: Any) -> "Real":
+    def __deepcopy__(self, _: object) -> "Real":
         return self
 
     __add__, __radd__ = _arithmetic(_add, operator.add)
@@ -303,7 +320,7 @@ class Real:
     def __abs__(self) -> "Real":
         sign = self.sign()
         if sign is None:
-            top = self.value.abs_upper()
+            top = self.ball.abs_upper()
             return nonnegative(_shared(("abs", self.key), lambda: top.union(arb(0))))
         return -self if sign < 0 else self
 
@@ -321,11 +338,11 @@ class Real:
 
     __trunc__ = __int__
 
-    def __round__(self, digits: int | None = None) -> Any:
+    def __round__(self, digits: int | None = None) -> "int | Real":
         low, high = (round(self.fraction(side), digits) for side in (-1, 1))
         if low != high:
             raise Undecided
-        return low if digits is None else real(low)
+        return int(low) if digits is None else real(low)
 
     def __repr__(self) -> str:
         return str(self.value)
@@ -345,12 +362,12 @@ class Real:
             raise Undefined("the logarithm of a number that is not positive")
         if self.equals(1):
             return real(0)
-        return _shared(("log", self.key), arb(self.value).log, "log", self)
+        return _shared(("log", self.key), arb(self.value).log, Origin("log", (self,)))
 
     def log1p(self) -> "Real":
         return _add(real(1), self).log()
 
-    def log_to(self, base: Any) -> "Real":
+    def log_to(self, base: object) -> "Real":
         """The logarithm to a base, which is exact where it is whole."""
         ratio = _divide(self.log(), real(base).log())
         n = round(ratio.fraction())
@@ -358,7 +375,7 @@ class Real:
         return real(n) if is_power else ratio
 
     def gamma(self) -> "Real":
-        if self.is_exact and self.value.q == 1 and 0 < self.value <= 2000:
+        if isinstance(self.value, fmpq) and self.value.q == 1 and 0 < self.value <= 2000:
             return real(math.factorial(int(self.value.p) - 1))
         return _function("gamma")(self)
 

@@ -10,10 +10,16 @@ from typing import Any
 
 from drotheory.verify.kernel.forks import Forks
 from drotheory.verify.kernel.numbers.precision import precision
+from drotheory.verify.language.claim import Claim
+from drotheory.verify.language.domains.base import Domain
 from drotheory.verify.language.errors import TooLong, Undecided
+from drotheory.verify.language.laws import Kind
+from drotheory.verify.language.relations import Comparison
 
 #: Operations and turns of a loop. A loop that only rounding ends would otherwise go on for ever.
 MOST_STEPS = 3_000_000
+#: What a forall says at one point.
+At = Callable[[object], list[Comparison]]
 
 
 class Unread(BaseException):
@@ -33,30 +39,30 @@ class Run:
     deadline: float = math.inf
     most_steps: int = MOST_STEPS
     #: In a proof, what makes a symbolic number of any other.
-    lift: Callable[[Any], Any] | None = None
+    lift: Callable[[object], Any] | None = None
     #: One object for each inexact expression, so that sqrt(2) is known to equal sqrt(2).
     expressions: dict[Hashable, Any] = field(default_factory=dict)
     #: The sides of the latest comparison, if it was a test of equality.
     equality: tuple[Any, Any] | None = None
     #: In a proof: what takes a claim for known at some values.
-    use: Callable[[Any, dict[str, Any]], None] | None = None
+    use: Callable[[Claim, dict[str, Any]], None] | None = None
     #: In a proof: whether a symbol stands for a whole number. Symbols do not tell which arrays hold
     #: integers, so nothing may depend on it.
     has_wholes: bool = False
     #: What `functools.cache` holds, for each function.
-    cached: dict[Hashable, dict[Hashable, Any]] = field(default_factory=dict)
+    cached: dict[Hashable, dict[Hashable, object]] = field(default_factory=dict)
     has_arrays: bool = False
     #: Whether the body made an array of objects, whose bools NumPy adds by another rule.
     has_objects: bool = False
     #: Whether it added or multiplied two truths. Python makes an int of that, and NumPy a bool.
     has_unsure_truths: bool = False
     #: Gives the kinds of law whose order of draws plays no part in the claim.
-    free_of_order: Callable[[], frozenset[Any]] = frozenset
+    free_of_order: Callable[[], frozenset[Kind]] = frozenset
     #: How many foralls over infinitely many points it has met, and those that it took for true.
     foralls: int = 0
     owed: set[int] = field(default_factory=set)
     #: In the proof of one of those: gives what it says at any point, or None to probe it.
-    on_forall: Callable[[Any, Any], Any] | None = None
+    on_forall: Callable[[Domain, At], list[Comparison] | None] | None = None
     #: Whether it only probed a forall, or could only enclose the sum of a law's masses.
     is_partial: bool = False
     unread: Unread | None = None

@@ -5,44 +5,45 @@ between the matrix and that guess, so none needs the eigenvalues to be distinct.
 """
 
 import itertools
-from collections.abc import Callable
-from typing import Any, NamedTuple
+from collections.abc import Callable, Sequence
+from typing import NamedTuple, TypeVar
 
-from flint import acb_mat, arb, arb_mat, ctx, fmpq_poly
+from flint import acb, acb_mat, arb, arb_mat, ctx, fmpq, fmpq_mat, fmpq_poly
 
 from drotheory.verify.kernel.numbers.open_choice import new_choice, polynomial
 from drotheory.verify.kernel.numbers.run import current
 from drotheory.verify.language.errors import Undecided, Undefined
 
 MOST_SWEEPS = 30
+Ball = TypeVar("Ball", arb, acb)
 
 
 class Decomposition(NamedTuple):
     """‖A − Q diag(values) Qᵀ‖ ≤ error, for an orthogonal Q within `basis`. The values rise."""
 
-    values: list[Any]
-    basis: Any
-    error: Any
+    values: list[arb]
+    basis: arb_mat
+    error: arb
 
-    def mapped(self, f: Callable[[Any], Any]) -> Any:
+    def mapped(self, f: Callable[[arb], arb]) -> arb_mat:
         return self.basis * _diagonal(list(map(f, self.values))) * self.basis.transpose()
 
 
-def _diagonal(values: list[Any], kind: Any = arb_mat) -> Any:
-    return kind([[x * (i == j) for j in range(len(values))] for i, x in enumerate(values)])
+def _diagonal(values: Sequence[arb | int]) -> arb_mat:
+    return arb_mat([[x * (i == j) for j in range(len(values))] for i, x in enumerate(values)])
 
 
-def _size(a: Any) -> Any:
+def _size(a: arb_mat) -> arb:
     """At least the Frobenius norm, and so the spectral norm."""
-    total: Any = sum(x.abs_upper() ** 2 for x in a.entries())
+    total = sum((x.abs_upper() ** 2 for x in a.entries()), arb(0))
     return total.upper().sqrt().upper()
 
 
-def _widened(a: Any, radius: Any) -> Any:
+def _widened(a: arb_mat, radius: arb) -> arb_mat:
     return arb_mat([[x + arb(0, radius.abs_upper()) for x in row] for row in a.tolist()])
 
 
-def _jacobi(matrix: Any) -> tuple[list[Any], list[list[Any]]]:
+def _jacobi(matrix: arb_mat) -> tuple[list[arb], list[list[arb]]]:
     """Approximate eigenvalues of the symmetric part, and an eigenvector for each."""
     n, a = matrix.nrows(), ((matrix + matrix.transpose()) / 2).mid().tolist()
     vectors, small = _diagonal([1] * n).tolist(), _size(matrix) / 2**ctx.prec
@@ -68,32 +69,32 @@ def _jacobi(matrix: Any) -> tuple[list[Any], list[list[Any]]]:
     return [a[i][i] for i in range(n)], vectors
 
 
-def decomposed(a: Any, *, at_least_zero: bool = False) -> Decomposition:
+def decomposed(a: arb_mat, *, at_least_zero: bool = False) -> Decomposition:
     guessed, vectors = _jacobi(a)
     guessed = [arb(0) if at_least_zero and x < 0 else x.mid() for x in guessed]
     order = sorted(range(len(guessed)), key=guessed.__getitem__)
     v = arb_mat([vectors[i] for i in order]).transpose().mid()
     # The polar factor of V is this near to it, since |σ − 1| ≤ |σ² − 1|.
     basis = _widened(v, _size(v.transpose() * v - _diagonal([1] * len(order))))
-    guess = Decomposition([guessed[i] for i in order], basis, None)
+    guess = Decomposition([guessed[i] for i in order], basis, arb(0))
     error = _size(a - guess.mapped(lambda x: x))
     if not error.is_finite():
         raise Undecided
     return guess._replace(error=error)
 
 
-def eigenvalues(of: Decomposition) -> list[Any]:
+def eigenvalues(of: Decomposition) -> list[arb]:
     """Of a symmetric matrix, rising. By Weyl's inequality, none is further than the error."""
     return [x + arb(0, of.error) for x in of.values]
 
 
-def count_above(characteristic: Any, x: Any) -> int:
+def count_above(characteristic: fmpq_poly, x: fmpq | int) -> int:
     """How many roots exceed x. Descartes's rule of signs is exact when all of them are real."""
     signs = [c > 0 for c in characteristic(fmpq_poly([x, 1])).coeffs() if c]
     return sum(a != b for a, b in itertools.pairwise(signs))
 
 
-def rational_eigenvalues(a: Any) -> dict[int, Any]:
+def rational_eigenvalues(a: fmpq_mat) -> dict[int, fmpq]:
     """Those of a symmetric matrix of rationals, by their places in the rising order."""
     characteristic, found = a.charpoly(), {}
     for root, times in characteristic.roots():
@@ -102,7 +103,7 @@ def rational_eigenvalues(a: Any) -> dict[int, Any]:
     return found
 
 
-def eigenvectors(of: Decomposition) -> list[list[Any]]:
+def eigenvectors(of: Decomposition) -> list[list[arb]]:
     """Every orthogonal U with A = U diag(eigenvalues) Uᵀ, for a symmetric A.
 
     W = QᵀU is orthogonal, and |λₖ − dⱼ| |Wⱼₖ| ≤ error. So W is nearly block diagonal, with a block
@@ -113,7 +114,7 @@ def eigenvectors(of: Decomposition) -> list[list[Any]]:
     cuts = [i for i in range(1, n) if d[i] - d[i - 1] > near]
     outside = sum((n * error / (d[i] - d[i - 1] - error) for i in cuts), arb(0))
     blur = arb(0, (outside + outside * outside).abs_upper())
-    rows: list[list[Any]] = [[] for _ in d]
+    rows: list[list[arb]] = [[] for _ in d]
     for start, end in itertools.pairwise([0, *cuts, n]):
         for column in zip(*new_choice(end - start), strict=True):
             for i, row in enumerate(rows):
@@ -122,10 +123,10 @@ def eigenvectors(of: Decomposition) -> list[list[Any]]:
     return rows
 
 
-def principal(a: Any, p: Any, *, is_semidefinite: bool) -> Any:
+def principal(a: arb_mat, p: arb | None, *, is_semidefinite: bool) -> arb_mat:
     """The principal power of a matrix, for 0 < p < 1, or its logarithm for p = None."""
 
-    def f(x: Any) -> Any:
+    def f(x: Ball) -> Ball:
         return x.log() if p is None else x if x.is_zero() else x**p
 
     if any(not x.contains(0) for x in (a - a.transpose()).entries()):
@@ -145,11 +146,13 @@ def principal(a: Any, p: Any, *, is_semidefinite: bool) -> Any:
     return _widened(guess.mapped(f), min(bound.abs_upper() for bound in bounds))
 
 
-def _by_eigenvectors(a: Any, f: Callable[[Any], Any]) -> Any:
+def _by_eigenvectors(a: arb_mat, f: Callable[[acb], acb]) -> arb_mat:
     try:
         values, left, right = acb_mat(a).eig(left=True, right=True)
     except ValueError:  # they are not known to be distinct
         raise Undecided from None
     if any(x.imag.contains(0) and not x.real > 0 for x in values):
         raise Undecided
-    return (right * _diagonal(list(map(f, values)), acb_mat) * left).real
+    middle = acb_mat([[f(x) * (i == j) for j in range(len(values))] for i, x in enumerate(values)])
+    product: acb_mat = right * middle * left
+    return product.real

@@ -14,7 +14,7 @@ from typing import Any
 import numpy as np
 
 from drotheory.verify.kernel.numbers.expression import Expression
-from drotheory.verify.kernel.numbers.real import Real, is_infinite, real, with_infinity
+from drotheory.verify.kernel.numbers.real import Real, is_infinite, is_whole, real, with_infinity
 from drotheory.verify.kernel.numbers.run import Unread, current
 from drotheory.verify.kernel.reader.objects import Foreign, Known, Sealed, asked_by_us, is_twin
 from drotheory.verify.language.errors import TooLong, Undefined, Unprovable
@@ -297,6 +297,6 @@ class Subscripts:
 
 
 def _whole(x: Any) -> int:
-    if type(x) not in WHOLES and not (type(x) is Real and x.is_exact and x.value.q == 1):
+    if type(x) not in WHOLES and not (type(x) is Real and is_whole(x)):
         raise Unread("NumPy cuts off what it stores in an array of integers: make the array float")
     return int(x)

@@ -78,7 +78,7 @@ def _check_masses(masses: Any) -> None:
     excess = reduce(_add, masses) - 1
     if type(excess) is Real and excess.sign() is None:
         # Softmax gives such masses. They serve a witness, but no proof that they are a law.
-        if current.get().lift or excess.value.rad() > laws.ROUNDING:
+        if current.get().lift or excess.ball.rad() > laws.ROUNDING:
             raise Undecided
         current.get().is_partial, excess = True, real(0)
     if excess != 0 or any(mass < 0 for mass in masses):

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from drotheory.verify.kernel.numbers.real import Real, enclosure, is_infinite, real
+from drotheory.verify.kernel.numbers.real import Real, enclosure, is_infinite, is_whole, real
 from drotheory.verify.kernel.numbers.run import Unread
 from drotheory.verify.kernel.reader import functions
 from drotheory.verify.kernel.reader.arithmetic import array, check_not_all_truths, checked, lifted
@@ -129,7 +129,7 @@ def _choose(n: Any, k: Any) -> Any:
     """For 0 ≤ k ≤ n, whole or not."""
     if type(n) is not Real or type(k) is not Real:
         raise Unprovable("a binomial coefficient needs fixed numbers: give them upper ends")
-    if n.is_exact and k.is_exact and n.value.q == k.value.q == 1:
+    if is_whole(n) and is_whole(k):
         return functions.counting(math.comb)(int(n), int(k))
     return gamma(n + 1) / (gamma(k + 1) * gamma(n - k + 1))
 

@@ -5,7 +5,7 @@ from collections import namedtuple
 from typing import Any
 
 import numpy as np
-from flint import arb
+from flint import arb, fmpq
 
 from drotheory.verify.kernel.numbers import spectrum
 from drotheory.verify.kernel.numbers.real import Real, nonnegative, real
@@ -55,7 +55,7 @@ def _eigenvalues(a: Any) -> Any:
         radius = (half * half + a[1, 0] * a[1, 0]).sqrt()
         return array([mean - radius, mean + radius])
     exact = rationals(a)
-    known = {} if exact is None else spectrum.rational_eigenvalues(exact)
+    known = dict[int, arb | fmpq]({} if exact is None else spectrum.rational_eigenvalues(exact))
     if len(known) < len(a):
         known = dict(enumerate(spectrum.eigenvalues(spectrum.decomposed(balls(a))))) | known
     return held([known[i] for i in range(len(a))], keyed("eigenvalues", a))

@@ -8,7 +8,7 @@ import numpy as np
 from flint import fmpq
 
 from drotheory.verify.kernel.algebra import ONE, oriented
-from drotheory.verify.kernel.numbers.facts import RING, Polynomial, symbols_of
+from drotheory.verify.kernel.numbers.facts import RING, Polynomial, Quotient, symbols_of
 from drotheory.verify.kernel.slopes import Slope
 from drotheory.verify.provers.analysis.sketch import Sketch, needs
 
@@ -48,7 +48,8 @@ class Line:
                     yield (left, not is_tight, len(pivots), order), slope
 
     def _pivots(self) -> Iterator[Ratio]:
-        sketch, definitions = self._sketch, self._sketch.obligation.definitions
+        sketch, defined = self._sketch, self._sketch.obligation.definitions.items()
+        definitions = {i: (name, x) for i, (name, x) in defined if isinstance(x, Quotient)}
         for i in self.functions:
             name, x = definitions[i]
             yield from self._zeros(x.above if name == "exp" else x.above - x.below)
@@ -61,9 +62,9 @@ class Line:
             name, x = definitions[i]
             yield from self._zeros(self._f - self._f.derivative(i) * RING.gen(i))
             yield from self._zeros(x.above - x.below)
-            for other, y in (definitions[j] for j in sorted(self._used & definitions.keys())):
+            for other, z in (definitions[j] for j in sorted(self._used & definitions.keys())):
                 if other == name:
-                    yield from self._zeros(x.above * y.below - y.above * x.below)
+                    yield from self._zeros(x.above * z.below - z.above * x.below)
 
     def _zeros(self, f: Polynomial) -> Iterator[Ratio]:
         """Of the factors that are linear in t."""

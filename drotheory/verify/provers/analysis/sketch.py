@@ -9,7 +9,7 @@ import numpy as np
 from drotheory.verify.kernel.algebra import Spend
 from drotheory.verify.kernel.boxes import ends
 from drotheory.verify.kernel.numbers.calculus import is_function
-from drotheory.verify.kernel.numbers.facts import ZERO, Fact, Polynomial, symbols_of
+from drotheory.verify.kernel.numbers.facts import ZERO, Fact, Polynomial, Quotient, symbols_of
 from drotheory.verify.kernel.obligation import Obligation
 
 POINTS = 400
@@ -23,8 +23,8 @@ Values = dict[int, Any]
 def needs(obligation: Obligation, symbols: Iterable[int]) -> set[int]:
     """These symbols, and all those that they are functions of."""
     found = set(symbols)
-    for i, (name, x) in sorted(obligation.definitions.items(), reverse=True):
-        if i in found and is_function(name):
+    for i, (_, x) in sorted(obligation.definitions.items(), reverse=True):
+        if i in found and isinstance(x, Quotient):
             found |= symbols_of(x.above) | symbols_of(x.below)
     return found
 
@@ -100,7 +100,7 @@ class Sketch:
     def _symbol(self, i: int, at: Values) -> Any:
         if i not in at:
             name, x = self.obligation.definitions.get(i, ("", None))
-            if not is_function(name):
+            if not isinstance(x, Quotient):
                 return np.float64(math.nan)
             u = self.value(x.above, at) / self.value(x.below, at)
             degree = name.partition(" ")[2]

@@ -129,5 +129,5 @@ def _is_open(t: Term) -> bool:
 
 def _rules(proof: Proof | None, *, deep: bool = True) -> list[str]:
     steps = theorems(proof.derivation) if proof and proof.derivation else []
-    names = {step.arguments[0] for step in steps if step.how == "by"}
+    names = {step.rule for step in steps if step.rule}
     return sorted(names.union(*(_rules(p) for _, p in proof.lemmas if deep)) if proof else names)

@@ -181,7 +181,7 @@ def by_factors(goal: Goal) -> Theorem | None:
                     term("all", *bind("all", x, term("le", *s)).args) for s in ((B.ZERO, f), (f, g))
                 )
                 shown = [state.means.show(state, test, 0) for test in tests]
-                return state.context.by("multiplied", *shown) if all(shown) else None
+                return state.context.by("multiplied", *filter(None, shown)) if all(shown) else None
 
             if not state.means.is_false(state, B.both(B.le(0, f), B.le(f, g))):
                 hint = Hint(state, nf.poly(B.sub(bind("product", x, g), a)), "le", prove)

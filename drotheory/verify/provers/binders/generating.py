@@ -80,7 +80,7 @@ def expectations(state: State, a: Term) -> Iterator[Weighed]:
             ),
             None,
         )
-        y = B.point(nf.value(laws[f]), x.data) if f else x
+        y = B.point(nf.value(laws[f]), x.name) if f else x
         inside = nf.poly(replaced(P.product_term(m - {f}), {x: y}))
         if len(inside) == 1:
             yield Weighed(y, next(iter(inside)))

@@ -146,7 +146,7 @@ def _bases(t: Term) -> Iterator[tuple[Term, ...]]:
     elif t.op not in BINDERS:
         yield from (guesses for x in t.args if t.op != "point" for guesses in _bases(x))
         if t.op == "log" or (t.op == "power" and not _is_natural(t.args[1])):
-            is_root = t.op == "power" and t.args[1].op == "number" and t.args[1].data > 0
+            is_root = t.op == "power" and t.args[1].op == "number" and t.args[1].value > 0
             factors = t.args[0].args if t.args[0].op == "mul" else ()
             for base in (*filter(has_binder, factors), t.args[0]):
                 yield (B.lt(0, base), B.le(0, base))[: 1 + is_root]
@@ -165,7 +165,7 @@ def _series(truth: Term) -> Iterator[Term]:
 
 
 def _is_natural(t: Term) -> bool:
-    return bool(t.op == "number" and t.data >= 0 and t.data.denominator == 1)
+    return bool(t.op == "number" and t.value >= 0 and t.value.denominator == 1)
 
 
 def _signs(truth: Term) -> Iterator[Term]:

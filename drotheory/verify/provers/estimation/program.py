@@ -9,7 +9,7 @@ import numpy as np
 from flint import fmpq
 from numpy.typing import NDArray
 
-from drotheory.verify.kernel.gram.linear import ONE, Form, is_rational
+from drotheory.verify.kernel.gram.linear import ONE, is_rational
 from drotheory.verify.kernel.gram.system import Condition, System
 from drotheory.verify.provers.conic import solved
 
@@ -65,7 +65,7 @@ class Program:
         both_ways = {(0.0 - row).tobytes() for row in self.rows}
         self.is_equality = np.array([(row + 0.0).tobytes() in both_ways for row in self.rows])
 
-    def exact_row(self, i: int) -> Form:
+    def exact_row(self, i: int) -> dict[tuple[int, ...], fmpq]:
         scale = fmpq(2) ** -self.powers[i]
         return {key: rational(c) * scale for key, c in self.conditions[i].form.items()}
 

@@ -6,6 +6,8 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
+from flint import fmpq
+
 from drotheory.verify.kernel.algebra import ONE, Identity, Summand, oriented
 from drotheory.verify.kernel.numbers.facts import ANY, RING, ZERO, Fact
 from drotheory.verify.provers.squares.program import Block
@@ -92,7 +94,7 @@ class Problem:
                 name = str(summand.base), *sorted((f.name, *f.signs) for f in summand.facts)
                 weight = summand.weight + (summands[name].weight if name in summands else 0)
                 summands[name] = Summand(weight, summand.base, summand.facts)
-        unit = next(iter(summands.values())).weight
+        unit = fmpq(next(iter(summands.values())).weight)
         identity = Identity(
             tuple(Summand(s.weight / unit, s.base, s.facts) for s in summands.values()),
             tuple((f / unit, fact) for fact, f in multiples.items() if not f.is_zero()),

@@ -7,7 +7,15 @@ from contextlib import suppress
 from dataclasses import replace
 
 from drotheory.verify.kernel.cases import Cases, assuming, possible
-from drotheory.verify.kernel.numbers.facts import ANY, NEGATIVE, POSITIVE, ZERO, Fact, Polynomial
+from drotheory.verify.kernel.numbers.facts import (
+    ANY,
+    NEGATIVE,
+    POSITIVE,
+    ZERO,
+    Fact,
+    Polynomial,
+    Quotient,
+)
 from drotheory.verify.kernel.obligation import Certificate, Obligation, Prover
 from drotheory.verify.provers import lemmas
 from drotheory.verify.provers.squares.problem import Problem
@@ -161,6 +169,6 @@ def _degrees(obligation: Obligation) -> Mapping[int, int]:
         )
 
     for i, (name, x) in sorted(obligation.definitions.items()):
-        if name == "abs" or name.startswith("root"):
+        if isinstance(x, Quotient) and name.startswith(("abs", "root")):
             degrees[i] = (of(x.above) - of(x.below)) // int(name.partition(" ")[2] or 1)
     return degrees

@@ -47,7 +47,7 @@ def length(n: Term) -> Length:
     if (n := linear.collected(n)).points:
         refuse("a length that changes from turn to turn has no formula: slice a longer array")
     if n.op == "number":
-        return max(int(n.data), 0)
+        return max(int(n.value), 0)
     return n if scene.decide(B.ge(n, 1), everywhere=True) else 0
 
 
@@ -106,7 +106,7 @@ def smaller(a: Term, b: Term) -> Term:
 
 def larger(a: Term, b: Term) -> Term:
     if a.op == b.op == "number":
-        return a if a.data >= b.data else b
+        return a if a.value >= b.value else b
     return term("larger", a, b)
 
 

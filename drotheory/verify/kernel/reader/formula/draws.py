@@ -87,7 +87,7 @@ def _whole(x: Tensor) -> Term:
 def _axis(n: Term) -> axes.Length:
     if n.points:
         refuse("a size that changes from turn to turn has no formula: slice a longer sample")
-    return int(n.data) if n.op == "number" else n
+    return int(n.value) if n.op == "number" else n
 
 
 def _require_size(truth: Term) -> None:

@@ -57,7 +57,7 @@ def divide(a: Any, b: Any) -> Tensor:
 
 
 def _floor(t: Term) -> Term:
-    return B.number(t.data // 1) if t.op == "number" else term("function", t, data="floor")
+    return B.number(t.value // 1) if t.op == "number" else term("function", t, data="floor")
 
 
 def floor(x: Any, kind: Kind | None = None) -> Tensor:
@@ -85,10 +85,10 @@ def power(a: Any, b: Any, *, is_numpys: bool = False) -> Tensor:
     def is_defined(base: Term, exponent: Term) -> Term:
         if is_integral:
             return B.ge(exponent, 0)
-        if b.kind is Kind.WHOLE or (exponent.op == "number" and exponent.data.denominator == 1):
+        if b.kind is Kind.WHOLE or (exponent.op == "number" and exponent.value.denominator == 1):
             return B.either(B.ge(exponent, 0), _is_not_zero(base))
         if exponent.op == "number":
-            return (B.ge if exponent.data > 0 else B.gt)(base, 0)
+            return (B.ge if exponent.value > 0 else B.gt)(base, 0)
         return B.either(B.gt(base, 0), B.both(B.ge(base, 0), B.ge(exponent, 0)))
 
     require(is_defined, a, b)
@@ -104,7 +104,7 @@ def negative(x: Any) -> Tensor:
 
 
 def _absolute(t: Term) -> Term:
-    return B.number(abs(t.data)) if t.op == "number" else term("abs", t)
+    return B.number(abs(t.value)) if t.op == "number" else term("abs", t)
 
 
 def absolute(x: Any) -> Tensor:

@@ -24,7 +24,7 @@ class Image:
         self._table = table_of(f, law_of(X))
         self._over, self._parts = self._table.args[0], parts
         #: The claim that uses it may have variables of the same names.
-        self.renamed = {x: B.variable(f" {x.data[0]}", x.sort) for x in parts.values()}
+        self.renamed = {x: B.variable(f" {x.name}", x.sort) for x in parts.values()}
         self._size, self._atoms, masses = (
             self.renamed[parts[name]] for name in ("size", "atoms", "masses")
         )

@@ -22,9 +22,9 @@ class Bound(NamedTuple):
 
 def form(t: Term) -> Form:
     if t.op == "number":
-        return {B.ONE: t.data} if t.data else {}
+        return {B.ONE: t.value} if t.value else {}
     if t.op == "mul" and t.args[0].op == "number":
-        return _plus({}, t.args[0].data, form(B.mul(*t.args[1:])))
+        return _plus({}, t.args[0].value, form(B.mul(*t.args[1:])))
     if t.op != "add":
         return {t: Fraction(1)}
     total: Form = {}
@@ -66,7 +66,7 @@ def _is_index(x: Term) -> bool:
 
 
 def _is_whole(x: Term) -> bool:
-    return x is B.ONE or _is_index(x) or (x.op == "variable" and x.data[2])
+    return x is B.ONE or _is_index(x) or (x.op == "variable" and x.is_whole)
 
 
 def _below(a: Term, b: Term, is_strict: bool) -> Bound:

@@ -147,7 +147,7 @@ def _instance(other: Scene, values: Mapping[str, Any]) -> Term:
 def _given(name: str, x: Any, parts: Mapping[str, Term]) -> Symbolic:
     if isinstance(x, Symbolic) and type(x) not in (Items, Tensor):
         return x
-    if (found := numbers(x)).kind is not Kind.WHOLE and "" in parts and parts[""].data[2]:
+    if (found := numbers(x)).kind is not Kind.WHOLE and "" in parts and parts[""].is_whole:
         refuse(f"{name} takes only a whole value")
     return found
 

@@ -83,7 +83,7 @@ def full_like(x: Any, fill_value: Any, dtype: Any = None) -> Tensor:
         t = x.at(*(axes.arbitrary(axis)[0] for axis in x.shape))
         while t.op == "entry":
             t = t.args[0]
-        if t.op != "variable" or t.data[2] or not x.shape or x.kind is not Kind.REAL:
+        if t.op != "variable" or t.is_whole or not x.shape or x.kind is not Kind.REAL:
             refuse("np.full_like cuts off fractions in an array of integers: give dtype=float")
     return _spread(converted(value, x.kind if dtype is None else kind_of(dtype)), x.shape)
 

@@ -100,7 +100,7 @@ class Tensor(Symbolic):
     @property
     def constant(self) -> Fraction | None:
         t = None if self.shape else numbers(self).at()
-        return t.data if t is not None and t.op == "number" else None
+        return t.value if t is not None and t.op == "number" else None
 
     def attribute(self, name: str) -> Any:
         if name in PROPERTIES:
@@ -146,7 +146,7 @@ def scalar(t: B.Like, kind: Kind = Kind.REAL) -> Tensor:
 def whole(t: B.Like) -> Any:
     """As Python's own int, if it is a fixed one."""
     t = B.number(t)
-    return int(t.data) if t.op == "number" else scalar(t, Kind.WHOLE)
+    return int(t.value) if t.op == "number" else scalar(t, Kind.WHOLE)
 
 
 def of_term(t: Term, shape: Shape, kind: Kind) -> Tensor:
@@ -189,8 +189,8 @@ def stacked(rows: Sequence[Tensor]) -> Tensor:
     counted = [numbers(row) for row in rows]
 
     def entry(i: Term, *rest: Index) -> Term:
-        if i.op == "number" and i.data in range(len(rows)):
-            return counted[int(i.data)].at(*rest)
+        if i.op == "number" and i.value in range(len(rows)):
+            return counted[int(i.value)].at(*rest)
         return B.entry(term("list", *(row.at(*rest) for row in counted)), i)
 
     kind = max(row.kind for row in rows)

@@ -114,8 +114,8 @@ def frozen(x: Any) -> Any:
 
 
 def _listed(parts: tuple[Any, ...], i: Term) -> Any:
-    if i.op == "number" and i.data in range(len(parts)):
-        return parts[int(i.data)]
+    if i.op == "number" and i.value in range(len(parts)):
+        return parts[int(i.value)]
     found = parts[-1]
     for k in reversed(range(len(parts) - 1)):
         found = joined(B.eq(i, k), parts[k], found)
