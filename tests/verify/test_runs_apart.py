@@ -163,8 +163,12 @@ def third(n):
 def thirds(n):
     return v.eq(third(n) + 0.1 + 0.2, n / 3 + 0.3)
 
+@v.claim(n=v.integers(1, 30))
+def no_constant(n):
+    return v.ge(n * n, n)
+
 one = v.claim(n=v.integers(1, 30))(lambda n: v.le(n + (1e17 + 0 - 1e17), n))
-found = [v.check(thirds).verdict, v.check(one).verdict]
+found = [v.check(thirds).verdict, v.check(no_constant).verdict, v.check(one).verdict]
 one = v.claim(n=v.integers(1, 30))(lambda n: v.le(n + (1e17 + 1 - 1e17), n))
 print(*found, v.check(one).verdict == "proved", sep="|")
 exit()
@@ -185,4 +189,4 @@ def test_a_claim_typed_at_a_prompt_is_read(tmp_path):
             while more := os.read(ours, 4096):
                 said += more
     os.close(ours)
-    assert b"proved|proved|False" in said
+    assert b"proved|proved|proved|False" in said

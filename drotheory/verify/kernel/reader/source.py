@@ -54,11 +54,14 @@ def _by_place(code: CodeType) -> Iterator[tuple[Any, CodeType]]:
 
 
 def _identity(code: CodeType) -> list[Any]:
-    """Equal for the same text. A constant's place tells 0.1 + 0.2 from what it was folded to."""
+    """Equal for the same text. A constant's place tells 0.1 + 0.2 from what it was folded to.
+
+    A return's place tells a function with a decorator above it from one without.
+    """
     return [
         (
             step.opname.replace("METHOD", "ATTR"),
-            step.positions if step.opname == "LOAD_CONST" else None,
+            step.positions if step.opname in ("LOAD_CONST", "RETURN_VALUE") else None,
             None
             if step.opcode in dis.hasjrel or inspect.iscode(step.argval)
             else repr(step.argval),
