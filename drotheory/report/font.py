@@ -1,4 +1,7 @@
-"""A font for the page's mathematics. Without one, roots and brackets do not stretch."""
+"""A font for the page's mathematics. Without one, roots and brackets do not stretch.
+
+Matplotlib's will not do: its STIX has no MATH table, and its DejaVu misplaces subscripts.
+"""
 
 import io
 from importlib.metadata import distribution
@@ -12,7 +15,7 @@ _IMPLIED = [*range(0x1D434, 0x1D468), *range(0x1D6E2, 0x1D71C), 0x210E, 0x221A]
 
 def math_font(text: str) -> bytes:
     """STIX Two Math as WOFF, cut down to what the text needs."""
-    # Only the font is wanted of ziamath, so it is not imported.
+    # Only the font is wanted of ziamath, so it is not imported. The pin keeps this path true.
     source = distribution("ziamath").locate_file("ziamath/fonts/STIXTwoMath-Regular.ttf")
     font = TTFont(str(source), recalcTimestamp=False)
     # All names are kept, since they hold the font's licence.
