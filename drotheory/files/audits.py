@@ -8,6 +8,8 @@ from typing import Literal, NotRequired, TypeAlias, cast
 from pydantic import TypeAdapter, ValidationError
 from typing_extensions import TypedDict  # pydantic needs this one before Python 3.12
 
+from drotheory.files import records
+
 #: Format 1 lacks the fields that are not required, and has each training robust loss over a set of
 #: the training data's own size. Format 2 counts the test examples that repeat, without a verdict.
 FORMAT = 3
@@ -208,10 +210,7 @@ def dumps(audit: Audit) -> str:
 
 def read(path: str | Path) -> Audit:
     """A record. Raises ValueError, naming the file, if it is not one."""
-    try:
-        record = json.loads(Path(path).read_bytes())
-    except (OSError, ValueError, RecursionError) as error:
-        raise ValueError(f"cannot read {path} as JSON: {error}") from error
+    record = records.load(path)
     if isinstance(record, dict) and record.get("format", FORMAT) not in range(1, FORMAT + 1):
         raise ValueError(
             f"{path} has format {record['format']!r}, and this drotheory reads up to {FORMAT}: "
@@ -220,9 +219,8 @@ def read(path: str | Path) -> Audit:
     try:
         TypeAdapter(Audit).validate_python(record, strict=True)
     except ValidationError as error:
-        place = ".".join(map(str, ("record", *error.errors()[0]["loc"])))
         raise ValueError(
-            f"{path} is not an audit, as {place} is missing or of the wrong type: "
+            f"{path} is not an audit, as {records.place(error)} is missing or of the wrong type: "
             "`drotheory audit` writes one"
         ) from error
     return without_void_bounds(cast(Audit, record))

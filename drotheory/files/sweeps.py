@@ -1,7 +1,6 @@
 """The summary of a sweep: its JSON record, and its comparisons as CSV."""
 
 import itertools
-import json
 import math
 from collections.abc import Mapping
 from pathlib import Path
@@ -9,7 +8,7 @@ from typing import Any, Literal, Self
 
 from pydantic import BaseModel, ConfigDict, ValidationError, model_validator
 
-from drotheory.files import tables
+from drotheory.files import records, tables
 from drotheory.files.outputs import Outputs
 
 FORMAT = 1
@@ -129,10 +128,7 @@ def write(path: Path, summary: Summary, views: Mapping[str, bytes | str] | None 
 
 def read(path: Path) -> Summary:
     """Raises ValueError, naming the file, if it is not a summary."""
-    try:
-        record = json.loads(path.read_bytes())
-    except (OSError, ValueError, RecursionError) as error:
-        raise ValueError(f"cannot read {path} as JSON: {error}") from error
+    record = records.load(path)
     if isinstance(record, dict) and record.get("format", FORMAT) != FORMAT:
         raise ValueError(
             f"{path} has format {record['format']!r}, and this drotheory reads {FORMAT}: upgrade it"
@@ -140,9 +136,8 @@ def read(path: Path) -> Summary:
     try:
         return Summary.model_validate(record)
     except ValidationError as error:
-        place = ".".join(map(str, ("record", *error.errors()[0]["loc"])))
         raise ValueError(
-            f"{path} is not a sweep's summary, as {place} is missing or wrong: "
+            f"{path} is not a sweep's summary, as {records.place(error)} is missing or wrong: "
             "`drotheory sweep` writes one"
         ) from error
 

@@ -4,6 +4,8 @@ import json
 from pathlib import Path
 from typing import Any
 
+from drotheory.files import records
+
 FORMAT = 1
 
 Entry = dict[str, Any]
@@ -38,10 +40,7 @@ def _brief(entry: Entry) -> Entry:
 
 def read(path: Path) -> list[Entry]:
     """The claims of a record. Raises ValueError, naming the file, if it is not one."""
-    try:
-        record = json.loads(path.read_bytes())
-    except (OSError, ValueError, RecursionError) as error:
-        raise ValueError(f"cannot read {path} as JSON: {error}") from error
+    record = records.load(path)
     claims = record.get("claims") if isinstance(record, dict) else None
     if not isinstance(claims, list) or "format" not in record:
         raise ValueError(f"{path} is not a record of verdicts: `drotheory check --out` writes one")
