@@ -100,7 +100,7 @@ class _Replayed:
         return np.where(np.floor(x) == x, x, asked)[()]  # NumPy would cut a count of 28.99… to 28
 
 
-def _check_is_faithful(name: str, parameters: list[Any], drawn: Any) -> None:
+def _check_is_faithful(name: str, parameters: list[Any], drawn: np.ndarray) -> None:
     if any(_is_narrow(original(p)) for p in parameters):
         raise Unread("float32 rounds: write float")
     is_moderate = all(_is_moderate(x) for p in parameters for x in np.array(p, dtype=object).flat)
@@ -204,7 +204,7 @@ def _replay(
         return Replay(bool(doubts), f"{reader.place(stop)}: {reason}")
 
 
-def _draws_differ(exact: Any, floats: Any) -> bool:
+def _draws_differ(exact: Callable[..., object], floats: Callable[..., object]) -> bool:
     for seed in range(BATCHES):
         plain = np.asarray(floats(rng := _Watched(seed), BATCH), float)
         read = np.asarray(_rounded(array(exact(_Replayed(seed, rng._asked), BATCH))), float)
@@ -213,7 +213,9 @@ def _draws_differ(exact: Any, floats: Any) -> bool:
     return False
 
 
-def _fails_exactly(exact: Any, floats: Any, doubts: list[int], seed: int) -> bool:
+def _fails_exactly(
+    exact: Callable[..., object], floats: Callable[..., object], doubts: list[int], seed: int
+) -> bool:
     """Only what fails on floats is run again. To miss a failure errs on the claim's side."""
     (run := current.get()).step()
     if floats(rng := _Watched(seed)):

@@ -23,7 +23,7 @@ FEW_DRAWS = 3
 class Region(Protocol):
     """The value of a term that is a set: compact, not empty, and of vectors of one length."""
 
-    def maximiser(self, direction: Any) -> Any:
+    def maximiser(self, direction: np.ndarray) -> Iterable[Any]:
         """A point of the set itself, and not only of its hull, that is furthest that way."""
 
     def holds(self, x: Any, in_hull: bool) -> bool: ...

@@ -45,8 +45,12 @@ def _check_is_wide(kind: np.dtype[Any]) -> None:
 def lifted(x: Any) -> Any:
     """A number, or each entry of an array, as a real rather than a whole number."""
     if isinstance(x, np.ndarray):
-        return np.asarray(np.frompyfunc(lifted, 1, 1)(x), dtype=object)
+        return reals(x)
     return real(x) if type(x) in WHOLES else x
+
+
+def reals(x: np.ndarray) -> np.ndarray:
+    return np.asarray(np.frompyfunc(lifted, 1, 1)(x), dtype=object)
 
 
 def checked(x: Any) -> Any:
@@ -63,7 +67,7 @@ def checked(x: Any) -> Any:
     return x
 
 
-def _checked_array(x: np.ndarray) -> Any:
+def _checked_array(x: np.ndarray) -> np.ndarray:
     run = current.get()
     run.has_arrays, run.steps = True, run.steps + x.size
     if x.dtype.kind != "O":
@@ -79,10 +83,11 @@ def _checked_array(x: np.ndarray) -> Any:
     # As in NumPy, one real entry makes all of them real.
     same = int if kinds <= WHOLES else lambda entry: lifted(checked(entry))
     x = x if x.flags.writeable else x.copy()
-    return np.frompyfunc(same, 1, 1)(x, out=x)
+    np.frompyfunc(same, 1, 1)(x, out=x)
+    return x
 
 
-def array(x: Any) -> Any:
+def array(x: Any) -> np.ndarray:
     if isinstance(x, np.ndarray):
         return x
     made = _checked_array(np.array(x, dtype=object))
@@ -155,15 +160,15 @@ def _by_own_method(op: Binary, a: Any, b: Any) -> Any:
     return found
 
 
-def check_not_all_truths(*arrays: Any) -> None:
+def check_not_all_truths(*arrays: np.ndarray) -> None:
     if all(x.dtype == bool and x.size for x in arrays):
         raise Unread("NumPy does this to bools in 8 or 16 bits, or not at all: write 1 * x")
 
 
-def _check_powers(base: Any, exponent: Any) -> None:
+def _check_powers(base: np.ndarray, exponent: np.ndarray) -> None:
     if not (base.size and type(base.flat[0]) in WHOLES) or current.get().has_objects:
         return
-    if base.dtype == bool and not exponent.ndim and type(exponent[()]) is int:
+    if base.dtype == bool and not exponent.ndim and type(exponent.flat[0]) is int:
         check_not_all_truths(base)  # its square is of int8
     if any(type(n) is int and n < 0 for n in exponent.flat) and not asked_by_us():
         raise Unread("NumPy has no negative power of an integer: make the base float")

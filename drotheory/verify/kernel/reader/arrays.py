@@ -23,6 +23,7 @@ from drotheory.verify.kernel.reader.arithmetic import (
     checked,
     indices,
     lifted,
+    reals,
 )
 from drotheory.verify.kernel.reader.objects import UNKNOWN, Foreign, asked_by_us, original
 from drotheory.verify.language.errors import Undefined
@@ -35,13 +36,13 @@ _OF_WHOLES = ("bit_length", "bit_count")
 _OF_RATIONALS = ("numerator", "denominator")
 
 
-def typed(x: Any, dtype: Any) -> Any:
+def typed(x: np.ndarray, dtype: Any) -> np.ndarray:
     """A new array of the entries of `x`, as whole numbers, reals or bools."""
     kind = np.dtype(original(dtype))
     if kind == np.float64 and asked_by_us() and x.size:
         raise Unread("this function computes in floats: give the claim a tolerance")
     if kind == np.float64:
-        return lifted(x)
+        return reals(x)
     if kind == np.int64:
         # An array's dtype is told from its entries, and floats may all have come out whole.
         if type(dtype) is Foreign and not {*map(type, x.flat)} <= WHOLES and not asked_by_us():
@@ -52,7 +53,7 @@ def typed(x: Any, dtype: Any) -> Any:
     if kind.kind == "b":
         return x.astype(bool)
     as_objects(x)
-    return checked(x.copy())
+    return array(checked(x.copy()))
 
 
 def _is_object(dtype: Any) -> bool:
@@ -77,11 +78,11 @@ def _promoted(given: Sequence[Any]) -> list[Any]:
     most = 2 if any(type(x) in (list, tuple) and not x for x in given) else max(kinds, default=0)
     if most == min(kinds, default=0):
         return held
-    change = lifted if most == 2 else lambda x: typed(x, int) if x.dtype == bool else x
+    change: Function = lifted if most == 2 else lambda x: typed(x, int) if x.dtype == bool else x
     return [x if x is None or _is_real(x) else change(x) for x in held]
 
 
-def _is_real(x: Any) -> bool:
+def _is_real(x: np.ndarray) -> bool:
     return x.size > 0 and type(x.flat[0]) not in WHOLES
 
 
@@ -161,7 +162,7 @@ class Entrywise:
             Subscripts(out)[...] = value
         return value if out is None else out
 
-    def _folded(self, x: Any) -> Any:
+    def _folded(self, x: Any) -> np.ndarray:
         """A fold may give its first entry unchanged, so NumPy casts all of them beforehand."""
         return (array(x).astype(bool) if type(self._identity) is bool else array(x)).astype(object)
 
@@ -178,7 +179,7 @@ class Entrywise:
     def outer(self, a: Any, b: Any) -> Any:
         return checked(self._ufunc.outer(array(a), array(b)))
 
-    def at(self, x: Any, index: Any, values: Any) -> None:
+    def at(self, x: np.ndarray, index: Any, values: Any) -> None:
         changed = x.astype(object)
         self._ufunc.at(changed, indices(index), array(values))
         Subscripts(x)[...] = changed
@@ -191,9 +192,9 @@ class Analytic(Entrywise):
         check_not_all_truths(*map(array, arguments))
         return super().__call__(*arguments, out=out)
 
-    def _folded(self, x: Any) -> Any:
+    def _folded(self, x: Any) -> np.ndarray:
         check_not_all_truths(array(x))
-        return lifted(array(x))
+        return reals(array(x))
 
     def outer(self, a: Any, b: Any) -> Any:
         check_not_all_truths(array(a), array(b))
@@ -206,7 +207,7 @@ class OfIntegers(Entrywise):
     def __call__(self, *arguments: Any, out: Any = None) -> Any:
         return super().__call__(*map(self._folded, arguments), out=out)
 
-    def _folded(self, x: Any) -> Any:
+    def _folded(self, x: Any) -> np.ndarray:
         if set(map(type, array(x).flat)) != {int}:
             raise Unread("NumPy does this only to integers: write .astype(int)")
         return array(x)
@@ -234,7 +235,7 @@ class Operator(Entrywise):
         a, b = (int(x) if type(x) in WHOLES else x for x in (a, b))
         return apply(self._op, array(a) if self._op is operator.pow else a, b)
 
-    def _folded(self, x: Any) -> Any:
+    def _folded(self, x: Any) -> np.ndarray:
         if self._op is operator.pow:
             raise Unread("NumPy's fold of powers differs from one processor to another: use a loop")
         if self._identity is None:  # only sums and products are widened
@@ -252,7 +253,7 @@ class Operator(Entrywise):
         return value if out is None else out
 
 
-def new_array(x: Any, dtype: Any = None, *, copy: Any = True, **layout: Any) -> Any:
+def new_array(x: Any, dtype: Any = None, *, copy: Any = True, **layout: Any) -> np.ndarray:
     if dtype is not None and _is_object(dtype):
         as_objects(x)  # before any bool among numbers is made a number
     made = np.array(array(x), copy=bool(copy) or None, **layout)
@@ -260,28 +261,28 @@ def new_array(x: Any, dtype: Any = None, *, copy: Any = True, **layout: Any) -> 
     return made if is_as_due else typed(made, dtype)
 
 
-def _has(x: Any, dtype: Any) -> bool:
+def _has(x: np.ndarray, dtype: Any) -> bool:
     """Whether no conversion is due, so that `asarray` gives the very array."""
     return not current.get().has_wholes and np.dtype(original(dtype)) == np.dtype(kind_of(x))
 
 
-def kind_of(x: Any) -> type:
+def kind_of(x: np.ndarray) -> type:
     if x.dtype == bool:
         return bool
     check_kinds_are_known()
     return int if x.size and type(x.flat[0]) is int else float
 
 
-def full(shape: Any, fill_value: Any, dtype: Any = None) -> Any:
+def full(shape: Any, fill_value: Any, dtype: Any = None) -> np.ndarray:
     return new_array(np.broadcast_to(array(fill_value), indices(shape)), dtype, order="C")
 
 
-def full_like(x: Any, fill_value: Any, dtype: Any = None) -> Any:
+def full_like(x: Any, fill_value: Any, dtype: Any = None) -> np.ndarray:
     x = array(x)
     if current.get().has_wholes and type(fill_value) is int and x.dtype != bool and dtype is None:
         return full(x.shape, fill_value, float)
     kind = dtype or (x.dtype if asked_by_us() else kind_of(x))
-    made = making(np.zeros)(x.shape, dtype=kind, order="F" if x.flags.fnc else "C")
+    made: np.ndarray = making(np.zeros)(x.shape, dtype=kind, order="F" if x.flags.fnc else "C")
     Subscripts(made)[...] = fill_value
     return made
 
@@ -329,11 +330,11 @@ def giving_objects(function: Function, arity: int, _: int) -> Entrywise:
     return Entrywise(meaning, arity)
 
 
-def sort_in_place(x: Any, axis: int = -1, **named: Any) -> None:
+def sort_in_place(x: np.ndarray, axis: int = -1, **named: Any) -> None:
     Subscripts(x)[...] = np.sort(x, axis, **named)
 
 
-def fill_diagonal(x: Any, value: Any) -> None:
+def fill_diagonal(x: np.ndarray, value: Any) -> None:
     rows, columns = x.shape
     Subscripts(x)[np.diag_indices(min(rows, columns))] = value
 
@@ -366,7 +367,7 @@ def variance(x: Any, axis: Any = None, *, ddof: int = 0, keepdims: bool = False)
 def average(x: Any, axis: Any = None, weights: Any = None) -> Any:
     if weights is None:
         return mean(x, axis)
-    x, weights = lifted(array(x)), lifted(array(weights))
+    x, weights = reals(array(x)), reals(array(weights))
     if x.shape != weights.shape:
         x, axis = np.moveaxis(x, axis, -1), -1
     return apply(operator.truediv, checked((x * weights).sum(axis)), checked(weights.sum(axis)))
@@ -377,7 +378,7 @@ def power(x: Any, p: Any) -> Any:
 
 
 def norm(x: Any, ord: Any = None, axis: Any = None, keepdims: bool = False) -> Any:
-    x = lifted(array(x))
+    x = reals(array(x))
     if ord is None or (isinstance(ord, str) and ord == "fro" and x.ndim > 1):
         return power(checked(np.sum(x * x, axis, keepdims=keepdims)), real(1) / 2)
     if isinstance(axis, tuple) or (axis is None and x.ndim != 1):

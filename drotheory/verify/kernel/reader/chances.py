@@ -36,7 +36,7 @@ class ExactLaw(Sealed):
         return checked(self.law.atoms)
 
     @property
-    def masses(self) -> Any:
+    def masses(self) -> np.ndarray:
         outcomes.check_room(self.law.count(), self.law.width)
         return array(_weights(self.law, by_counts=False))
 
@@ -47,7 +47,7 @@ class ExactTable(Sealed):
     def __init__(self, table: tables.Table) -> None:
         self._table = table
 
-    def __call__(self, outcome: Any) -> Any:
+    def __call__(self, outcome: Any) -> Real:
         return real(self._table(array(outcome)))
 
 
@@ -56,7 +56,7 @@ def unsealed(X: Any, name: str) -> Law:
     return law  # type: ignore[return-value]
 
 
-def _numbers(given: Any) -> Any:
+def _numbers(given: Any) -> np.ndarray:
     x = array(given)
     x = checked(x.astype(int)) if x.dtype == bool else x.copy()
     if not set(map(type, x.flat)) <= REALS | WHOLES:
@@ -74,7 +74,7 @@ def law(atoms: Any, masses: Any = None) -> ExactLaw:
     return ExactLaw(Atoms(atoms, masses))
 
 
-def _check_masses(masses: Any) -> None:
+def _check_masses(masses: np.ndarray) -> None:
     excess = reduce(_add, masses) - 1
     if type(excess) is Real and excess.sign() is None:
         # Softmax gives such masses. They serve a witness, but no proof that they are a law.

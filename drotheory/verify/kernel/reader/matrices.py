@@ -19,6 +19,7 @@ from drotheory.verify.kernel.reader.arithmetic import (
     check_not_all_truths,
     checked,
     lifted,
+    reals,
 )
 from drotheory.verify.language.errors import Undecided, Undefined, Unprovable
 from drotheory.verify.language.invariants import MOST_ROWS, expansion
@@ -33,7 +34,7 @@ SignedLog = namedtuple("SignedLog", "sign logabsdet")
 product = partial(apply, operator.matmul)
 
 
-def matrices(x: Any, *, is_square: bool = True) -> Any:
+def matrices(x: Any, *, is_square: bool = True) -> np.ndarray:
     """A matrix of reals, or a stack of them, of a size that is read."""
     a = array(x)
     if a.ndim < 2 or not a.size or (is_square and a.shape[-1] != a.shape[-2]):
@@ -43,14 +44,14 @@ def matrices(x: Any, *, is_square: bool = True) -> Any:
     return finite(a)
 
 
-def finite(a: Any) -> Any:
-    a = lifted(a)
+def finite(a: np.ndarray) -> np.ndarray:
+    a = reals(a)
     if not set(map(type, a.flat)) <= REALS:
         raise Unread("linear algebra is read only where every entry is a finite number")
     return a
 
 
-def each(function: Function, a: Any) -> Any:
+def each(function: Function, a: np.ndarray) -> Any:
     """A function of one matrix, over a stack. It may give a tuple."""
     if a.ndim == 2:
         current.get().steps += a.size * min(a.shape)
@@ -76,11 +77,11 @@ def not_of_truths(function: Function) -> Function:
     return meaning
 
 
-def is_symbolic(*given: Any) -> bool:
+def is_symbolic(*given: np.ndarray) -> bool:
     return any(type(x) is Expression for a in given for x in a.flat)
 
 
-def rationals(a: Any) -> Any:
+def rationals(a: np.ndarray) -> fmpq_mat | None:
     """The matrix in flint's rationals, or None."""
     if is_symbolic(a) or not all(x.is_exact for x in a.flat):
         return None
@@ -89,7 +90,7 @@ def rationals(a: Any) -> Any:
     return fmpq_mat(rows, columns, [x.value for x in a.flat]) if is_short else None
 
 
-def balls(a: Any) -> Any:
+def balls(a: np.ndarray) -> arb_mat:
     if is_symbolic(a):
         raise Unprovable("this function of a matrix is not read on symbols: write its entries")
     rows, columns = a.shape
@@ -107,11 +108,11 @@ def held(values: Any, key: Any = None) -> Any:
     return checked(made)
 
 
-def keyed(name: Any, *given: Any) -> Any:
+def keyed(name: Any, *given: np.ndarray) -> Any:
     return name, *((a.shape, *(x.key for x in a.flat)) for a in given)
 
 
-def _determinant(a: Any) -> Any:
+def _determinant(a: np.ndarray) -> Any:
     if is_symbolic(a):
         return expansion(a)[0][-1]
     exact = rationals(a)
@@ -122,13 +123,13 @@ determinant = on_square(_determinant)
 
 
 @on_square
-def signed_log_determinant(a: Any) -> SignedLog:
+def signed_log_determinant(a: np.ndarray) -> SignedLog:
     d = _determinant(a)
     sign = 1 if d > 0 else -1 if d < 0 else 0
     return SignedLog(real(sign), (sign * d).log() if sign else -np.inf)
 
 
-def _solved(a: Any, b: Any) -> Any:
+def _solved(a: np.ndarray, b: np.ndarray) -> Any:
     if is_symbolic(a):
         sums, adjugate = expansion(a)
         return apply(operator.truediv, product(adjugate, b), sums[-1])
@@ -142,12 +143,12 @@ def _solved(a: Any, b: Any) -> Any:
     return held(balls(a).solve(balls(b), nonstop=True), keyed("solve", a, b))
 
 
-def identity(n: int) -> Any:
-    return lifted(np.eye(n, dtype=object))
+def identity(n: int) -> np.ndarray:
+    return reals(np.eye(n, dtype=object))
 
 
 @on_square
-def inverse(a: Any) -> Any:
+def inverse(a: np.ndarray) -> Any:
     return _solved(a, identity(len(a)))
 
 
@@ -180,12 +181,12 @@ def chain(arrays: Any) -> Any:
     return reduce(product, parts)
 
 
-def _echelon(a: Any) -> tuple[Any, int]:
+def _echelon(a: np.ndarray) -> tuple[fmpq_mat, int]:
     if is_symbolic(a):
         raise Unprovable("rank and pinv are not read on symbols: use inv or solve")
     if (exact := rationals(a)) is None:
         raise Unread("a rank is exact only for a matrix of rationals")
-    return exact.rref()  # type: ignore[no-any-return]
+    return exact.rref()
 
 
 def rank(a: Any) -> Any:
@@ -194,7 +195,7 @@ def rank(a: Any) -> Any:
 
 
 def pseudoinverse(a: Any) -> Any:
-    def of_one(a: Any) -> Any:
+    def of_one(a: np.ndarray) -> Any:
         reduced, rank = _echelon(a)
         if not rank:
             return a.T.copy()
@@ -206,7 +207,7 @@ def pseudoinverse(a: Any) -> Any:
 
 
 def cholesky(a: Any, *, upper: bool = False) -> Any:
-    def lower(a: Any) -> Any:
+    def lower(a: np.ndarray) -> Any:
         a, factor = a.T if upper else a, identity(len(a))
         for i, j in zip(*np.tril_indices(len(a)), strict=True):
             rest = a[i, j] - sum(factor[i, :j] * factor[j, :j])

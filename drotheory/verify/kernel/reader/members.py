@@ -35,9 +35,9 @@ class Member(Sealed):
     def __call__(self, x: Any) -> Any:
         return self._at(x)[0]
 
-    def grad(self, x: Any) -> Any:
+    def grad(self, x: Any) -> np.ndarray:
         return array(self._at(x)[1].tolist())
 
     @property
-    def argmin(self) -> Any:
+    def argmin(self) -> np.ndarray:
         return array(self._f.argmin.tolist())

@@ -4,6 +4,7 @@ On symbols, each order is a path of its own. On numbers, one that is allowed is 
 """
 
 import itertools
+from collections.abc import Iterable, Iterator
 from functools import cmp_to_key
 from typing import Any
 
@@ -20,7 +21,7 @@ from drotheory.verify.language.relations import assume
 MOST_PERMUTED = 6
 
 
-def _path_of(entries: Any) -> Path | None:
+def _path_of(entries: Iterable[object]) -> Path | None:
     if any(isinstance(x, Sealed) for x in entries):
         raise Unread('the order of ties is open here: write kind="stable"')
     return next((x.path for x in entries if type(x) is Expression), None)
@@ -35,7 +36,7 @@ def argsort(a: Any, axis: Any = -1, kind: Any = None, *, stable: Any = None) -> 
     return checked(np.apply_along_axis(_sorting, axis, a, kind))
 
 
-def _sorting(x: Any, kind: Any) -> Any:
+def _sorting(x: np.ndarray, kind: Any) -> np.ndarray:
     if (path := _path_of(x)) is None:
         return np.argsort(_ranks(x), kind=kind)
 
@@ -47,7 +48,7 @@ def _sorting(x: Any, kind: Any) -> Any:
     return np.array(sorted(range(len(x)), key=cmp_to_key(either)))
 
 
-def _ranks(x: Any) -> Any:
+def _ranks(x: np.ndarray) -> np.ndarray:
     """Machine numbers in the same order, whose ties NumPy breaks as it does in a run on floats."""
     if x.dtype == bool:
         return x
@@ -70,7 +71,7 @@ class Distinct:
     def __contains__(self, x: Any) -> bool:
         return any(x == y for y in self.__kept)
 
-    def __iter__(self) -> Any:
+    def __iter__(self) -> Iterator[object]:
         if not self.__is_ordered and (path := _path_of(self.__kept)) is not None:
             if len(self) > MOST_PERMUTED:
                 raise Unprovable(f"a set of more than {MOST_PERMUTED} symbols: use a list")
@@ -83,7 +84,7 @@ class Distinct:
         raise Undecided
 
 
-def distinct(entries: Any = ()) -> Any:
+def distinct(entries: Iterable[object] = ()) -> Distinct | set[object]:
     entries = list(entries)
     is_unsure = any(type(x) in REALS and not getattr(x, "is_exact", False) for x in entries)
     return Distinct(entries) if is_unsure else set(entries)

@@ -2,7 +2,7 @@
 
 import math
 import operator
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import Any
 
 import numpy as np
@@ -50,7 +50,7 @@ _POSITIONS: dict[str, Function] = {
 _PICKING = ("lower", "higher", "nearest", "inverted_cdf")
 
 
-def _quantile(x: Any, q: Any, method: str, weights: Any) -> Any:
+def _quantile(x: Any, q: Any, method: str, weights: np.ndarray | None) -> Any:
     if not 0 <= q <= 1:
         raise Undefined("a quantile outside [0, 1]")
     if weights is not None:
@@ -104,7 +104,7 @@ def median(a: Any, axis: Any = None, *, keepdims: bool = False) -> Any:
     return quantile(a, real(1) / 2, axis, keepdims=keepdims)
 
 
-def middle(data: Any) -> Any:
+def middle(data: Iterable[Any]) -> Any:
     """`statistics.median`, which gives an entry itself where there is one in the middle."""
     xs = sorted(data)
     return xs[len(xs) // 2] if len(xs) % 2 else median(xs)
@@ -115,7 +115,7 @@ class Partition(Foreign):
 
     __slots__ = ("__cuts__",)
 
-    def __init__(self, entries: Any, cuts: set[int]) -> None:
+    def __init__(self, entries: np.ndarray, cuts: set[int]) -> None:
         super().__init__(
             None, "partition leaves the order open: take a whole side of it, or write np.sort"
         )
@@ -124,7 +124,7 @@ class Partition(Foreign):
     def __len__(self) -> int:
         return len(self.__cuts__[0])
 
-    def __neg__(self) -> Any:
+    def __neg__(self) -> "Partition":
         return Partition(-self.__cuts__[0], self.__cuts__[1])
 
     def __getitem__(self, index: Any) -> Any:
@@ -143,7 +143,7 @@ class Partition(Foreign):
         return super().__getattr__(name)
 
 
-def _within(entries: Any, cuts: set[int]) -> Any:
+def _within(entries: np.ndarray, cuts: set[int]) -> np.ndarray | Partition:
     return entries if cuts >= set(range(len(entries))) else Partition(entries, cuts)
 
 

@@ -35,7 +35,7 @@ def is_hidden(name: str) -> bool:
     return name.startswith("__") and name.endswith("__") and name not in DUNDERS
 
 
-def statement(node: Any, name: str, *arguments: str) -> ast.stmt:
+def statement(node: ast.AST, name: str, *arguments: str) -> ast.stmt:
     return ast.copy_location(ast.Expr(hook(name, *arguments)), node)
 
 

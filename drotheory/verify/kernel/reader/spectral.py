@@ -2,6 +2,7 @@
 
 import math
 from collections import namedtuple
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -39,7 +40,7 @@ Singular = namedtuple("Singular", "U S Vh")
 MOST_VECTORS = 8
 
 
-def _mirrored(a: Any, triangle: str) -> Any:
+def _mirrored(a: np.ndarray, triangle: str) -> np.ndarray:
     """LAPACK reads one triangle, whatever the other holds."""
     if triangle.upper() not in ("L", "U"):
         raise Unread(f"UPLO is 'L' or 'U', not {triangle!r}")
@@ -47,7 +48,7 @@ def _mirrored(a: Any, triangle: str) -> Any:
     return np.where(np.tri(len(a), dtype=bool), a, a.T)
 
 
-def _eigenvalues(a: Any) -> Any:
+def _eigenvalues(a: np.ndarray) -> Any:
     if len(a) == 1:
         return a[0].copy()
     if len(a) == 2 and is_symbolic(a):
@@ -66,7 +67,7 @@ def eigenvalues(a: Any, UPLO: str = "L") -> Any:
 
 
 def eigenpairs(a: Any, UPLO: str = "L") -> Any:
-    def of_one(a: Any) -> Eigenpairs:
+    def of_one(a: np.ndarray) -> Eigenpairs:
         a = _mirrored(a, UPLO)
         if is_symbolic(a):
             return Eigenpairs(_eigenvalues(a), Foreign(None, "symbols have no eigenvectors"))
@@ -85,7 +86,7 @@ def scipy_eigenpairs(a: Any, *, lower: bool = True, eigvals_only: bool = False) 
 
 
 def singular_values(a: Any) -> Any:
-    def of_one(a: Any) -> Any:
+    def of_one(a: np.ndarray) -> Any:
         gram = product(a, a.T) if len(a) <= len(a.T) else product(a.T, a)
         squares = _eigenvalues(_mirrored(gram, "L"))[::-1]
         return array([(nonnegative(x) if type(x) is Real else x).sqrt() for x in squares])
@@ -116,14 +117,14 @@ def norm(x: Any, ord: Any = None, axis: Any = None, keepdims: bool = False) -> A
 
 
 def condition(a: Any) -> Any:
-    def of_one(a: Any) -> Any:
+    def of_one(a: np.ndarray) -> Any:
         values = singular_values(a)
         return values[0] / values[-1] if values[-1] > 0 else math.inf
 
     return each(of_one, matrices(a, is_square=False))
 
 
-def _of_diagonal(a: Any, f: Any) -> Any:
+def _of_diagonal(a: np.ndarray, f: Callable[[Real], object]) -> np.ndarray | None:
     """f(a), which is then often rational, if a is plainly diagonal. Else None."""
     if not all(type(x) is Real and x.equals(0) for x in a[~np.eye(len(a), dtype=bool)]):
         return None
@@ -133,12 +134,12 @@ def _of_diagonal(a: Any, f: Any) -> Any:
 
 
 @on_square
-def exponential(a: Any) -> Any:
+def exponential(a: np.ndarray) -> Any:
     found = _of_diagonal(a, analytic("exp"))
     return held(balls(a).exp(), keyed("expm", a)) if found is None else found
 
 
-def _principal(a: Any, p: Any) -> Any:
+def _principal(a: np.ndarray, p: Real | None) -> Any:
     """The power for 0 < p < 1, or the logarithm for None."""
     found = _of_diagonal(a, analytic("log") if p is None else lambda x: x**p)
     if found is not None:
@@ -151,12 +152,12 @@ def _principal(a: Any, p: Any) -> Any:
             raise Undefined("the logarithm of a singular matrix")
         is_semidefinite = True
     exponent = None if p is None else arb(p.value)
-    found = spectrum.principal(balls(a), exponent, is_semidefinite=is_semidefinite)
-    return held(found, keyed(("principal", None if p is None else p.key), a))
+    enclosed = spectrum.principal(balls(a), exponent, is_semidefinite=is_semidefinite)
+    return held(enclosed, keyed(("principal", None if p is None else p.key), a))
 
 
 @on_square
-def logarithm(a: Any) -> Any:
+def logarithm(a: np.ndarray) -> Any:
     return _principal(a, None)
 
 

@@ -43,7 +43,7 @@ _REMADE = ("__dict__", "__weakref__", "_abc_impl", "__abstractmethods__", "__ini
 _OF_NAMED_TUPLES = ("_make", "_replace", "_asdict", "_fields", "__getnewargs__")
 
 
-def of_function(world: "World", f: FunctionType) -> Any:
+def of_function(world: "World", f: FunctionType) -> FunctionType | Foreign:
     code, home = f.__code__, str(f.__globals__.get("__name__"))
     # What dataclass and namedtuple write only moves and compares its arguments.
     if code.co_qualname.startswith("__create_fn__") or home.startswith("namedtuple_"):
@@ -89,12 +89,12 @@ def of_container(world: "World", x: Any) -> Any:
         return set(map(world.admit, held))
     if sorted(held) != list(range(len(held))):
         return Foreign(x, "this list holds what a run on floats left there: empty it")
-    twin = world.pair(x, deque(maxlen=x.maxlen) if isinstance(x, deque) else [])
-    twin.extend(world.admit(held[i]) for i in range(len(held)))
-    return twin
+    row: deque[object] | list[object] = deque(maxlen=x.maxlen) if isinstance(x, deque) else []
+    world.pair(x, row).extend(world.admit(held[i]) for i in range(len(held)))
+    return row
 
 
-def of_array(world: "World", x: np.ndarray) -> Any:
+def of_array(world: "World", x: np.ndarray) -> np.ndarray | Foreign:
     held, is_global = world.state.contents(x)[0], world.state.has_seen(x)
     if held.dtype.kind not in "biufO":
         return Foreign(x)
@@ -102,13 +102,13 @@ def of_array(world: "World", x: np.ndarray) -> Any:
         return Foreign(x, NARROW.format(held.dtype))
     if is_global and held.dtype == object:
         as_objects(held)
-    twin = checked(np.asarray(np.frompyfunc(world.admit, 1, 1)(held), dtype=object))
+    twin: np.ndarray = checked(np.asarray(np.frompyfunc(world.admit, 1, 1)(held), dtype=object))
     # Twins share no memory, so a write to one would not show in the other.
     twin.flags.writeable = not (is_global and world.state.shares_memory(x))
     return twin
 
 
-def of_vectorised(world: "World", f: Any) -> Any:
+def of_vectorised(world: "World", f: np.vectorize) -> Any:
     if f.excluded or f.signature:
         return Foreign(f)
     return table.MEANINGS["numpy.vectorize"](world.admit(f.pyfunc), f.otypes)

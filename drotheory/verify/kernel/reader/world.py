@@ -10,7 +10,7 @@ from types import (
     MethodType,
     ModuleType,
 )
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 
@@ -35,6 +35,7 @@ from drotheory.verify.language.domains.ends import given
 from drotheory.verify.language.forall import forall
 from drotheory.verify.language.laws import Law
 
+T = TypeVar("T")
 _ATOMS = {int, bool, str, type(None), type(...), type(NotImplemented), range, Real, Expression}
 _NATIVE = ("builtins", "numpy")
 
@@ -105,7 +106,7 @@ class World:
             return _number(x)
         return self.pair(x, self._new(x))
 
-    def pair(self, x: Any, twin: Any) -> Any:
+    def pair(self, x: object, twin: T) -> T:
         """Done before a twin is filled, since what it holds may hold it."""
         self.made[id(x)] = twin
         self._originals[id(twin)] = x

@@ -48,7 +48,7 @@ def of_number(x: Any) -> Any:
     return x if type(x) in (int, bool) or is_infinite(x) else scalar(given(x))
 
 
-def of_array(x: np.ndarray) -> Any:
+def of_array(x: np.ndarray) -> Tensor | Foreign:
     if x.size > MOST_LISTED or not x.size or x.dtype not in (bool, np.int64, float):
         return Foreign(x, f"a fixed array has a formula with 1 to {MOST_LISTED} ints or floats")
     if not np.isfinite(x).all():

@@ -4,11 +4,11 @@ Whatever a name, an attribute or a call gives it must be on the list here. Funct
 too, so it can call only read code, whose effects are seen, and functions that have none.
 """
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
 from enum import Enum
 from functools import partial
 from types import FunctionType, MethodType
-from typing import Any
+from typing import Any, TypeVar
 
 from drotheory.verify.kernel.reader.formula import scene
 from drotheory.verify.kernel.reader.formula.scene import refuse
@@ -20,6 +20,7 @@ from drotheory.verify.kernel.reader.world import Module
 from drotheory.verify.language.claim import Claim
 from drotheory.verify.language.domains.base import Domain
 
+T = TypeVar("T")
 _ATOMS = (int, bool, float, str, range, type(None), type(...), Foreign, Module)
 _IDLE = ("__repr__", "__getnewargs__")
 _PURE = (tuple, bool, slice, sorted)
@@ -28,7 +29,7 @@ _PURE = (tuple, bool, slice, sorted)
 class Pure:
     """A meaning that changes nothing, and calls nothing but what it is given."""
 
-    def __init__(self, meaning: Any, **methods: Any) -> None:
+    def __init__(self, meaning: Callable[..., Any], **methods: Callable[..., Any]) -> None:
         self._meaning, self.methods = meaning, tuple(methods)
         vars(self).update({name: Pure(method) for name, method in methods.items()})
 
@@ -36,7 +37,7 @@ class Pure:
         return self._meaning(*arguments, **named)
 
 
-def _parts(x: Any) -> Any:
+def _parts(x: Any) -> Iterable[object] | None:
     """What else must be on the list for `x` to be. None if it is not."""
     kind = type(x)
     if kind in _ATOMS or kind is Pure or isinstance(x, Symbolic | Enum | Domain):
@@ -71,11 +72,12 @@ def _members(cls: type) -> Iterator[Any]:
             yield f
 
 
-def seen(x: Any) -> Any:
+def seen(x: T) -> T:
     """What a name or an attribute gave."""
     if not scene.in_a_turn():
         scene.active.get().require_unchanged()
-    waiting, met = [known(x)] if scene.in_a_turn() else [], {}
+    waiting: list[object] = [known(x)] if scene.in_a_turn() else []
+    met: dict[int, object] = {}
     while waiting:
         if id(y := waiting.pop()) not in met:
             met[id(y)] = y
@@ -89,7 +91,7 @@ def seen(x: Any) -> Any:
     return known(x)
 
 
-def given(x: Any) -> Any:
+def given(x: T) -> T:
     """What a call or a generator expression gave. All that went into it was seen."""
     if scene.in_a_turn() and isinstance(x, Iterator) and type(type(x)) is type:
         scene.active.get().frames[-1].iterators[id(x)] = x

@@ -98,7 +98,7 @@ def constant(x: Any) -> Any:
     return int(found) if found.denominator == 1 else found
 
 
-def value(t: Term, *, is_whole: bool = False) -> Any:
+def value(t: Term, *, is_whole: bool = False) -> int | Tensor:
     """What a body gets for the term of a number."""
     return T.whole(t) if is_whole else T.scalar(t)
 

@@ -2,7 +2,7 @@
 
 import operator
 from collections.abc import Callable
-from typing import Any
+from typing import Any, SupportsIndex
 
 import numpy as np
 
@@ -28,7 +28,7 @@ from drotheory.verify.kernel.reader.objects import original
 _KINDS = {np.dtype(bool): Kind.TRUTH, np.dtype(np.int64): Kind.WHOLE, np.dtype(float): Kind.REAL}
 
 
-def fixed(n: Any) -> int:
+def fixed(n: SupportsIndex) -> int:
     return operator.index(n)
 
 
@@ -204,9 +204,9 @@ def pairs(function: Callable[[Any, Any], Tensor], a: Any, b: Any) -> Tensor:
     return function(Tensor(a.shape + (1,) * len(b.shape), a.kind, lambda *i: a.at(*i[:count])), b)
 
 
-def sizes(x: Any) -> tuple[Any, ...]:
+def sizes(x: Any) -> tuple[int | Tensor, ...]:
     return tuple(whole(axes.size(axis)) for axis in tensor(x).shape)
 
 
-def size(x: Any) -> Any:
+def size(x: Any) -> int | Tensor:
     return whole(B.mul(*map(axes.size, tensor(x).shape)))

@@ -48,7 +48,7 @@ Function = Callable[..., Any]
 MEANINGS: dict[str, Pure] = {}
 
 
-def rows(module: str, /, **meanings: Any) -> None:
+def rows(module: str, /, **meanings: Function) -> None:
     for name, meaning in meanings.items():
         MEANINGS[f"{module}.{name}"] = meaning if type(meaning) is Pure else Pure(meaning)
 
@@ -86,7 +86,7 @@ def _is_finite(x: Any) -> bool:
     return not is_infinite(x) and type(_one(x)) is Tensor
 
 
-def _int(x: Any = 0) -> Any:
+def _int(x: Any = 0) -> int | Tensor:
     return whole(shaping.converted(_one(x), Kind.WHOLE).at())
 
 
@@ -105,7 +105,7 @@ def is_instance(x: Any, classes: Any) -> bool:
     return bool(x.shape) == (classes is np.ndarray)
 
 
-def _ufunc(function: Function, **methods: Any) -> Pure:
+def _ufunc(function: Function, **methods: Function) -> Pure:
     return Pure(lambda a, b: function(a, b), outer=partial(shaping.pairs, function), **methods)
 
 

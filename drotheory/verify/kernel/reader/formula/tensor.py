@@ -143,7 +143,7 @@ def scalar(t: B.Like, kind: Kind = Kind.REAL) -> Tensor:
     return Tensor((), kind, lambda: B.number(t))
 
 
-def whole(t: B.Like) -> Any:
+def whole(t: B.Like) -> int | Tensor:
     """As Python's own int, if it is a fixed one."""
     t = B.number(t)
     return int(t.value) if t.op == "number" else scalar(t, Kind.WHOLE)

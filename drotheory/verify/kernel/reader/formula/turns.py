@@ -5,7 +5,7 @@ That is sound because such a turn changes nothing outside itself, which `purity`
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
-from typing import Any
+from typing import Any, TypeVar
 
 from drotheory.verify.kernel.formula import build as B
 from drotheory.verify.kernel.formula.statement import Line, Role
@@ -15,6 +15,7 @@ from drotheory.verify.kernel.reader.formula.scene import Frame, Test, refuse
 from drotheory.verify.kernel.reader.formula.tensor import Kind, Tensor, numbers, tensor
 from drotheory.verify.kernel.reader.formula.values import joined
 
+T = TypeVar("T")
 Join = Callable[[Term, Any, Any], Any]
 _Path = tuple[list[Line | Test], Any]
 
@@ -79,12 +80,13 @@ def for_all(points: Sequence[Term], lines: Sequence[Line]) -> None:
 
 
 def at_arbitrary(
-    points: Sequence[Term], body: Callable[[], Any], guard: Term = B.TRUE, join: Join = joined
-) -> Any:
+    points: Sequence[Term], body: Callable[[], T], guard: Term = B.TRUE, join: Join = joined
+) -> T:
     """What `body` gives, in terms of the points. Its lines are stated for all of them."""
     turn = Turn(guard)
     for _ in turn:
         turn.outcome = body()
+    outcome: T
     lines, outcome = turn.joined(join)
     for_all(points, lines)
     return outcome

@@ -1,7 +1,7 @@
 """What an arbitrary turn may give: numbers, arrays, relations, and tuples and lists of these."""
 
 from collections.abc import Callable, Iterator, Mapping
-from typing import Any
+from typing import Any, TypeVar
 
 from drotheory.verify.kernel.formula import build as B
 from drotheory.verify.kernel.formula.terms import Term, replaced
@@ -20,6 +20,8 @@ from drotheory.verify.kernel.reader.formula.tensor import (
     tensor,
 )
 from drotheory.verify.language.blame import Place
+
+T = TypeVar("T")
 
 
 class Relation(Symbolic):
@@ -122,8 +124,8 @@ def _listed(parts: tuple[Any, ...], i: Term) -> Any:
     return known(found)
 
 
-def known(x: Any) -> Any:
-    if type(x) is Unknown:
+def known(x: T) -> T:
+    if isinstance(x, Unknown):
         refuse(x.reason)
     return x
 
