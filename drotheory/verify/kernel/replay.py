@@ -60,7 +60,7 @@ class _Watched:
         self._asked: list[Any] = []
 
     def __getattr__(self, name: str) -> Any:
-        def draw(*given: Any, **named: Any) -> Any:
+        def draw(*given: Any, **named: object) -> Any:
             self._asked.extend(map(copy, [*given, *named.values()]))
             return getattr(self._rng, name)(*given, **named)
 
@@ -74,7 +74,7 @@ class _Replayed:
         self._rng, self._asked = np.random.default_rng(seed), iter(asked)
 
     def __getattr__(self, name: str) -> Any:
-        def draw(*given: Any, **named: Any) -> Any:
+        def draw(*given: Any, **named: object) -> Any:
             ordered = list(map(self._parameter, given))
             options = {key: self._parameter(x) for key, x in named.items()}
             if name not in _READ or "out" in named:

@@ -34,7 +34,7 @@ class Unknowns:
                 self.path.learn((side * (end - x)).has(NONNEGATIVE))
         return x
 
-    def whole(self, lo: Any, hi: Any) -> int | Expression:
+    def whole(self, lo: object, hi: Any) -> int | Expression:
         if type(lo) is int and self._name in self._part:
             n = lo + self._take(self._part[self._name])
             if not n <= hi:

@@ -6,7 +6,6 @@ from collections.abc import Callable, Mapping
 from dataclasses import replace
 from fractions import Fraction
 from functools import cached_property
-from typing import Any
 
 import numpy as np
 from flint import fmpq
@@ -59,7 +58,7 @@ class Certifier:
     def _helpers(self) -> Helpers | None:
         return self.make_helpers() if self.make_helpers else None
 
-    def certify(self, values: Mapping[str, Any]) -> Decision:
+    def certify(self, values: Mapping[str, object]) -> Decision:
         """Decide the member of the domain that is nearest to `values`."""
         return self.decide(lambda name, domain: domain.rational(values[name]))
 

@@ -26,7 +26,7 @@ class Region(Protocol):
     def maximiser(self, direction: np.ndarray) -> Iterable[Any]:
         """A point of the set itself, and not only of its hull, that is furthest that way."""
 
-    def holds(self, x: Any, in_hull: bool) -> bool: ...
+    def holds(self, x: object, in_hull: bool) -> bool: ...
 
 
 class Floats:
@@ -66,8 +66,8 @@ class Model:
 
     def __init__(
         self,
-        values: Mapping[Term, Any],
-        functions: Mapping[str, Callable[..., Any]] | None = None,
+        values: Mapping[Term, object],
+        functions: Mapping[str, Callable[..., object]] | None = None,
         numbers: Floats | None = None,
         most_steps: float = 1e6,
     ) -> None:
@@ -86,7 +86,7 @@ class Model:
             known[t] = getattr(self, f"_{t.op}")(t, *t.args)
         return known[t]
 
-    def _body(self, t: Term, x: Any) -> Any:
+    def _body(self, t: Term, x: object) -> Any:
         self._frames.append((x, {}))
         try:
             return self(t.args[1])
@@ -94,7 +94,7 @@ class Model:
             self._frames.pop()
 
     @contextmanager
-    def within(self, x: Any) -> Iterator[None]:
+    def within(self, x: object) -> Iterator[None]:
         """Evaluate the body of a binder, and its parts, with `x` for its variable."""
         self._frames.append((x, {}))
         try:
@@ -172,7 +172,7 @@ class Model:
             return tuple(self._body(t, i) for i in self.points(over))
         frames = list(self._frames)
 
-        def function(x: Any) -> Any:
+        def function(x: object) -> Any:
             outer, self._frames = self._frames, list(frames)
             try:
                 return self._body(t, x) if self._holds(over, x) else _entry((), 0, not body.sort)

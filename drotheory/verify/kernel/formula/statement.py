@@ -60,7 +60,7 @@ class Branch:
                 whole = (implies if line.role in GIVEN else both)(line.truth, whole)
         return whole
 
-    def terms(self, values: Mapping[str, Any]) -> Iterator[tuple[Term, Any]]:
+    def terms(self, values: Mapping[str, object]) -> Iterator[tuple[Term, Any]]:
         """What each variable of the formula holds, in a case of the claim."""
         for name, parts in self.variables.items():
             for attribute, x in parts.items():

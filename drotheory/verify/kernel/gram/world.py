@@ -41,14 +41,14 @@ class Everywhere(Box):
 def _on(kind: type, meaning: Function, count: int = 1) -> Function:
     """A meaning for exactly `count` arguments of one kind."""
 
-    def row(*xs: Any, **named: Any) -> Any:
+    def row(*xs: object, **named: object) -> Any:
         fits = len(xs) == count and not named and all(type(x) is kind for x in xs)
         return meaning(*xs) if fits else NotImplemented
 
     return row
 
 
-def _class(make: Function, *given: Any, **named: Any) -> Any:
+def _class(make: Function, *given: object, **named: object) -> Any:
     d, rest = (given[0], given[1:]) if given else (named.pop("d", None), ())
     if type(d) is not Dimension:
         return NotImplemented
@@ -56,11 +56,11 @@ def _class(make: Function, *given: Any, **named: Any) -> Any:
     return Functions(d, made.mu, made.L, made.lipschitz)
 
 
-def _vectors(n: Any, lo: Any, hi: Any, total: Any = None) -> Any:
+def _vectors(n: object, lo: object, hi: object, total: object = None) -> Any:
     return Everywhere(n) if type(n) is Dimension else NotImplemented
 
 
-def _extreme(sign: int, takes_several: bool, *given: Any, **named: Any) -> Any:
+def _extreme(sign: int, takes_several: bool, *given: Any, **named: object) -> Any:
     if named or not given or (len(given) > 1 and not takes_several):
         return NotImplemented
     entries = given if len(given) > 1 else given[0]
@@ -78,7 +78,7 @@ def _extreme(sign: int, takes_several: bool, *given: Any, **named: Any) -> Any:
     return (max if sign > 0 else min)(entries) if takes_several else NotImplemented
 
 
-def _stacked(is_mean: bool, *given: Any, **named: Any) -> Any:
+def _stacked(is_mean: bool, *given: Any, **named: object) -> Any:
     """The sum or the mean of a list of vectors, along axis 0."""
     if len(given) + len(named) != 2 or not given or type(xs := given[0]) not in (list, tuple):
         return NotImplemented
@@ -88,14 +88,14 @@ def _stacked(is_mean: bool, *given: Any, **named: Any) -> Any:
     return reduce(Point.__add__, xs) / (len(xs) if is_mean else 1)
 
 
-def _norm(*given: Any, **named: Any) -> Any:
+def _norm(*given: Any, **named: object) -> Any:
     order = [*given[1:], *named.values()]
     is_euclidean = not order or (len(order) == 1 and type(order[0]) is int and order[0] == 2)
     fits = given and type(given[0]) is Point and is_euclidean and named.keys() <= {"ord"}
     return given[0].norm() if fits else NotImplemented
 
 
-def _same(x: Any) -> Any:
+def _same(x: object) -> Any:
     return x
 
 
@@ -129,7 +129,7 @@ _ROWS: list[tuple[tuple[Any, ...], Function]] = [
 _OF_NUMBERS = ("math", "statistics")
 
 
-def _of_numbers(meaning: Function, *given: Any, **named: Any) -> Any:
+def _of_numbers(meaning: Function, *given: object, **named: object) -> Any:
     value = meaning(*given, **named)
     return value.refuse() if type(value) in (Point, Products) else value
 
@@ -140,7 +140,7 @@ class _Overlaid:
     def __init__(self, rows: list[Function], usual: Function) -> None:
         self._rows, self._usual = rows, usual
 
-    def __call__(self, *given: Any, **named: Any) -> Any:
+    def __call__(self, *given: object, **named: object) -> Any:
         for row in self._rows:
             if (value := row(*given, **named)) is not NotImplemented:
                 return value
@@ -152,10 +152,10 @@ class GramWorld(World):
         super().__init__(*arguments)
         self._scene = scene
 
-    def _new(self, x: Any) -> Any:
+    def _new(self, x: object) -> Any:
         return x if isinstance(x, Sealed) else super()._new(x)
 
-    def _origin(self, *given: Any, **named: Any) -> Any:
+    def _origin(self, *given: Any, **named: object) -> Any:
         shape = given[0] if len(given) == 1 and type(given[0]) is tuple else given
         fits = len(shape) == 1 and type(shape[0]) is Dimension and not named
         return Point(self._scene, shape[0], {}) if fits else NotImplemented

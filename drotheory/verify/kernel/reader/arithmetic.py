@@ -42,7 +42,7 @@ def _check_is_wide(kind: np.dtype[Any]) -> None:
         raise Unread(NARROW.format(kind))
 
 
-def lifted(x: Any) -> Any:
+def lifted(x: object) -> Any:
     """A number, or each entry of an array, as a real rather than a whole number."""
     if isinstance(x, np.ndarray):
         return reals(x)
@@ -96,10 +96,10 @@ def array(x: Any) -> np.ndarray:
     return made
 
 
-def counting_truths(function: Callable[..., Any]) -> Callable[..., Any]:
+def counting_truths(function: Callable[..., object]) -> Callable[..., Any]:
     """A function to which True and 1 are the same in its first argument."""
 
-    def meaning(*given: Any, **named: Any) -> Any:
+    def meaning(*given: object, **named: object) -> Any:
         if given and type(given[0]) in (list, tuple, bool) and current.get().has_unsure_truths:
             given = (_checked_array(np.array(given[0], dtype=object)), *given[1:])
         return function(*given, **named)
@@ -112,7 +112,7 @@ def _check_truths_are_sure() -> None:
         raise Unread("True * True is 1 in Python and True in NumPy: write int(a) * b, or &")
 
 
-def as_objects(x: Any) -> None:
+def as_objects(x: object) -> None:
     """Notes that the body keeps `x` in an array of objects, where only numbers are read."""
     if not asked_by_us():
         current.get().has_objects = True
@@ -142,7 +142,7 @@ def check_kinds_are_known() -> None:
         raise Unprovable("this depends on which arrays hold integers: make a new array of floats")
 
 
-def _takes_whole_array(op: Binary, a: Any, b: Any) -> bool:
+def _takes_whole_array(op: Binary, a: object, b: object) -> bool:
     """A class on the left is asked first. One on the right can ask NumPy to stand back."""
     if is_twin(type(b)) and any(name.startswith("__array") for name in dir(type(b))):
         raise Unread("a class that overrides NumPy is not read: call its method by name")
@@ -153,7 +153,7 @@ def _method_name(op: Binary) -> str:
     return f"__{op.__name__.rstrip('_')}__"
 
 
-def _by_own_method(op: Binary, a: Any, b: Any) -> Any:
+def _by_own_method(op: Binary, a: object, b: object) -> Any:
     found = getattr(a, _method_name(op))(b)
     if found is NotImplemented:
         raise Unread("this class leaves the operator to NumPy: call a method by name")
@@ -174,7 +174,7 @@ def _check_powers(base: np.ndarray, exponent: np.ndarray) -> None:
         raise Unread("NumPy has no negative power of an integer: make the base float")
 
 
-def _of_arrays(op: Binary, a: Any, b: Any) -> Any:
+def _of_arrays(op: Binary, a: object, b: object) -> Any:
     a, b = array(a), array(b)
     if op not in (*_LOGICAL, operator.truediv):
         check_not_all_truths(a, b)
@@ -217,7 +217,7 @@ def invert(x: Any) -> Any:
     return not x if type(x) in TRUTHS else ~x
 
 
-def compare(op: Binary, a: Any, b: Any) -> Any:
+def compare(op: Binary, a: object, b: object) -> Any:
     if type(a) is np.ndarray or type(b) is np.ndarray:
         if _takes_whole_array(op, a, b):
             return _by_own_method(op, a, b)
@@ -229,7 +229,7 @@ def compare(op: Binary, a: Any, b: Any) -> Any:
     return op(a, b)
 
 
-def is_same(a: Any, b: Any) -> bool:
+def is_same(a: object, b: object) -> bool:
     if type(a) in TRUTHS and type(b) in TRUTHS:
         if a == b and current.get().has_arrays and not asked_by_us():
             raise Unread("NumPy's True is not Python's: write ==")
@@ -243,7 +243,7 @@ def is_same(a: Any, b: Any) -> bool:
     return a is b
 
 
-def text(x: Any) -> Any:
+def text(x: object) -> Any:
     """`x`, if its text is the same however it was computed."""
     if type(x) in (int, str, bool, type(None)):
         return x
@@ -267,7 +267,7 @@ class Subscripts:
         self._array = of
 
     @staticmethod
-    def _position(index: Any) -> Any:
+    def _position(index: object) -> Any:
         if type(index) is int or (type(index) is tuple and {*map(type, index)} <= {int, slice}):
             return index
         index = indices(index)
@@ -284,7 +284,7 @@ class Subscripts:
         found = self._array[self._position(index)]
         return bool(found) if type(found) is np.bool_ else found
 
-    def __setitem__(self, index: Any, value: Any) -> None:
+    def __setitem__(self, index: object, value: object) -> None:
         check_kinds_are_known()
         index = self._position(index)
         value = array(value) if isinstance(value, list | tuple | range | Sealed) else value

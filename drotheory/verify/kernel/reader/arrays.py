@@ -89,7 +89,7 @@ def _is_real(x: np.ndarray) -> bool:
 def moving(function: Function, data: int = 1, *, mixes: bool = True) -> Function:
     """A function that only moves, compares, adds and multiplies its first `data` arguments."""
 
-    def meaning(*arguments: Any, dtype: Any = None, **named: Any) -> Any:
+    def meaning(*arguments: object, dtype: object = None, **named: object) -> Any:
         given = arguments[:data]
         held = _promoted(given) if mixes and data > 1 else [*map(array, given)]
         if dtype is not None:
@@ -112,7 +112,7 @@ def moving(function: Function, data: int = 1, *, mixes: bool = True) -> Function
 def joining(function: Function) -> Function:
     """A function of a list of arrays."""
 
-    def meaning(parts: Any, *rest: Any, dtype: Any = None, **named: Any) -> Any:
+    def meaning(parts: Any, *rest: object, dtype: object = None, **named: object) -> Any:
         joined = moving(partial(function, _promoted([*parts])), 0)(*rest, **named)
         return joined if dtype is None else typed(joined, dtype)
 
@@ -122,7 +122,7 @@ def joining(function: Function) -> Function:
 def making(function: Function) -> Function:
     """A function that makes an array of zeros and ones, which are real unless it is told."""
 
-    def meaning(shape: Any, *rest: Any, dtype: Any = float, **named: Any) -> Any:
+    def meaning(shape: object, *rest: object, dtype: object = float, **named: object) -> Any:
         if rest and function in (np.zeros, np.ones, np.identity):
             dtype, *rest = rest  # type: ignore[assignment]
         made = checked(function(indices(shape), *rest, **named, dtype=int))
@@ -136,7 +136,7 @@ def making(function: Function) -> Function:
 def unfilled(zeros: Function) -> Function:
     """`empty` or `empty_like`, for our own numerics, which write each entry before they read it."""
 
-    def meaning(*given: Any, **named: Any) -> Any:
+    def meaning(*given: object, **named: object) -> Any:
         if not asked_by_us():
             raise Unread("an empty array holds whatever its memory did: write np.zeros")
         return zeros(*given, **named)
@@ -154,7 +154,7 @@ class Entrywise:
         self._function, self._ufunc = function, np.frompyfunc(function, arity, 1, **named)
         self._identity = identity
 
-    def __call__(self, *arguments: Any, out: Any = None) -> Any:
+    def __call__(self, *arguments: object, out: Any = None) -> Any:
         if len(arguments) != self._ufunc.nin:
             raise Unread("an output is read only by its name: write out=")
         value = checked(self._ufunc(*map(array, arguments)))
@@ -166,20 +166,20 @@ class Entrywise:
         """A fold may give its first entry unchanged, so NumPy casts all of them beforehand."""
         return (array(x).astype(bool) if type(self._identity) is bool else array(x)).astype(object)
 
-    def reduce(self, x: Any, axis: Any = 0) -> Any:
+    def reduce(self, x: object, axis: object = 0) -> Any:
         first = {} if self._identity is None else {"initial": self._identity}
         return checked(self._ufunc.reduce(self._folded(x), axis, **first))
 
     def accumulate(self, x: Any, axis: int = 0) -> Any:
         return checked(self._ufunc.accumulate(self._folded(x), axis))
 
-    def reduceat(self, x: Any, starts: Any, axis: int = 0) -> Any:
+    def reduceat(self, x: object, starts: object, axis: int = 0) -> Any:
         return checked(self._ufunc.reduceat(self._folded(x), indices(starts), axis))
 
-    def outer(self, a: Any, b: Any) -> Any:
+    def outer(self, a: object, b: object) -> Any:
         return checked(self._ufunc.outer(array(a), array(b)))
 
-    def at(self, x: np.ndarray, index: Any, values: Any) -> None:
+    def at(self, x: np.ndarray, index: object, values: object) -> None:
         changed = x.astype(object)
         self._ufunc.at(changed, indices(index), array(values))
         Subscripts(x)[...] = changed
@@ -188,7 +188,7 @@ class Entrywise:
 class Analytic(Entrywise):
     """A ufunc that gives floats, which are of half precision if it is given only bools."""
 
-    def __call__(self, *arguments: Any, out: Any = None) -> Any:
+    def __call__(self, *arguments: object, out: object = None) -> Any:
         check_not_all_truths(*map(array, arguments))
         return super().__call__(*arguments, out=out)
 
@@ -196,7 +196,7 @@ class Analytic(Entrywise):
         check_not_all_truths(array(x))
         return reals(array(x))
 
-    def outer(self, a: Any, b: Any) -> Any:
+    def outer(self, a: object, b: object) -> Any:
         check_not_all_truths(array(a), array(b))
         return super().outer(a, b)
 
@@ -204,7 +204,7 @@ class Analytic(Entrywise):
 class OfIntegers(Entrywise):
     """A ufunc that takes neither reals nor bools."""
 
-    def __call__(self, *arguments: Any, out: Any = None) -> Any:
+    def __call__(self, *arguments: object, out: object = None) -> Any:
         return super().__call__(*map(self._folded, arguments), out=out)
 
     def _folded(self, x: Any) -> np.ndarray:
@@ -212,14 +212,14 @@ class OfIntegers(Entrywise):
             raise Unread("NumPy does this only to integers: write .astype(int)")
         return array(x)
 
-    def outer(self, a: Any, b: Any) -> Any:
+    def outer(self, a: object, b: object) -> Any:
         return super().outer(self._folded(a), self._folded(b))
 
 
 class Test(Entrywise):
     """A ufunc that gives bools, even of an empty array."""
 
-    def __call__(self, *arguments: Any, out: Any = None) -> Any:
+    def __call__(self, *arguments: object, out: object = None) -> Any:
         value = super().__call__(*arguments, out=out)
         return value.astype(bool) if out is None and isinstance(value, np.ndarray) else value
 
@@ -242,18 +242,18 @@ class Operator(Entrywise):
             check_not_all_truths(array(x))
         return typed(array(x), int) if array(x).dtype == bool else array(x)
 
-    def outer(self, a: Any, b: Any) -> Any:
+    def outer(self, a: object, b: object) -> Any:
         a, b = array(a), array(b)
         return self(a.reshape(a.shape + (1,) * b.ndim), b)
 
-    def __call__(self, *arguments: Any, out: Any = None) -> Any:
+    def __call__(self, *arguments: object, out: Any = None) -> Any:
         value = apply(self._op, *map(array, arguments))
         if out is not None:
             Subscripts(out)[...] = value
         return value if out is None else out
 
 
-def new_array(x: Any, dtype: Any = None, *, copy: Any = True, **layout: Any) -> np.ndarray:
+def new_array(x: object, dtype: object = None, *, copy: object = True, **layout: Any) -> np.ndarray:
     if dtype is not None and _is_object(dtype):
         as_objects(x)  # before any bool among numbers is made a number
     made = np.array(array(x), copy=bool(copy) or None, **layout)
@@ -273,11 +273,11 @@ def kind_of(x: np.ndarray) -> type:
     return int if x.size and type(x.flat[0]) is int else float
 
 
-def full(shape: Any, fill_value: Any, dtype: Any = None) -> np.ndarray:
+def full(shape: object, fill_value: object, dtype: object = None) -> np.ndarray:
     return new_array(np.broadcast_to(array(fill_value), indices(shape)), dtype, order="C")
 
 
-def full_like(x: Any, fill_value: Any, dtype: Any = None) -> np.ndarray:
+def full_like(x: object, fill_value: object, dtype: object = None) -> np.ndarray:
     x = array(x)
     if current.get().has_wholes and type(fill_value) is int and x.dtype != bool and dtype is None:
         return full(x.shape, fill_value, float)
@@ -287,7 +287,7 @@ def full_like(x: Any, fill_value: Any, dtype: Any = None) -> np.ndarray:
     return made
 
 
-def arange(*ends: Any, dtype: Any = None) -> Any:
+def arange(*ends: Any, dtype: object = None) -> Any:
     if len(ends) == 4:
         return arange(*ends[:3], dtype=ends[3])
     start, stop, step = (0, *ends, 1) if len(ends) == 1 else (*ends, 1)[:3]
@@ -298,7 +298,7 @@ def arange(*ends: Any, dtype: Any = None) -> Any:
     return typed(made, dtype) if dtype else made if {*map(type, ends)} <= WHOLES else lifted(made)
 
 
-def linspace(start: Any, stop: Any, num: int = 50, endpoint: bool = True) -> Any:
+def linspace(start: object, stop: object, num: int = 50, endpoint: bool = True) -> Any:
     if num < 0:
         raise Undefined("a negative number of points")
     shares = lifted(arange(operator.index(num))) / max(num - endpoint, 1)
@@ -306,7 +306,7 @@ def linspace(start: Any, stop: Any, num: int = 50, endpoint: bool = True) -> Any
 
 
 def vectorised(function: Function, otypes: Any = None) -> Function:
-    def meaning(*xs: Any) -> Any:
+    def meaning(*xs: object) -> Any:
         found = np.asarray(np.frompyfunc(function, len(xs), 1)(*map(array, xs)), dtype=object)
         if otypes is not None:
             (kind,) = otypes
@@ -339,7 +339,7 @@ def fill_diagonal(x: np.ndarray, value: Any) -> None:
     Subscripts(x)[np.diag_indices(min(rows, columns))] = value
 
 
-def covariance(x: Any, y: Any = None, rowvar: bool = True, bias: bool = False) -> Any:
+def covariance(x: object, y: object = None, rowvar: bool = True, bias: bool = False) -> Any:
     parts = [array(part) for part in (x, y) if part is not None]
     if not rowvar and any(part.ndim == 2 and len(part) == 1 for part in parts):
         raise Unread("NumPy's versions differ on one observation: transpose it yourself")
@@ -349,7 +349,7 @@ def covariance(x: Any, y: Any = None, rowvar: bool = True, bias: bool = False) -
 
 
 def mean(
-    x: Any, axis: Any = None, dtype: Any = None, *, keepdims: bool = False, ddof: int = 0
+    x: object, axis: Any = None, dtype: object = None, *, keepdims: bool = False, ddof: int = 0
 ) -> Any:
     if dtype is not None and np.dtype(original(dtype)) != np.float64:
         raise Unread("a mean in this dtype rounds: write float")
@@ -359,12 +359,12 @@ def mean(
     return apply(operator.truediv, total, max(count - ddof, 0))
 
 
-def variance(x: Any, axis: Any = None, *, ddof: int = 0, keepdims: bool = False) -> Any:
+def variance(x: object, axis: object = None, *, ddof: int = 0, keepdims: bool = False) -> Any:
     away = apply(operator.sub, array(x), mean(x, axis, keepdims=True))
     return mean(away * away, axis, keepdims=keepdims, ddof=ddof)
 
 
-def average(x: Any, axis: Any = None, weights: Any = None) -> Any:
+def average(x: object, axis: Any = None, weights: object = None) -> Any:
     if weights is None:
         return mean(x, axis)
     x, weights = reals(array(x)), reals(array(weights))
@@ -373,11 +373,11 @@ def average(x: Any, axis: Any = None, weights: Any = None) -> Any:
     return apply(operator.truediv, checked((x * weights).sum(axis)), checked(weights.sum(axis)))
 
 
-def power(x: Any, p: Any) -> Any:
+def power(x: object, p: object) -> Any:
     return apply(operator.pow, x, p)
 
 
-def norm(x: Any, ord: Any = None, axis: Any = None, keepdims: bool = False) -> Any:
+def norm(x: object, ord: object = None, axis: Any = None, keepdims: bool = False) -> Any:
     x = reals(array(x))
     if ord is None or (isinstance(ord, str) and ord == "fro" and x.ndim > 1):
         return power(checked(np.sum(x * x, axis, keepdims=keepdims)), real(1) / 2)

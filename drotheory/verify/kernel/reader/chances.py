@@ -47,16 +47,16 @@ class ExactTable(Sealed):
     def __init__(self, table: tables.Table) -> None:
         self._table = table
 
-    def __call__(self, outcome: Any) -> Real:
+    def __call__(self, outcome: object) -> Real:
         return real(self._table(array(outcome)))
 
 
-def unsealed(X: Any, name: str) -> Law:
+def unsealed(X: object, name: str) -> Law:
     laws.check_is_law(law := X.law if type(X) is ExactLaw else None, name)
     return law  # type: ignore[return-value]
 
 
-def _numbers(given: Any) -> np.ndarray:
+def _numbers(given: object) -> np.ndarray:
     x = array(given)
     x = checked(x.astype(int)) if x.dtype == bool else x.copy()
     if not set(map(type, x.flat)) <= REALS | WHOLES:
@@ -64,7 +64,7 @@ def _numbers(given: Any) -> np.ndarray:
     return x
 
 
-def law(atoms: Any, masses: Any = None) -> ExactLaw:
+def law(atoms: object, masses: object = None) -> ExactLaw:
     if isinstance(atoms, range):
         outcomes.check_room(len(atoms), 1)
     atoms, masses = _numbers(atoms), None if masses is None else lifted(_numbers(masses))
@@ -87,7 +87,7 @@ def _check_masses(masses: np.ndarray) -> None:
         )
 
 
-def iid(X: Any, n: Any) -> ExactLaw:
+def iid(X: object, n: Any) -> ExactLaw:
     return ExactLaw(laws.iid(unsealed(X, "iid"), n))
 
 
@@ -99,7 +99,7 @@ def subsets(m: Any, k: Any) -> ExactLaw:
     return ExactLaw(laws.subsets(m, k))
 
 
-def functions(S: Any, *ends: Any, **named: Any) -> Any:
+def functions(S: object, *ends: object, **named: object) -> Any:
     return tables.functions(unsealed(S, "functions"), *ends, **named)
 
 
@@ -135,7 +135,7 @@ def _of_counts(counts: list[int], masses: list[Any]) -> Any:
     return weight
 
 
-def _mean(X: Law, f: Callable[[Any], Any]) -> Any:
+def _mean(X: Law, f: Callable[[object], Any]) -> Any:
     X, run = _support(X), current.get()
     is_shorter = X.count() > max(X.count(by_counts=True), FEW)
     by_counts = is_shorter and X.kind in run.free_of_order()
@@ -154,16 +154,16 @@ def _mean(X: Law, f: Callable[[Any], Any]) -> Any:
     return total
 
 
-def E(X: Any, f: Any = None) -> Any:
+def E(X: object, f: Any = None) -> Any:
     check_is_function(f := operator.pos if f is None else f, "E")
 
-    def value(x: Any) -> Any:
+    def value(x: object) -> Any:
         check_is_value(found := f(x))
         return array(found) if type(found) in (list, tuple) else found
 
     return _mean(unsealed(X, "E"), value)
 
 
-def Pr(X: Any, event: Any) -> Any:
+def Pr(X: object, event: Any) -> Any:
     check_is_function(event, "Pr")
     return _mean(unsealed(X, "Pr"), lambda x: int(is_true(event(x))))

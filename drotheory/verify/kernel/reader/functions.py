@@ -37,7 +37,7 @@ MOST_FACTORIAL = 100_000
 _AT_INFINITY = {("exp", 1): math.inf, ("exp", -1): 0, ("sqrt", 1): math.inf, ("log", 1): math.inf}
 
 
-def _number(x: Any) -> Any:
+def _number(x: object) -> Any:
     x = x.item() if isinstance(x, np.ndarray) else x
     if type(x) not in NUMBERS:
         raise Unread(f"a {type(original(x)).__name__} is not read as a number")
@@ -51,7 +51,7 @@ def on_numbers(function: Function) -> Function:
 def analytic(name: str) -> Function:
     """A function that each kind of real number has as a method."""
 
-    def meaning(x: Any) -> Any:
+    def meaning(x: object) -> Any:
         x = lifted(_number(x))
         if is_infinite(x) and (name, math.copysign(1, x)) in _AT_INFINITY:
             return lifted(_AT_INFINITY[name, int(math.copysign(1, x))])
@@ -64,7 +64,7 @@ def analytic(name: str) -> Function:
     return meaning
 
 
-def log(x: Any, base: Any = None) -> Any:
+def log(x: object, base: object = None) -> Any:
     if base is None:
         return analytic("log")(x)
     x, base = lifted(_number(x)), lifted(_number(base))
@@ -76,11 +76,11 @@ def cube_root(x: Any) -> Any:
     return -root if x < 0 else root
 
 
-def whole(x: Any = 0, *base: int) -> int:
+def whole(x: object = 0, *base: int) -> int:
     return int(x, *base) if isinstance(x, str) else int(_number(x))
 
 
-def real_number(x: Any = 0) -> Any:
+def real_number(x: object = 0) -> Any:
     if isinstance(x, str):
         return float(x) if "inf" in x.lower() else ratio(x)
     if type(x) in REALS and asked_by_us():
@@ -88,7 +88,7 @@ def real_number(x: Any = 0) -> Any:
     return lifted(_number(x))
 
 
-def ratio(above: Any = 0, below: Any = 1) -> Any:
+def ratio(above: object = 0, below: object = 1) -> Any:
     if isinstance(above, str):
         return real(Fraction(above))
     if is_infinite(above) or is_infinite(below):
@@ -96,7 +96,7 @@ def ratio(above: Any = 0, below: Any = 1) -> Any:
     return apply(operator.truediv, _number(above), _number(below))
 
 
-def rounded(x: Any, ndigits: int | None = None) -> Any:
+def rounded(x: object, ndigits: int | None = None) -> Any:
     x = _number(x)
     if type(x) is Expression:
         raise Unprovable("a symbol is not rounded in a proof: write math.floor(x + 1 / 2)")
@@ -106,7 +106,7 @@ def rounded(x: Any, ndigits: int | None = None) -> Any:
 def keeping_kind(function: Function) -> Function:
     """NumPy's floor of a real is a real."""
 
-    def meaning(x: Any) -> Any:
+    def meaning(x: object) -> Any:
         if type(x) in TRUTHS:
             raise Unread("NumPy's versions differ on what this is of a bool: write 1 * x")
         return function(x) if type(x) is int else lifted(function(x))
@@ -114,14 +114,14 @@ def keeping_kind(function: Function) -> Function:
     return meaning
 
 
-def real_part(x: Any) -> Any:
+def real_part(x: object) -> Any:
     if type(x) in TRUTHS:
         raise Unread("Python's bool has the real part 1, and NumPy's has True: write 1 * x")
     return x if type(x) is np.ndarray else array(x)[()]
 
 
 def of_one_kind(function: Function) -> Function:
-    def meaning(a: Any, b: Any) -> Any:
+    def meaning(a: object, b: object) -> Any:
         kinds, x = {type(a), type(b)}, function(a, b)
         return x if kinds <= TRUTHS else int(x) if kinds <= WHOLES else lifted(x)
 
@@ -164,7 +164,7 @@ def counting(function: Function) -> Function:
     return meaning
 
 
-def is_close(a: Any, b: Any, rtol: Any = None, atol: Any = None) -> Any:
+def is_close(a: object, b: object, rtol: object = None, atol: object = None) -> Any:
     rtol, atol = (
         real(1) / 10**5 if rtol is None else rtol,
         real(1) / 10**8 if atol is None else atol,
@@ -176,7 +176,7 @@ def is_close(a: Any, b: Any, rtol: Any = None, atol: Any = None) -> Any:
     return Test(one, 4)(*(lifted(array(x)) for x in (a, b, rtol, atol)))
 
 
-def are_close(a: Any, b: Any, *, rel_tol: Any = Fraction(1, 10**9), abs_tol: Any = 0) -> bool:
+def are_close(a: Any, b: Any, *, rel_tol: object = Fraction(1, 10**9), abs_tol: Any = 0) -> bool:
     """`math.isclose`, which is symmetric."""
     if float in (type(a), type(b)):
         return bool(a == b)
@@ -187,7 +187,7 @@ def dtype(kind: Any) -> Foreign:
     return Foreign(np.dtype(original(kind)).type, "a dtype may be passed on, but not asked about")
 
 
-def smallest_first(x: Any, _: int, axis: int = -1) -> Any:
+def smallest_first(x: object, _: int, axis: int = -1) -> Any:
     """`argpartition`, for our own numerics, which do not rely on the order that it leaves open."""
     if not asked_by_us():
         raise Unread("argpartition leaves the order open: write argsort")
@@ -195,19 +195,19 @@ def smallest_first(x: Any, _: int, axis: int = -1) -> Any:
 
 
 def relating(relation: Function) -> Function:
-    def side(x: Any) -> Any:
+    def side(x: object) -> Any:
         return array(x) if isinstance(x, list | tuple) else x
 
     return lambda left, right, **named: relation(side(left), side(right), **named)
 
 
-def use(claim: Any, /, **values: Any) -> None:
+def use(claim: object, /, **values: object) -> None:
     relations.use(original(claim), **values)
     if take_for_known := current.get().use:
         take_for_known(original(claim), values)
 
 
-def is_instance(x: Any, classes: Any) -> bool:
+def is_instance(x: object, classes: object) -> bool:
     """Whether a number is an int, a float or NumPy's own depends on how it was computed."""
     classes = original(classes)
     if isinstance(classes, tuple):
@@ -221,14 +221,14 @@ def is_instance(x: Any, classes: Any) -> bool:
     return isinstance(x, classes)
 
 
-def is_our_instance(x: Any, classes: Any) -> bool:
+def is_our_instance(x: object, classes: object) -> bool:
     """`isinstance`, for our own numerics, which ask it of every entry."""
     if type(x) not in NUMBERS and type(x) is not np.ndarray:
         return is_instance(x, classes)
     return isinstance(x, original(classes))
 
 
-def asking(function: Function, of: Function, x: Any, name: str, *default: Any) -> Any:
+def asking(function: Function, of: Function, x: object, name: str, *default: object) -> Any:
     """`getattr` or `hasattr`."""
     if asked_by_us():
         return function(x if function is hasattr else of(x), name, *default)
@@ -249,11 +249,11 @@ def key(x: Any) -> Any:
     return x
 
 
-def cache(function: Any = None, maxsize: Any = None, typed: Any = None) -> Any:
+def cache(function: object = None, maxsize: object = None, typed: object = None) -> Any:
     if not callable(function):
         return cache
 
-    def cached(*arguments: Any, **named: Any) -> Any:
+    def cached(*arguments: object, **named: object) -> Any:
         current.get().step()
         found = current.get().cached.setdefault(cached, {})
         if (k := key((arguments, tuple(named.items())))) not in found:
@@ -267,13 +267,13 @@ def cache(function: Any = None, maxsize: Any = None, typed: Any = None) -> Any:
 class Seeded:
     """NumPy's generator with a given seed. Each float that it draws stands for itself."""
 
-    def __init__(self, seed: Any = None) -> None:
+    def __init__(self, seed: object = None) -> None:
         if seed is None:
             raise Unread("a generator with no seed differs from run to run: give it one")
         self.__rng = np.random.default_rng(indices(seed))
 
     def __getattr__(self, name: str) -> Function:
-        def draw(*arguments: Any, **named: Any) -> Any:
+        def draw(*arguments: Any, **named: object) -> Any:
             drawn = getattr(self.__rng, name)(*indices(arguments), **named)
             if name in ("random", "standard_normal"):
                 return np.frompyfunc(lambda x: real(Fraction(x)), 1, 1)(drawn)

@@ -58,11 +58,11 @@ def decimal(written: str, value: str) -> Real:
     raise Unread(f"the text of {value} was not found: name it on a line of its own")
 
 
-def binary(name: str, a: Any, b: Any) -> Any:
+def binary(name: str, a: object, b: object) -> Any:
     return arithmetic.apply(_BINARY[name], a, b)
 
 
-def update(name: str, a: Any, b: Any) -> Any:
+def update(name: str, a: object, b: object) -> Any:
     """`a += b` changes an array or a list in place."""
     op = _BINARY[name]
     if isinstance(a, np.ndarray):
@@ -75,7 +75,7 @@ def update(name: str, a: Any, b: Any) -> Any:
     return arithmetic.apply(op, a, b)
 
 
-def compare(name: str, a: Any, b: Any) -> Any:
+def compare(name: str, a: object, b: object) -> Any:
     return _COMPARISONS[name](a, b)
 
 
@@ -83,7 +83,7 @@ def at(x: Any) -> Any:
     return Subscripts(x) if type(x) in (np.ndarray, np.flatiter) else x
 
 
-def changing(x: Any) -> Any:
+def changing(x: object) -> Any:
     if type(x) is np.flatiter:
         raise Unread("writing through .flat is not read: index the array, or use np.fill_diagonal")
     return at(x)
@@ -92,7 +92,7 @@ def changing(x: Any) -> Any:
 class _Attributes:
     __slots__ = ("__of",)
 
-    def __init__(self, x: Any) -> None:
+    def __init__(self, x: object) -> None:
         self.__of = x
 
     def __getattribute__(self, name: str) -> Any:
@@ -118,13 +118,13 @@ def of(x: Any) -> Any:
     return x
 
 
-def settable(x: Any) -> Any:
+def settable(x: object) -> Any:
     if type(x) is np.ndarray or type(x) in NUMBERS:
         raise Unread("setting an array's attribute is not read: make a new array")
     return of(x)
 
 
-def manager(x: Any) -> Any:
+def manager(x: object) -> Any:
     if type(x) is not nullcontext:
         raise Unread("this `with` could hide an error: leave it out")
     return x

@@ -25,10 +25,10 @@ class _Distribution:
     ppf: Function
     var: Function
 
-    def logcdf(self, x: Any) -> Any:
+    def logcdf(self, x: object) -> Any:
         return special.log(self.cdf(x))
 
-    def logsf(self, x: Any) -> Any:
+    def logsf(self, x: object) -> Any:
         return special.log(self.sf(x))
 
     def isf(self, q: Any) -> Any:
@@ -42,10 +42,10 @@ class Normal(_Distribution):
     methods = ("pdf", "logpdf")
 
     @staticmethod
-    def parameters(loc: Any = 0, scale: Any = 1) -> tuple[Any, ...]:
+    def parameters(loc: object = 0, scale: object = 1) -> tuple[Any, ...]:
         return loc, scale
 
-    def __init__(self, loc: Any, scale: Any) -> None:
+    def __init__(self, loc: object, scale: Any) -> None:
         if is_infinite(loc) or not 0 < scale < math.inf:
             raise Undefined("a normal law needs a finite mean and a positive scale")
         self.loc, self.scale = loc, scale
@@ -56,14 +56,14 @@ class Normal(_Distribution):
     def sf(self, x: Any) -> Any:
         return special.ndtr((self.loc - x) / self.scale)
 
-    def ppf(self, q: Any) -> Any:
+    def ppf(self, q: object) -> Any:
         return self.loc + self.scale * special.ndtri(q)
 
     def logpdf(self, x: Any) -> Any:
         z = (x - self.loc) / self.scale
         return -z * z / 2 - (2 * constant("pi")).log() / 2 - self.scale.log()
 
-    def pdf(self, x: Any) -> Any:
+    def pdf(self, x: object) -> Any:
         return 0 if is_infinite(x) else self.logpdf(x).exp()
 
     def mean(self) -> Any:
@@ -77,10 +77,10 @@ class Binomial(_Distribution):
     methods = ("pmf", "logpmf")
 
     @staticmethod
-    def parameters(n: Any, p: Any) -> tuple[Any, ...]:
+    def parameters(n: object, p: object) -> tuple[Any, ...]:
         return n, p
 
-    def __init__(self, n: Any, p: Any) -> None:
+    def __init__(self, n: object, p: Any) -> None:
         if not getattr(n, "is_constant", True):
             raise Unprovable("a binomial law needs a fixed number of trials: give it an upper end")
         if (trials := special.whole(n)) is None or trials < 0 or not 0 <= p <= 1:
@@ -103,17 +103,17 @@ class Binomial(_Distribution):
     def _between(self, start: int, stop: int) -> Any:
         return real(1) if stop - start > self.n else sum(self._masses(start, stop), real(0))
 
-    def cdf(self, x: Any) -> Any:
+    def cdf(self, x: object) -> Any:
         return self._between(0, self._count(x))
 
-    def sf(self, x: Any) -> Any:
+    def sf(self, x: object) -> Any:
         return self._between(self._count(x), self.n + 1)
 
     def pmf(self, x: Any) -> Any:
         k = special.whole(x) if 0 <= x <= self.n else None
         return real(0) if k is None else self._between(k, k + 1)
 
-    def logpmf(self, x: Any) -> Any:
+    def logpmf(self, x: object) -> Any:
         return special.log(self.pmf(x))
 
     def ppf(self, q: Any) -> Any:
@@ -140,11 +140,11 @@ _OF_POINTS, _MOMENTS = ("cdf", "sf", "ppf", "isf", "logcdf", "logsf"), ("mean", 
 class Law:
     """A family's methods, over arrays of points and parameters. Calling it freezes them."""
 
-    def __init__(self, name: str, family: Any, frozen: tuple[Any, ...] | None = None) -> None:
+    def __init__(self, name: str, family: Any, frozen: tuple[object, ...] | None = None) -> None:
         self.__name__, self._family, self._frozen = name, family, frozen
         self.methods = (*_OF_POINTS, *_MOMENTS, *family.methods)
 
-    def __call__(self, *given: Any, **named: Any) -> Known:
+    def __call__(self, *given: Any, **named: object) -> Known:
         if self._frozen is not None:
             raise Unread("a frozen law cannot be called")
         frozen = Law(self.__name__, self._family, self._family.parameters(*given, **named))
@@ -153,13 +153,13 @@ class Law:
     def __getattr__(self, method: str) -> Function:
         return partial(self._evaluate, method)
 
-    def _evaluate(self, method: str, /, *given: Any, **named: Any) -> Any:
+    def _evaluate(self, method: str, /, *given: Any, **named: object) -> Any:
         count = int(method not in _MOMENTS)
         if len(given) < count or (self._frozen is not None and (given[count:] or named)):
             raise Unread(f"{self.__name__}.{method} is read with its point first, and unnamed")
         parameters = self._frozen or self._family.parameters(*given[count:], **named)
 
-        def at(*xs: Any) -> Any:
+        def at(*xs: object) -> Any:
             return getattr(self._family(*xs[count:]), method)(*xs[:count])
 
         return special.on_reals(at, count + len(parameters))(*given[:count], *parameters)

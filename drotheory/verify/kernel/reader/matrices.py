@@ -34,7 +34,7 @@ SignedLog = namedtuple("SignedLog", "sign logabsdet")
 product = partial(apply, operator.matmul)
 
 
-def matrices(x: Any, *, is_square: bool = True) -> np.ndarray:
+def matrices(x: object, *, is_square: bool = True) -> np.ndarray:
     """A matrix of reals, or a stack of them, of a size that is read."""
     a = array(x)
     if a.ndim < 2 or not a.size or (is_square and a.shape[-1] != a.shape[-2]):
@@ -70,7 +70,7 @@ def on_square(function: Function) -> Function:
 def not_of_truths(function: Function) -> Function:
     """SciPy takes a matrix of bools for one of float32."""
 
-    def meaning(a: Any, *rest: Any, **named: Any) -> Any:
+    def meaning(a: object, *rest: object, **named: object) -> Any:
         check_not_all_truths(array(a))
         return function(a, *rest, **named)
 
@@ -97,7 +97,7 @@ def balls(a: np.ndarray) -> arb_mat:
     return arb_mat(rows, columns, [arb(x.value) for x in a.flat])
 
 
-def held(values: Any, key: Any = None) -> Any:
+def held(values: object, key: object = None) -> Any:
     """flint's numbers as an array of Reals. Under an equal key, they are the very same Reals."""
     made = np.array(values.tolist() if hasattr(values, "tolist") else values, dtype=object)
     if not all(type(x) is fmpq or x.is_finite() for x in made.flat):
@@ -108,7 +108,7 @@ def held(values: Any, key: Any = None) -> Any:
     return checked(made)
 
 
-def keyed(name: Any, *given: np.ndarray) -> Any:
+def keyed(name: object, *given: np.ndarray) -> Any:
     return name, *((a.shape, *(x.key for x in a.flat)) for a in given)
 
 
@@ -152,14 +152,14 @@ def inverse(a: np.ndarray) -> Any:
     return _solved(a, identity(len(a)))
 
 
-def solve(a: Any, b: Any) -> Any:
+def solve(a: object, b: object) -> Any:
     a, b = matrices(a), finite(array(b))
     if a.ndim > 2 or b.ndim not in (1, 2) or len(b) != len(a) or not b.size:
         raise Unread("solve is read for one matrix, and a vector or a matrix with as many rows")
     return each(lambda a: _solved(a, b.reshape(len(a), -1)), a).reshape(b.shape)
 
 
-def power(a: Any, n: int) -> Any:
+def power(a: object, n: int) -> Any:
     a, n = array(a), operator.index(n)
     matrices(a)
     if abs(n) > MOST_POWER:
@@ -189,12 +189,12 @@ def _echelon(a: np.ndarray) -> tuple[fmpq_mat, int]:
     return exact.rref()
 
 
-def rank(a: Any) -> Any:
+def rank(a: object) -> Any:
     """The true rank: NumPy's threshold stands for its rounding."""
     return each(lambda a: int(_echelon(a)[1]), matrices(a, is_square=False))
 
 
-def pseudoinverse(a: Any) -> Any:
+def pseudoinverse(a: object) -> Any:
     def of_one(a: np.ndarray) -> Any:
         reduced, rank = _echelon(a)
         if not rank:
@@ -206,7 +206,7 @@ def pseudoinverse(a: Any) -> Any:
     return each(of_one, matrices(a, is_square=False))
 
 
-def cholesky(a: Any, *, upper: bool = False) -> Any:
+def cholesky(a: object, *, upper: bool = False) -> Any:
     def lower(a: np.ndarray) -> Any:
         a, factor = a.T if upper else a, identity(len(a))
         for i, j in zip(*np.tril_indices(len(a)), strict=True):

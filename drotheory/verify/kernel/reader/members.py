@@ -24,7 +24,7 @@ class Member(Sealed):
         self._f = Interpolant(real(f.mu), L, *map(_reals, (f.points, f.values, f.gradients)))
         self._known: dict[Any, Any] = {}
 
-    def _at(self, x: Any) -> tuple[Any, Any]:
+    def _at(self, x: object) -> tuple[Any, Any]:
         current.get().step()
         x = np.asarray(_reals(array(x)))
         key = (x.shape, *(entry.key for entry in x.flat))
@@ -32,10 +32,10 @@ class Member(Sealed):
             self._known[key] = (self._f.at(x), x)
         return self._known[key][0]  # type: ignore[no-any-return]
 
-    def __call__(self, x: Any) -> Any:
+    def __call__(self, x: object) -> Any:
         return self._at(x)[0]
 
-    def grad(self, x: Any) -> np.ndarray:
+    def grad(self, x: object) -> np.ndarray:
         return array(self._at(x)[1].tolist())
 
     @property

@@ -57,7 +57,7 @@ class Foreign:
     def __init__(self, original: Any, reason: str | None = None) -> None:
         self.__original__, self.__reason__ = original, reason
 
-    def __refuse__(self, *_: Any, **__: Any) -> NoReturn:
+    def __refuse__(self, *_: Any, **__: object) -> NoReturn:
         x = self.__original__
         name = getattr(x, "__name__", None) or f"a {type(x).__name__}"
         raise Unread(self.__reason__ or f"{name} has no exact meaning here: {UNKNOWN}")
@@ -86,10 +86,10 @@ class Known:
 
     __slots__ = ("__meaning__", "__original__")
 
-    def __init__(self, original: Any, meaning: Callable[..., Any]) -> None:
+    def __init__(self, original: Any, meaning: Callable[..., object]) -> None:
         self.__original__, self.__meaning__ = original, meaning
 
-    def __call__(self, *arguments: Any, **named: Any) -> Any:
+    def __call__(self, *arguments: Any, **named: object) -> Any:
         return self.__meaning__(*arguments, **named)
 
     def __getattr__(self, name: str) -> Any:
@@ -119,7 +119,7 @@ class Sealed:
     public: tuple[str, ...] = ()
     what = "this"
 
-    def refuse(self, *_: Any, **__: Any) -> NoReturn:
+    def refuse(self, *_: Any, **__: object) -> NoReturn:
         raise Unread(f"{self.what} cannot be used in this way")
 
     def attribute(self, name: str) -> Any:

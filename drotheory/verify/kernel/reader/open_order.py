@@ -27,7 +27,7 @@ def _path_of(entries: Iterable[object]) -> Path | None:
     return next((x.path for x in entries if type(x) is Expression), None)
 
 
-def argsort(a: Any, axis: Any = -1, kind: Any = None, *, stable: Any = None) -> Any:
+def argsort(a: object, axis: Any = -1, kind: object = None, *, stable: object = None) -> Any:
     a = array(a)
     # Our own numerics do not rely on the order of ties.
     if stable or kind in ("stable", "mergesort") or asked_by_us() or not a.size:
@@ -61,14 +61,14 @@ def _ranks(x: np.ndarray) -> np.ndarray:
 class Distinct:
     """A set of numbers that have no hash, since only a comparison can tell if they are equal."""
 
-    def __init__(self, entries: list[Any]) -> None:
+    def __init__(self, entries: list[object]) -> None:
         self.__kept = [x for i, x in enumerate(entries) if not any(x == y for y in entries[:i])]
         self.__is_ordered = False
 
     def __len__(self) -> int:
         return len(self.__kept)
 
-    def __contains__(self, x: Any) -> bool:
+    def __contains__(self, x: object) -> bool:
         return any(x == y for y in self.__kept)
 
     def __iter__(self) -> Iterator[object]:

@@ -63,13 +63,13 @@ def _quantile(x: Any, q: Any, method: str, weights: np.ndarray | None) -> Any:
 
 
 def quantile(
-    a: Any,
-    q: Any,
+    a: object,
+    q: object,
     axis: Any = None,
     *,
     method: str = "linear",
     keepdims: bool = False,
-    weights: Any = None,
+    weights: object = None,
 ) -> Any:
     a, q = array(a), array(q)
     if method not in _PICKING and {*map(type, a.flat), *map(type, q.flat)} <= WHOLES:
@@ -96,11 +96,11 @@ def quantile(
     return checked(found)[()]
 
 
-def percentile(a: Any, q: Any, axis: Any = None, **named: Any) -> Any:
+def percentile(a: object, q: object, axis: object = None, **named: Any) -> Any:
     return quantile(a, lifted(array(q)) / 100, axis, **named)
 
 
-def median(a: Any, axis: Any = None, *, keepdims: bool = False) -> Any:
+def median(a: object, axis: object = None, *, keepdims: bool = False) -> Any:
     return quantile(a, real(1) / 2, axis, keepdims=keepdims)
 
 
@@ -147,7 +147,7 @@ def _within(entries: np.ndarray, cuts: set[int]) -> np.ndarray | Partition:
     return entries if cuts >= set(range(len(entries))) else Partition(entries, cuts)
 
 
-def partition(a: Any, kth: Any, axis: int = -1) -> Any:
+def partition(a: object, kth: object, axis: int = -1) -> Any:
     a = array(a)
     if a.ndim != 1 or axis not in (0, -1, None):
         raise Unread("partition is read for a vector: write np.sort")
@@ -158,7 +158,7 @@ def partition(a: Any, kth: Any, axis: int = -1) -> Any:
 def in_any_order(function: Function) -> Function:
     """A function whose value does not depend on the order of its first argument's entries."""
 
-    def meaning(*given: Any, **named: Any) -> Any:
+    def meaning(*given: object, **named: object) -> Any:
         if len(given) == 1 and not named and type(given[0]) is Partition:
             return function(given[0].__cuts__[0])
         return function(*given, **named)

@@ -50,7 +50,7 @@ def forall(admit: Admit, domain: Any, f: Any) -> Comparison:
     check_is_domain(domain := domain.law if is_law else domain)
     check_is_function(f, "forall")
 
-    def at(x: Any) -> list[Comparison]:
+    def at(x: object) -> list[Comparison]:
         value = checked(x) if is_law else admit(x)
         return instances(lambda _: f(value), x)
 
@@ -62,7 +62,7 @@ def forall(admit: Admit, domain: Any, f: Any) -> Comparison:
 
 
 def _over_infinitely_many(
-    domain: Domain, at: Callable[[Any], list[Comparison]]
+    domain: Domain, at: Callable[[object], list[Comparison]]
 ) -> list[Comparison]:
     run, idle = current.get(), Comparison(0, "<=", 1)
     run.foralls = number = run.foralls + 1
@@ -82,10 +82,10 @@ def _over_infinitely_many(
     return [_standing_in(worst, truth)]
 
 
-def _probed(domain: Domain, at: Callable[[Any], list[Comparison]]) -> Comparison | None:
+def _probed(domain: Domain, at: Callable[[object], list[Comparison]]) -> Comparison | None:
     """Floats only propose the points. Each is made a member, and f is run on it exactly."""
 
-    def measure(x: Any) -> tuple[float, Comparison] | None:
+    def measure(x: object) -> tuple[float, Comparison] | None:
         try:
             closest = min(at(domain.exact(domain.rational(x))), key=_rank, default=None)
         except TooManyOutcomes:

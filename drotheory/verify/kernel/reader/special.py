@@ -39,11 +39,11 @@ def whole(x: Any) -> int | None:
     return n if x == n else None
 
 
-def log(x: Any) -> Any:
+def log(x: object) -> Any:
     return -math.inf if x == 0 else functions.log(x)
 
 
-def xlogy(x: Any, y: Any) -> Any:
+def xlogy(x: object, y: object) -> Any:
     return 0 if x == 0 else x * log(y)
 
 
@@ -51,7 +51,7 @@ def entr(x: Any) -> Any:
     return -math.inf if x < 0 else -xlogy(x, x)
 
 
-def _finite(*xs: Any) -> None:
+def _finite(*xs: object) -> None:
     if any(map(is_infinite, xs)):
         raise Unread("a divergence is read between finite numbers")
 
@@ -63,7 +63,7 @@ def rel_entr(x: Any, y: Any) -> Any:
     return 0 if x == 0 and y >= 0 else math.inf
 
 
-def kl_div(x: Any, y: Any) -> Any:
+def kl_div(x: object, y: object) -> Any:
     found = rel_entr(x, y)
     return found if is_infinite(found) else found - x + y
 
@@ -76,22 +76,22 @@ def logit(p: Any) -> Any:
     return math.inf if p == 1 else log(p / (1 - p))
 
 
-def logsumexp(a: Any, axis: Any = None, b: Any = None, keepdims: bool = False) -> Any:
+def logsumexp(a: object, axis: Any = None, b: object = None, keepdims: bool = False) -> Any:
     terms = on_reals(_exp)(a)
     if b is not None:  # a weight of 0 leaves out even an infinite term
         terms = on_reals(lambda weight, x: 0 if weight == 0 else weight * x, 2)(b, terms)
     return on_reals(log)(checked(np.sum(np.atleast_1d(array(terms)), axis, keepdims=keepdims)))
 
 
-def _normalised(x: Any, axis: Any) -> Any:
+def _normalised(x: object, axis: Any) -> Any:
     return on_reals(lambda a, b: a / b, 2)(x, checked(np.sum(array(x), axis, keepdims=True)))
 
 
-def softmax(x: Any, axis: Any = None) -> Any:
+def softmax(x: object, axis: object = None) -> Any:
     return _normalised(on_reals(_exp)(x), axis)
 
 
-def entropy(pk: Any, qk: Any = None, base: Any = None, axis: Any = 0) -> Any:
+def entropy(pk: object, qk: object = None, base: object = None, axis: Any = 0) -> Any:
     if qk is None:
         terms = on_reals(entr)(_normalised(pk, axis))
     else:
@@ -105,7 +105,7 @@ def _is_pole(x: Any) -> bool:
     return bool(x <= 0 and whole(x) is not None)
 
 
-def gamma(x: Any) -> Any:
+def gamma(x: object) -> Any:
     if _is_pole(x):
         raise Undefined("the gamma function at a pole")
     return functions.analytic("gamma")(x)
@@ -119,13 +119,13 @@ def gammaln(x: Any) -> Any:
     return enclosed("lgamma", lambda x: x.lgamma(), x) if x > 0 else log(abs(gamma(x)))
 
 
-def digamma(x: Any) -> Any:
+def digamma(x: object) -> Any:
     if _is_pole(x):
         raise Undefined("the digamma function at a pole")
     return enclosed("digamma", lambda x: x.digamma(), x)
 
 
-def _choose(n: Any, k: Any) -> Any:
+def _choose(n: object, k: object) -> Any:
     """For 0 ≤ k ≤ n, whole or not."""
     if type(n) is not Real or type(k) is not Real:
         raise Unprovable("a binomial coefficient needs fixed numbers: give them upper ends")
@@ -142,7 +142,7 @@ def binomial(n: Any, k: Any) -> Any:
     raise Unread("binom(n, k) is read for 0 ≤ k ≤ n, and for whole numbers with n ≥ 0")
 
 
-def comb(N: Any, k: Any, *, exact: bool = False) -> Any:
+def comb(N: object, k: object, *, exact: bool = False) -> Any:
     if not exact:
         return on_reals(lambda n, k: _choose(n, k) if 0 <= k <= n else 0, 2)(N, k)
     if type(N) is not int or type(k) is not int:
@@ -150,7 +150,7 @@ def comb(N: Any, k: Any, *, exact: bool = False) -> Any:
     return functions.counting(math.comb)(N, k) if 0 <= k <= N else 0
 
 
-def factorial(n: Any, exact: bool = False) -> Any:
+def factorial(n: object, exact: bool = False) -> Any:
     check_not_all_truths(array(n))
     if exact:
         return Entrywise(lambda n: functions.counting(math.factorial)(n) if n >= 0 else 0)(n)

@@ -62,11 +62,11 @@ def _eigenvalues(a: np.ndarray) -> Any:
     return held([known[i] for i in range(len(a))], keyed("eigenvalues", a))
 
 
-def eigenvalues(a: Any, UPLO: str = "L") -> Any:
+def eigenvalues(a: object, UPLO: str = "L") -> Any:
     return each(lambda a: _eigenvalues(_mirrored(a, UPLO)), matrices(a))
 
 
-def eigenpairs(a: Any, UPLO: str = "L") -> Any:
+def eigenpairs(a: object, UPLO: str = "L") -> Any:
     def of_one(a: np.ndarray) -> Eigenpairs:
         a = _mirrored(a, UPLO)
         if is_symbolic(a):
@@ -80,12 +80,12 @@ def eigenpairs(a: Any, UPLO: str = "L") -> Any:
     return each(of_one, matrices(a))
 
 
-def scipy_eigenpairs(a: Any, *, lower: bool = True, eigvals_only: bool = False) -> Any:
+def scipy_eigenpairs(a: object, *, lower: bool = True, eigvals_only: bool = False) -> Any:
     triangle = "L" if lower else "U"
     return eigenvalues(a, triangle) if eigvals_only else tuple(eigenpairs(a, triangle))
 
 
-def singular_values(a: Any) -> Any:
+def singular_values(a: object) -> Any:
     def of_one(a: np.ndarray) -> Any:
         gram = product(a, a.T) if len(a) <= len(a.T) else product(a.T, a)
         squares = _eigenvalues(_mirrored(gram, "L"))[::-1]
@@ -94,13 +94,13 @@ def singular_values(a: Any) -> Any:
     return each(of_one, matrices(a, is_square=False))
 
 
-def decomposition(a: Any, full_matrices: bool = True, compute_uv: bool = True) -> Any:
+def decomposition(a: object, full_matrices: bool = True, compute_uv: bool = True) -> Any:
     """`full_matrices` shapes only the vectors, which are not read."""
     vectors = Foreign(None, "singular vectors are not read: use eigh, or the values alone")
     return Singular(vectors, singular_values(a), vectors) if compute_uv else singular_values(a)
 
 
-def norm(x: Any, ord: Any = None, axis: Any = None, keepdims: bool = False) -> Any:
+def norm(x: object, ord: object = None, axis: object = None, keepdims: bool = False) -> Any:
     x = array(x)
     axes = (0, 1) if axis is None and x.ndim == 2 else axis
     if not (isinstance(axes, tuple) and len(axes) == 2) or ord is None or ord == "fro":
@@ -116,7 +116,7 @@ def norm(x: Any, ord: Any = None, axis: Any = None, keepdims: bool = False) -> A
     return checked(np.expand_dims(array(found), axes) if keepdims else found)
 
 
-def condition(a: Any) -> Any:
+def condition(a: object) -> Any:
     def of_one(a: np.ndarray) -> Any:
         values = singular_values(a)
         return values[0] / values[-1] if values[-1] > 0 else math.inf
@@ -161,7 +161,7 @@ def logarithm(a: np.ndarray) -> Any:
     return _principal(a, None)
 
 
-def fractional_power(a: Any, t: Any) -> Any:
+def fractional_power(a: Any, t: object) -> Any:
     if is_symbolic(array(t)):
         raise Unprovable("a matrix to a symbolic power is not read: fix the exponent")
     whole = math.floor(t := real(t))
@@ -179,7 +179,7 @@ class _Semidefinite(Comparison):
         return Comparison(original(self.left), ">=", 0).entries()
 
 
-def loewner(A: Any, B: Any) -> Comparison:
+def loewner(A: object, B: object) -> Comparison:
     a, b = lifted(array(A)), lifted(array(B))
     gap, size = difference(a, b, is_sized=not is_symbolic(a, b))
     if is_symbolic(gap := matrices(gap)):

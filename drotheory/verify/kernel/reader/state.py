@@ -43,7 +43,7 @@ _written: dict[int, tuple[Any, dict[Any, tuple[Any, Any]]]] = {}
 _watching: list["State"] = []
 
 
-def _present(x: Any) -> Contents:
+def _present(x: object) -> Contents:
     """What an object holds now, by key."""
     if isinstance(x, dict | MappingProxyType):
         return dict(x)
@@ -65,7 +65,7 @@ def _present(x: Any) -> Contents:
     return held
 
 
-def _is_same(owner: Any, a: Any, b: Any) -> bool:
+def _is_same(owner: object, a: Any, b: Any) -> bool:
     return bool(a.tobytes() == b.tobytes()) if isinstance(owner, np.ndarray) else a is b
 
 
@@ -77,7 +77,7 @@ def _given(x: Any, present: Contents) -> Contents:
     return {key: value for key, value in given.items() if value is not _ABSENT}
 
 
-def is_large(x: Any) -> bool:
+def is_large(x: object) -> bool:
     size = len(x) if isinstance(x, dict | list | tuple | set | deque) else 0
     return (x.size if isinstance(x, np.ndarray) else size) > MOST_ENTRIES
 
@@ -85,7 +85,7 @@ def is_large(x: Any) -> bool:
 class State:
     """All that these functions can reach by the names in their code."""
 
-    def __init__(self, functions: list[Any]) -> None:
+    def __init__(self, functions: list[object]) -> None:
         for other in _watching:
             other.note_writes()
         homes = (getattr(f, "__module__", None) or "" for f in functions)
@@ -107,10 +107,10 @@ class State:
             file = next(filter(None, places), "<frozen>")
         return not is_installed(file or "")
 
-    def contents(self, x: Any) -> Contents:
+    def contents(self, x: object) -> Contents:
         return self._given[id(x)] if id(x) in self._given else _present(x)
 
-    def has_seen(self, x: Any) -> bool:
+    def has_seen(self, x: object) -> bool:
         return id(x) in self._given
 
     def shares_memory(self, x: np.ndarray) -> bool:
@@ -126,7 +126,7 @@ class State:
                     before = self._given[id(x)].get(key, _ABSENT)
                     _written.setdefault(id(x), (x, {}))[1][key] = (before, new)
 
-    def _walk(self, waiting: list[Any]) -> None:
+    def _walk(self, waiting: list[object]) -> None:
         met: dict[int, Any] = {}
         while waiting:
             while waiting:
@@ -141,17 +141,17 @@ class State:
                 x for x in named if not (isinstance(x, _ATOMS) or id(x) in met or is_large(x))
             ]
 
-    def _keep(self, x: Any) -> Contents:
+    def _keep(self, x: object) -> Contents:
         if id(x) not in self._seen:
             self._seen[id(x)] = (x, present := _present(x))
             self._given[id(x)] = _given(x, present)
         return self._given[id(x)]
 
-    def _namespace(self, namespace: dict[str, Any]) -> None:
+    def _namespace(self, namespace: dict[str, object]) -> None:
         if not (is_ours(namespace) or self.has_seen(namespace)):
             self._namespaces.append(self._keep(namespace))
 
-    def _parts(self, x: Any) -> Iterable[Any]:
+    def _parts(self, x: object) -> Iterable[Any]:
         if isinstance(x, FunctionType):
             return self._parts_of_function(x)
         if isinstance(x, ModuleType):
@@ -194,14 +194,14 @@ class State:
                     yield from (importlib.import_module(full), sys.modules[top.name])
 
 
-def is_ours(namespace: dict[str, Any]) -> bool:
+def is_ours(namespace: dict[str, object]) -> bool:
     """Whether a module is one of this package's numerics. Its claims are read as a user's are."""
     parts = str(namespace.get("__name__")).split(".")
     return parts[0] == PACKAGE and parts[1:2] != ["claims"]
 
 
 @contextmanager
-def watching(functions: list[Any]) -> Iterator[None]:
+def watching(functions: list[object]) -> Iterator[None]:
     """Whatever is written meanwhile to these functions' state is put down to the engine."""
     _watching.append(state := State(functions))
     try:

@@ -70,7 +70,7 @@ CONSTANTS = {
 }
 
 
-def rows(module: str, same: str = "", /, **meanings: Any) -> None:
+def rows(module: str, same: str = "", /, **meanings: object) -> None:
     named = dict.fromkeys(same.split(), SAME) | meanings
     MEANINGS.update({f"{module}.{name}": meaning for name, meaning in named.items()})
 

@@ -67,7 +67,7 @@ def of_function(world: "World", f: FunctionType) -> FunctionType | Foreign:
     return twin
 
 
-def _attributes(world: "World", x: Any) -> dict[str, Any]:
+def _attributes(world: "World", x: object) -> dict[str, Any]:
     held = world.state.contents(x).items()
     return {name: world.admit(value) for name, value in held if name != "__signature__"}
 
@@ -77,7 +77,7 @@ def of_cached(world: "World", f: Any) -> Any:
     return functions.cache(lambda *given, **named: world.admit(f.__wrapped__)(*given, **named))
 
 
-def of_container(world: "World", x: Any) -> Any:
+def of_container(world: "World", x: object) -> Any:
     held = world.state.contents(x)
     if isinstance(x, dict | MappingProxyType):
         factory = [world.admit(x.default_factory)] if isinstance(x, defaultdict) else []
@@ -135,7 +135,7 @@ def of_class(world: "World", cls: type) -> Any:
     return twin
 
 
-def of_instance(world: "World", x: Any) -> Any:
+def of_instance(world: "World", x: object) -> Any:
     cls: Any = world.admit(type(x))
     if not is_twin(cls) or isinstance(x, Exception):
         return Foreign(x)
@@ -155,11 +155,11 @@ def of_bound(world: "World", method: Any) -> Any:
     return getattr(hooks.of(world.admit(method.__self__)), method.__name__)
 
 
-def _is_base(cls: Any) -> bool:
+def _is_base(cls: object) -> bool:
     return cls is tuple or (isinstance(cls, type) and issubclass(cls, Exception))
 
 
-def _is_bookkeeping(cls: type, name: str, x: Any) -> bool:
+def _is_bookkeeping(cls: type, name: str, x: object) -> bool:
     fields = vars(cls).get("_fields") if issubclass(cls, tuple) else None
     if fields is not None and name in (*fields, *_OF_NAMED_TUPLES):
         return True
@@ -167,7 +167,7 @@ def _is_bookkeeping(cls: type, name: str, x: Any) -> bool:
     return is_hidden(name) and name not in _REMADE and not is_code
 
 
-def is_plain_enum(x: Any) -> bool:
+def is_plain_enum(x: object) -> bool:
     cls = x if isinstance(x, type) else type(x)
     if not issubclass(cls, enum.Enum) or issubclass(cls, int | float):
         return False

@@ -74,7 +74,7 @@ class Module:
         twin = world.globals(vars(module))
         return twin[name] if name in twin else twin["__builtins__"][name]
 
-    def __setattr__(self, name: str, value: Any) -> None:
+    def __setattr__(self, name: str, value: object) -> None:
         raise Unread("setting a module's attribute is not read: pass the value as an argument")
 
 
@@ -94,7 +94,7 @@ class World:
         self._alive: list[Any] = []
         self._globals: dict[int, dict[str, Any]] = {}
 
-    def admit(self, x: Any) -> Any:
+    def admit(self, x: object) -> Any:
         """What stands for an object of the user's in this run."""
         if type(x) in _ATOMS:
             return x
@@ -144,7 +144,7 @@ class World:
             return Foreign(x) if isinstance(x, np.dtype) else x
         return (twins.of_class if isinstance(x, type) else twins.of_instance)(self, x)
 
-    def _row(self, x: Any) -> Any:
+    def _row(self, x: object) -> Any:
         if x is choices:
             return lambda *options: choices(*map(self.outside, options))
         if x is forall:
@@ -153,14 +153,14 @@ class World:
             return functools.partial(self._introspect, x)
         return table.meaning(x)
 
-    def _introspect(self, function: Any, x: Any) -> Any:
+    def _introspect(self, function: Any, x: object) -> Any:
         if not asked_by_us() and (function is repr or not is_twin(type(x))):
             raise Unread(f"{function.__name__} asks about Python, not numbers: compare values")
         answer = function(x)
         return self.admit(answer) if getattr(answer, "__module__", "") in _NATIVE else answer
 
-    def globals(self, namespace: dict[str, Any]) -> dict[str, Any]:
-        def imported(name: str, _: Any, __: Any, names: Any, level: int) -> Any:
+    def globals(self, namespace: dict[str, object]) -> dict[str, Any]:
+        def imported(name: str, _: object, __: object, names: Any, level: int) -> Any:
             return self.admit(__import__(name, namespace, None, names, level))
 
         if id(namespace) not in self._globals:

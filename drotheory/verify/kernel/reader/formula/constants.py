@@ -35,7 +35,7 @@ _NAMED = {
 _PLAIN = (int, bool, str, range, type(None))
 
 
-def of_number(x: Any) -> Any:
+def of_number(x: object) -> Any:
     """One of the user's, which was made before the claim ran."""
     if isinstance(x, np.generic):
         if x.dtype not in (bool, np.int64, float):
@@ -88,7 +88,9 @@ def _to_exact(x: Any, reason: str) -> Any:
     return real(value) if x.kind is Kind.REAL else int(value) if x.kind else bool(value)
 
 
-def on_constants(meaning: Callable[..., Any], reason: str, /, *xs: Any, **named: Any) -> Any:
+def on_constants(
+    meaning: Callable[..., object], reason: str, /, *xs: object, **named: object
+) -> Any:
     """An exact meaning, if all that it is given and all that it gives is rational."""
     options = {name: _to_exact(x, reason) for name, x in named.items()}
     return from_exact(meaning(*_to_exact(xs, reason), **options))

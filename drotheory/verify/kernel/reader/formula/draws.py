@@ -99,13 +99,13 @@ def _require_size(truth: Term) -> None:
         scene.add(Role.DEFINED, truth)
 
 
-def law_of(x: Any) -> Law:
+def law_of(x: object) -> Law:
     if not isinstance(x := known(x), Law):
         refuse("this takes a law: use v.law, v.iid, v.signs, v.subsets or a variable of v.laws")
     return x
 
 
-def law(atoms: Any, masses: Any = None) -> Listed:
+def law(atoms: Any, masses: object = None) -> Listed:
     if type(atoms) in (list, tuple) and all(type(x) is int and x == i for i, x in enumerate(atoms)):
         atoms = range(len(atoms))
     if type(atoms) is range:
@@ -126,34 +126,34 @@ def law(atoms: Any, masses: Any = None) -> Listed:
     return Listed(atoms, Tensor(masses.shape, Kind.REAL, masses.at))
 
 
-def iid(X: Any, n: Any) -> Sample:
+def iid(X: object, n: object) -> Sample:
     _require_size(B.ge(n := whole_term(n), 1))
     return Sample(law_of(X), n)
 
 
-def signs(n: Any) -> Sample:
+def signs(n: object) -> Sample:
     return iid(Law(B.SIGN, lambda x: scalar(x, Kind.REAL)), n)
 
 
-def subsets(m: Any, k: Any) -> Law:
+def subsets(m: object, k: object) -> Law:
     m, k = whole_term(m), whole_term(k)
     _require_size(B.both(B.le(1, k), B.le(k, m)))
     _, length = _axis(m), _axis(k)
     return Law(term("subsets", m, k), lambda batch: of_term(batch, (length,), Kind.WHOLE))
 
 
-def _mean(X: Any, f: Callable[[Tensor], Tensor]) -> Tensor:
+def _mean(X: object, f: Callable[[Tensor], Tensor]) -> Tensor:
     """On numbers, not every outcome need be visited. So none may bring a premise."""
     X = law_of(X)
     with scene.skipping("a premise within v.E or v.Pr has no formula: assume a v.forall before it"):
         return turns.binder("mean", X.over, lambda x: f(X.value(x)))
 
 
-def expectation(X: Any, f: Any = None) -> Tensor:
+def expectation(X: object, f: Any = None) -> Tensor:
     return _mean(X, lambda x: numbers(x if f is None else seen(seen(f)(x))))
 
 
-def probability(X: Any, event: Any) -> Tensor:
+def probability(X: object, event: Any) -> Tensor:
     def happens(x: Tensor) -> Tensor:
         if type(found := seen(seen(event)(x))) is Tensor and found.shape:
             refuse("an event gave an array: say which, with .all() or .any()")

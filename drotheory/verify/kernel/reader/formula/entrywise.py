@@ -24,14 +24,14 @@ from drotheory.verify.kernel.reader.formula.tensor import (
 HALF = Fraction(1, 2)
 
 
-def operands(a: Any, b: Any) -> tuple[Tensor, Tensor, Kind]:
+def operands(a: object, b: object) -> tuple[Tensor, Tensor, Kind]:
     a, b = tensor(a), tensor(b)
     if a.kind is b.kind is Kind.TRUTH:
         refuse("True + True is 2 in Python and True in NumPy: write 1 * a + b, or & and |")
     return numbers(a), numbers(b), max(a.kind, b.kind)
 
 
-def _closed(function: Callable[[Term, Term], Term], a: Any, b: Any) -> Tensor:
+def _closed(function: Callable[[Term, Term], Term], a: object, b: object) -> Tensor:
     a, b, kind = operands(a, b)
     return entrywise(function, kind, a, b)
 
@@ -39,7 +39,7 @@ def _closed(function: Callable[[Term, Term], Term], a: Any, b: Any) -> Tensor:
 add, subtract = partial(_closed, B.add), partial(_closed, B.sub)
 
 
-def multiply(a: Any, b: Any) -> Tensor:
+def multiply(a: object, b: object) -> Tensor:
     a, b = tensor(a), tensor(b)
     if a.kind is b.kind is Kind.TRUTH and (a.shape or b.shape):  # an array is surely NumPy's
         return both(a, b)
@@ -50,7 +50,7 @@ def _is_not_zero(t: Term) -> Term:
     return B.negated(B.eq(t, 0))
 
 
-def divide(a: Any, b: Any) -> Tensor:
+def divide(a: object, b: object) -> Tensor:
     a, b, _ = operands(a, b)
     require(_is_not_zero, b)
     return entrywise(B.div, Kind.REAL, a, b)
@@ -65,19 +65,19 @@ def floor(x: Any, kind: Kind | None = None) -> Tensor:
     return x if x.kind is Kind.WHOLE else entrywise(_floor, kind or x.kind, x)
 
 
-def ceil(x: Any, kind: Kind | None = None) -> Tensor:
+def ceil(x: object, kind: Kind | None = None) -> Tensor:
     return negative(floor(negative(x), kind))
 
 
-def floor_divide(a: Any, b: Any) -> Tensor:
+def floor_divide(a: object, b: object) -> Tensor:
     return floor(divide(a, b), operands(a, b)[2])
 
 
-def remainder(a: Any, b: Any) -> Tensor:
+def remainder(a: object, b: object) -> Tensor:
     return subtract(a, multiply(b, floor_divide(a, b)))
 
 
-def power(a: Any, b: Any, *, is_numpys: bool = False) -> Tensor:
+def power(a: object, b: object, *, is_numpys: bool = False) -> Tensor:
     """NumPy has no negative power of an integer, and keeps a power of truths in 8 bits."""
     a, b, kind = operands(quantities(a), b)
     is_integral = kind is Kind.WHOLE and bool(is_numpys or a.shape or b.shape)
@@ -99,7 +99,7 @@ def power(a: Any, b: Any, *, is_numpys: bool = False) -> Tensor:
     return entrywise(B.power, Kind.WHOLE if is_whole else Kind.REAL, a, b)
 
 
-def negative(x: Any) -> Tensor:
+def negative(x: object) -> Tensor:
     return entrywise(B.neg, (x := quantities(x)).kind, x)
 
 
@@ -107,18 +107,18 @@ def _absolute(t: Term) -> Term:
     return B.number(abs(t.value)) if t.op == "number" else term("abs", t)
 
 
-def absolute(x: Any) -> Tensor:
+def absolute(x: object) -> Tensor:
     return entrywise(_absolute, (x := quantities(x)).kind, x)
 
 
-def sign(x: Any) -> Tensor:
+def sign(x: object) -> Tensor:
     def one(t: Term) -> Term:
         return B.sub(B.indicator(B.gt(t, 0)), B.indicator(B.lt(t, 0)))
 
     return entrywise(one, (x := quantities(x)).kind, x)
 
 
-def real(function: Callable[[Term], Term], x: Any) -> Tensor:
+def real(function: Callable[[Term], Term], x: object) -> Tensor:
     """A function that is defined wherever it is taken here."""
     return entrywise(function, Kind.REAL, quantities(x))
 
@@ -127,14 +127,14 @@ def root(t: Term) -> Term:
     return B.power(t, HALF)
 
 
-def sqrt(x: Any) -> Tensor:
+def sqrt(x: object) -> Tensor:
     return power(quantities(x), HALF)
 
 
 exp = partial(real, B.exp)
 
 
-def log(x: Any) -> Tensor:
+def log(x: object) -> Tensor:
     require(lambda t: B.gt(t, 0), quantities(x))
     return real(B.log, x)
 
@@ -160,7 +160,7 @@ def expit(t: Term) -> Term:
     return B.div(1, B.add(1, B.exp(B.neg(t))))
 
 
-def logaddexp(a: Any, b: Any) -> Tensor:
+def logaddexp(a: object, b: object) -> Tensor:
     return real(B.log, add(exp(a), exp(b)))
 
 
@@ -169,7 +169,10 @@ def may_be_infinite() -> None:
 
 
 def _times_log(
-    inner: Callable[[Term, Term], Term], is_finite: Callable[[Term, Term], Term], x: Any, y: Any
+    inner: Callable[[Term, Term], Term],
+    is_finite: Callable[[Term, Term], Term],
+    x: object,
+    y: object,
 ) -> Tensor:
     """x log(…), which is 0 at x = 0 in SciPy as it is in a formula."""
     x, y = quantities(x), quantities(y)
@@ -186,7 +189,7 @@ rel_entr = partial(
 )
 
 
-def entr(x: Any) -> Tensor:
+def entr(x: object) -> Tensor:
     return negative(_times_log(lambda a, _: a, lambda a, _: B.ge(a, 0), x, x))
 
 
@@ -199,7 +202,7 @@ def extreme(side: int, a: Any, b: Any) -> Tensor:
     return entrywise(axes.larger if side > 0 else axes.smaller, max(a.kind, b.kind), a, b)
 
 
-def clip(x: Any, min: Any = None, max: Any = None) -> Tensor:
+def clip(x: object, min: object = None, max: object = None) -> Tensor:
     above = quantities(x) if min is None else extreme(1, x, min)
     return above if max is None else extreme(-1, above, max)
 
@@ -221,11 +224,11 @@ def either_but_not_both(a: Term, b: Term) -> Term:
     return B.either(B.both(a, B.negated(b)), B.both(B.negated(a), b))
 
 
-def logical(function: Callable[..., Term], *xs: Any) -> Tensor:
+def logical(function: Callable[..., Term], *xs: object) -> Tensor:
     return entrywise(function, Kind.TRUTH, *map(truths, xs))
 
 
-def bitwise(function: Callable[..., Term], *xs: Any) -> Tensor:
+def bitwise(function: Callable[..., Term], *xs: object) -> Tensor:
     if any(tensor(x).kind is not Kind.TRUTH for x in xs):
         refuse("&, |, ^ and ~ have a formula only on truths: compare first")
     return logical(function, *xs)
@@ -244,7 +247,7 @@ def chosen(test: Term, a: Term, b: Term) -> Term:
     return B.either(B.both(test, a), B.both(B.negated(test), b))
 
 
-def where(test: Any, a: Any, b: Any) -> Tensor:
+def where(test: object, a: object, b: object) -> Tensor:
     a, b = tensor(a), tensor(b)
     if (kind := max(a.kind, b.kind)) is not Kind.TRUTH:
         a, b = numbers(a), numbers(b)

@@ -30,7 +30,7 @@ def distinct(_: Any) -> Any:
     refuse("a set has no formula: use a tuple")
 
 
-def update(name: str, a: Any, b: Any) -> Any:
+def update(name: str, a: object, b: object) -> Any:
     if type(a) is Tensor and not a.shape:
         scene.active.get().note_cells(told=True)
     elif isinstance(a, Symbolic):

@@ -19,7 +19,7 @@ _LISTED = "it reads the list of that law's atoms, so give it a v.law"
 
 
 class Image:
-    def __init__(self, X: Any, f: Any, parts: Mapping[str, Term]) -> None:
+    def __init__(self, X: object, f: Any, parts: Mapping[str, Term]) -> None:
         """`parts` are the variable's terms."""
         self._table = table_of(f, law_of(X))
         self._over, self._parts = self._table.args[0], parts

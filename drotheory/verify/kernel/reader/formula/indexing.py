@@ -45,7 +45,7 @@ def places(axis: Axis, i: Tensor) -> Pick:
     return Pick(i.shape, lambda *j: ((B.add(run[0], at.at(*j)),) if run else at.at(*j),))
 
 
-def _end(given: Any, n: Term, default: Term) -> Term:
+def _end(given: object, n: Term, default: Term) -> Term:
     """Within 0 to n, unless it depends on a turn."""
     if given is None:
         return default
@@ -84,14 +84,14 @@ def _masked(shape: Shape, mask: Tensor) -> Pick:
     return Pick((Part(tuple(map(plain, shape)), lambda i: mask.at(*i)),), lambda i: i)
 
 
-def _width(part: Any) -> int:
+def _width(part: object) -> int:
     """How many axes it takes."""
     if isinstance(part, Tensor) and part.kind is Kind.TRUTH:
         return len(part.shape)
     return int(part is not None and part is not ...)
 
 
-def _spelled_out(x: Tensor, subscript: Any) -> list[Any]:
+def _spelled_out(x: Tensor, subscript: object) -> list[Any]:
     given = subscript if isinstance(subscript, tuple) else (subscript,)
     parts = [p if p is None or p is ... or isinstance(p, slice) else tensor(p) for p in given]
     chosen = [k for k, p in enumerate(parts) if isinstance(p, Tensor)]
@@ -145,16 +145,16 @@ def subscripted(x: Tensor, subscript: Any) -> Tensor:
     return Tensor(tuple(axis for pick in picks for axis in pick.shape), x.kind, entry)
 
 
-def _along(x: Tensor, axis: Any, part: Any) -> Tensor:
+def _along(x: Tensor, axis: object, part: object) -> Tensor:
     return subscripted(x, (*[slice(None)] * position(axis, len(x.shape)), part))
 
 
-def diff(x: Any, *, axis: Any = -1) -> Tensor:
+def diff(x: object, *, axis: object = -1) -> Tensor:
     x = tensor(x)
     return E.subtract(_along(x, axis, slice(1, None)), _along(x, axis, slice(-1)))
 
 
-def flip(x: Any, axis: Any = None) -> Tensor:
+def flip(x: object, axis: object = None) -> Tensor:
     x = tensor(x)
     for k in range(len(x.shape)) if axis is None else [axis]:
         x = _along(x, k, slice(None, None, -1))

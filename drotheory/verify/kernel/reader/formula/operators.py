@@ -48,7 +48,7 @@ ORDER: dict[str, tuple[str, Binary]] = {
 }
 
 
-def _of_tensors(meaning: Binary, a: Any, b: Any) -> Any:
+def _of_tensors(meaning: Binary, a: object, b: object) -> Any:
     for x, other in ((a, b), (b, a)):
         is_array = type(other) is Tensor and other.shape
         if not (is_number(x) or is_infinite(x) or is_array):
@@ -56,7 +56,7 @@ def _of_tensors(meaning: Binary, a: Any, b: Any) -> Any:
     return meaning(a, b)
 
 
-def binary(name: str, a: Any, b: Any) -> Any:
+def binary(name: str, a: object, b: object) -> Any:
     if type(a) is bool is type(b) and not name.startswith("Bit"):
         E.operands(a, b)
     if type(a) is int is type(b) and (name == "Div" or (name == "Pow" and b < 0)):
@@ -69,7 +69,7 @@ def binary(name: str, a: Any, b: Any) -> Any:
     return _of_tensors(ARITHMETIC[name][1], a, b)
 
 
-def compare(name: str, a: Any, b: Any) -> Any:
+def compare(name: str, a: object, b: object) -> Any:
     if not (isinstance(a, Symbolic) or isinstance(b, Symbolic)):
         return exact.compare(name, a, b)
     if name in ("Is", "IsNot"):
@@ -91,7 +91,7 @@ def invert(x: Any) -> Any:
     return E.bitwise(B.negated, x) if type(x) is Tensor else operator.invert(x)
 
 
-def _method(function: Callable[..., Any], *first: Any, is_reflected: bool = False) -> Any:
+def _method(function: Callable[..., object], *first: object, is_reflected: bool = False) -> Any:
     return lambda *xs: function(*first, *(xs[::-1] if is_reflected else xs))
 
 

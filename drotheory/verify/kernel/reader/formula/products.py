@@ -21,7 +21,7 @@ from drotheory.verify.kernel.reader.formula.tensor import (
 _LETTERS = "abcdefgh"
 
 
-def einsum(rule: Any, *given: Any) -> Tensor:
+def einsum(rule: object, *given: object) -> Tensor:
     if type(rule) is not str or "." in rule:
         refuse("np.einsum has a formula with a letter for each axis: write them out")
     left, arrow, out = rule.replace(" ", "").partition("->")
@@ -50,47 +50,49 @@ def einsum(rule: Any, *given: Any) -> Tensor:
     return Tensor(tuple(lengths[c] for c in out), kind, entry)
 
 
-def matmul(a: Any, b: Any) -> Tensor:
+def matmul(a: object, b: object) -> Tensor:
     a, b = tensor(a), tensor(b)
     if not (len(a.shape) in (1, 2) and len(b.shape) in (1, 2)):
         refuse("@ has a formula for vectors and matrices: write np.einsum for more axes")
     return einsum(f"{'ij'[-len(a.shape) :]},{'jk'[: len(b.shape)]}", a, b)
 
 
-def dot(a: Any, b: Any) -> Tensor:
+def dot(a: object, b: object) -> Tensor:
     a, b = tensor(a), tensor(b)
     return matmul(a, b) if a.shape and b.shape else E.multiply(a, b)
 
 
-def inner(a: Any, b: Any) -> Tensor:
+def inner(a: object, b: object) -> Tensor:
     return dot(a, shaping.transpose(b) if tensor(a).shape else b)
 
 
-def vdot(a: Any, b: Any) -> Tensor:
+def vdot(a: object, b: object) -> Tensor:
     word = _LETTERS[: len((a := tensor(a)).shape)]
     return einsum(f"{word},{word}", a, b)
 
 
-def outer(a: Any, b: Any) -> Tensor:
+def outer(a: object, b: object) -> Tensor:
     return einsum("i,j", a, b)
 
 
-def trace(a: Any) -> Tensor:
+def trace(a: object) -> Tensor:
     return einsum("ii", a)
 
 
-def diagonal(a: Any) -> Tensor:
+def diagonal(a: object) -> Tensor:
     return einsum("ii->i", a)
 
 
-def diag(a: Any) -> Tensor:
+def diag(a: object) -> Tensor:
     if len((a := quantities(a)).shape) != 1:
         return diagonal(a)
     square = (plain(a.shape[0]),) * 2
     return Tensor(square, a.kind, lambda i, j: B.choose(B.eq(i, j), a.at(i), 0))
 
 
-def cov(m: Any, y: Any = None, rowvar: Any = True, bias: Any = False, ddof: Any = None) -> Tensor:
+def cov(
+    m: object, y: object = None, rowvar: object = True, bias: object = False, ddof: Any = None
+) -> Tensor:
     x = numbers(m if y is None else stacked([tensor(m), tensor(y)]))
     ddof = int(not bias) if ddof is None else shaping.fixed(ddof)
     if len(x.shape) == 1:

@@ -29,11 +29,11 @@ _PURE = (tuple, bool, slice, sorted)
 class Pure:
     """A meaning that changes nothing, and calls nothing but what it is given."""
 
-    def __init__(self, meaning: Callable[..., Any], **methods: Callable[..., Any]) -> None:
+    def __init__(self, meaning: Callable[..., object], **methods: Callable[..., object]) -> None:
         self._meaning, self.methods = meaning, tuple(methods)
         vars(self).update({name: Pure(method) for name, method in methods.items()})
 
-    def __call__(self, /, *arguments: Any, **named: Any) -> Any:
+    def __call__(self, /, *arguments: object, **named: object) -> Any:
         return self._meaning(*arguments, **named)
 
 

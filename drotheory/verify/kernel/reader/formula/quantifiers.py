@@ -21,14 +21,14 @@ _DOMAINS = "v.forall has a formula over numbers, arrays, choices, a law, points(
 class Bound(Variable):
     """Its range always has points. What else the domain asks of it becomes a guard."""
 
-    def __init__(self, admit: Callable[[Any], Any]) -> None:
+    def __init__(self, admit: Callable[[object], object]) -> None:
         super().__init__("", admit)
         self.point: Term | None = None
         self.options: Sequence[Any] = ()
         #: What its range says of it, and what must be said besides.
         self.facts, self.guards = list[Term](), list[Term]()
 
-    def term(self, *_: Any, **__: Any) -> NoReturn:
+    def term(self, *_: object, **__: object) -> NoReturn:
         refuse(_DOMAINS)
 
     def state(self, truth: Term, role: Role = Role.DOMAIN) -> None:
@@ -40,7 +40,9 @@ class Bound(Variable):
         self.point = B.point(over)
         return self.point
 
-    def boxed(self, shape: axes.Shape, lo: Any, hi: Any, attribute: str, is_whole: bool) -> Term:
+    def boxed(
+        self, shape: axes.Shape, lo: object, hi: object, attribute: str, is_whole: bool
+    ) -> Term:
         a, b = (_end(x, side, is_whole) for x, side in ((lo, -1), (hi, 1)))
         is_finite = "infinity" not in (a.op, b.op)
         has_points = not is_finite or scene.is_evident(B.le(a, b))
@@ -55,7 +57,7 @@ class Bound(Variable):
         (self.facts if has_points else self.guards).append(below)
         return x
 
-    def one_of(self, options: Sequence[Any]) -> None:
+    def one_of(self, options: Sequence[object]) -> None:
         self.options = [*map(self._admit, options)]
 
 
@@ -67,8 +69,8 @@ def _end(x: Any, side: int, is_whole: bool) -> Term:
     return numbers(x).at()
 
 
-def forall(domain: Any, f: Any) -> Relation:
-    def holds(x: Any) -> Term:
+def forall(domain: object, f: Any) -> Relation:
+    def holds(x: object) -> Term:
         return truth_of(seen(seen(f)(x)))
 
     place, bound = scene.place(), Bound(scene.active.get().admit)

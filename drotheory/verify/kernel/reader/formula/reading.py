@@ -69,7 +69,7 @@ def _of_lemma(lemmas: dict[Claim, list[Scene] | None], claim: Claim) -> list[Sce
     return lemmas[claim]
 
 
-def _no_enclosure(_: Any) -> NoReturn:
+def _no_enclosure(_: object) -> NoReturn:
     refuse("this constant has no formula: write it with sqrt, exp and log")
 
 

@@ -40,7 +40,7 @@ def _positions(x: Tensor, axis: Any) -> list[int]:
 
 
 def along(
-    x: Tensor, axis: Any, keepdims: Any, kind: Kind, close: Callable[[Any, Any], Term]
+    x: Tensor, axis: object, keepdims: object, kind: Kind, close: Callable[[Any, Any], Term]
 ) -> Tensor:
     """`close` makes one term of the axes that go, and of the entries as a function of those."""
     gone, keeps = _positions(x, axis), bool(keepdims)
@@ -56,8 +56,8 @@ def along(
     return Tensor(tuple(1 if k in gone else x.shape[k] for k in left), kind, entry)
 
 
-def _reduction(op: str, take: Callable[[Any], Tensor]) -> Callable[..., Tensor]:
-    def meaning(x: Any, axis: Any = None, *, keepdims: Any = False) -> Tensor:
+def _reduction(op: str, take: Callable[[object], Tensor]) -> Callable[..., Tensor]:
+    def meaning(x: object, axis: Any = None, *, keepdims: Any = False) -> Tensor:
         x = take(x)
         if op in ("max", "min"):
             axes.require_entries([x.shape[k] for k in _positions(x, axis)])
@@ -71,30 +71,32 @@ greatest, least = _reduction("max", quantities), _reduction("min", quantities)
 every = _reduction("all", truths)
 
 
-def some(x: Any, axis: Any = None, *, keepdims: Any = False) -> Tensor:
+def some(x: object, axis: object = None, *, keepdims: object = False) -> Tensor:
     return E.logical(B.negated, every(E.logical(B.negated, x), axis, keepdims=keepdims))
 
 
-def count_nonzero(x: Any, axis: Any = None, *, keepdims: Any = False) -> Tensor:
+def count_nonzero(x: object, axis: object = None, *, keepdims: object = False) -> Tensor:
     return total(truths(x), axis, keepdims=keepdims)
 
 
-def ptp(x: Any, axis: Any = None, *, keepdims: Any = False) -> Tensor:
+def ptp(x: object, axis: object = None, *, keepdims: object = False) -> Tensor:
     return E.subtract(greatest(x, axis, keepdims=keepdims), least(x, axis, keepdims=keepdims))
 
 
-def _count(x: Tensor, axis: Any) -> Term:
+def _count(x: Tensor, axis: object) -> Term:
     shape = [x.shape[k] for k in _positions(x, axis)]
     axes.require_entries(shape)
     return B.mul(*map(axes.size, shape))
 
 
-def mean(x: Any, axis: Any = None, *, keepdims: Any = False) -> Tensor:
+def mean(x: object, axis: object = None, *, keepdims: object = False) -> Tensor:
     n = _count(x := numbers(x), axis)
     return E.real(lambda t: B.div(t, n), total(x, axis, keepdims=keepdims))
 
 
-def average(x: Any, axis: Any = None, weights: Any = None, *, keepdims: Any = False) -> Tensor:
+def average(
+    x: object, axis: object = None, weights: object = None, *, keepdims: object = False
+) -> Tensor:
     if weights is None:
         return mean(x, axis, keepdims=keepdims)
     x, w = numbers(x), numbers(weights)
@@ -107,7 +109,7 @@ def average(x: Any, axis: Any = None, weights: Any = None, *, keepdims: Any = Fa
     return E.divide(*(total(y, axis, keepdims=keepdims) for y in (E.multiply(w, x), w)))
 
 
-def freedom(x: Tensor, axis: Any, ddof: Any) -> Term:
+def freedom(x: Tensor, axis: object, ddof: object) -> Term:
     """What a sum of squares about the mean is divided by."""
     if (lost := quantities(ddof)).shape:
         refuse("ddof must be one number")
@@ -117,21 +119,25 @@ def freedom(x: Tensor, axis: Any, ddof: Any) -> Term:
     return n
 
 
-def centred(x: Tensor, axis: Any) -> Tensor:
+def centred(x: Tensor, axis: object) -> Tensor:
     return E.subtract(x, mean(x, axis, keepdims=True))
 
 
-def variance(x: Any, axis: Any = None, *, ddof: Any = 0, keepdims: Any = False) -> Tensor:
+def variance(
+    x: object, axis: object = None, *, ddof: object = 0, keepdims: object = False
+) -> Tensor:
     n = freedom(x := numbers(x), axis, ddof)
     squares = total(E.power(centred(x, axis), 2), axis, keepdims=keepdims)
     return E.real(lambda t: B.div(t, n), squares)
 
 
-def deviation(x: Any, axis: Any = None, *, ddof: Any = 0, keepdims: Any = False) -> Tensor:
+def deviation(
+    x: object, axis: object = None, *, ddof: object = 0, keepdims: object = False
+) -> Tensor:
     return E.real(E.root, variance(x, axis, ddof=ddof, keepdims=keepdims))
 
 
-def argmax(x: Any, axis: Any = None, *, keepdims: Any = False) -> Tensor:
+def argmax(x: object, axis: object = None, *, keepdims: object = False) -> Tensor:
     x = numbers(x)
     if len(gone := _positions(x, axis)) != 1 or type(axis) is tuple:
         refuse("argmax and argmin have a formula along one axis: give axis=")
@@ -141,12 +147,12 @@ def argmax(x: Any, axis: Any = None, *, keepdims: Any = False) -> Tensor:
     return along(x, axis, keepdims, Kind.WHOLE, lambda _, f: B.binder("argmax", B.below(n), f))
 
 
-def argmin(x: Any, axis: Any = None, *, keepdims: Any = False) -> Tensor:
+def argmin(x: object, axis: object = None, *, keepdims: object = False) -> Tensor:
     return argmax(E.negative(numbers(x)), axis, keepdims=keepdims)
 
 
 def _running(op: str) -> Callable[..., Tensor]:
-    def meaning(x: Any, axis: Any = None) -> Tensor:
+    def meaning(x: object, axis: object = None) -> Tensor:
         x = numbers(x)
         if len(gone := _positions(x, axis)) != 1:
             refuse("a running sum or product has a formula along one axis: give axis=")
@@ -164,7 +170,7 @@ def _running(op: str) -> Callable[..., Tensor]:
 cumsum, cumprod = _running("sum"), _running("product")
 
 
-def norm(x: Any, ord: Any = None, axis: Any = None, keepdims: Any = False) -> Tensor:
+def norm(x: object, ord: Any = None, axis: object = None, keepdims: object = False) -> Tensor:
     x = numbers(x)
     count = len(_positions(x, axis))
     is_frobenius = count == 2 and type(ord) is str and ord == "fro"
@@ -190,17 +196,17 @@ def norm(x: Any, ord: Any = None, axis: Any = None, keepdims: Any = False) -> Te
     return E.real(lambda t: B.power(t, B.div(1, p.at())), total(powers, **where))
 
 
-def logsumexp(a: Any, axis: Any = None, b: Any = None, keepdims: Any = False) -> Tensor:
+def logsumexp(a: object, axis: object = None, b: object = None, keepdims: object = False) -> Tensor:
     if b is not None or any(isinstance(n, Part) or n == 0 for n in tensor(a).shape):
         E.may_be_infinite()
         return E.log(total(E.multiply(1 if b is None else b, E.exp(a)), axis, keepdims=keepdims))
     return E.real(B.log, total(E.exp(a), axis, keepdims=keepdims))
 
 
-def softmax(x: Any, axis: Any = None) -> Tensor:
+def softmax(x: object, axis: object = None) -> Tensor:
     _count(x := quantities(x), axis)
     return entrywise(B.div, Kind.REAL, E.exp(x), total(E.exp(x), axis, keepdims=True))
 
 
-def log_softmax(x: Any, axis: Any = None) -> Tensor:
+def log_softmax(x: object, axis: object = None) -> Tensor:
     return E.subtract(x, logsumexp(x, axis, keepdims=True))

@@ -32,7 +32,7 @@ class _Held(Symbolic):
 
     what = "a set in symbols"
 
-    def __init__(self, held: Any) -> None:
+    def __init__(self, held: object) -> None:
         self._held = held
 
     def attribute(self, name: str) -> Any:
@@ -47,10 +47,10 @@ class _Held(Symbolic):
 def held(x: Any) -> Any:
     """What a body gets for an object of ours."""
 
-    def bare(y: Any) -> Any:
+    def bare(y: object) -> Any:
         return y._held if type(y) is _Held else y
 
-    def call(*arguments: Any, **named: Any) -> Any:
+    def call(*arguments: object, **named: object) -> Any:
         return held(x(*map(bare, arguments), **{k: bare(y) for k, y in named.items()}))
 
     if isinstance(x, FunctionType | MethodType | partial):
@@ -58,7 +58,7 @@ def held(x: Any) -> Any:
     return x if isinstance(x, Symbolic | Domain | int) else _Held(x)
 
 
-def stand_in(x: Any) -> Any:
+def stand_in(x: object) -> Any:
     """For an object that says what it means in a formula. None for any other."""
     owner = x if isinstance(x, type | FunctionType) else type(x)
     if str(owner.__module__).partition(".")[0] != __name__.partition(".")[0]:
@@ -71,7 +71,7 @@ def stand_in(x: Any) -> Any:
     return Known(x, held(found)) if owner is x else held(found)
 
 
-def _read(x: Any) -> Any:
+def _read(x: object) -> Any:
     """An instance that was made before the claim ran holds Python's own numbers."""
     return constants.of_number(x) if isinstance(x, float | Fraction) else x
 
@@ -85,7 +85,7 @@ def number(x: Any) -> Term:
 whole = T.whole_term
 
 
-def is_whole(x: Any) -> bool:
+def is_whole(x: object) -> bool:
     return T.tensor(_read(x)).kind is Kind.WHOLE
 
 
@@ -107,7 +107,9 @@ def entry(vector: Term, i: Term) -> Term:
     return vector.at(i) if vector.op == "array" else build.entry(vector, i)
 
 
-def apply(name: str, meaning: Callable[..., Any], *arguments: Term, sort: str = "number") -> Term:
+def apply(
+    name: str, meaning: Callable[..., object], *arguments: Term, sort: str = "number"
+) -> Term:
     """A proof knows of this only what the axioms say."""
     scene.active.get().functions[name] = meaning
     return term("apply", *arguments, data=(name, _SORTS[sort]))
@@ -139,7 +141,7 @@ def unknown(variable: Any, attribute: str) -> Term:
     return x
 
 
-def member(variable: Any, over: Term, rows: Any = None) -> Tensor:
+def member(variable: Any, over: Term, rows: object = None) -> Tensor:
     """A variable in the points or the hull of a set, or a matrix with so many rows that are."""
     m = axes.length(over.args[1])
     if rows is None:
@@ -153,7 +155,7 @@ def member(variable: Any, over: Term, rows: Any = None) -> Tensor:
     return x
 
 
-def along(array: Any, axis: Any, of_row: Callable[[Term, Term], Term]) -> Tensor:
+def along(array: object, axis: object, of_row: Callable[[Term, Term], Term]) -> Tensor:
     """`of_row` takes each vector along an axis, and its length. It gives a number or a vector."""
     x = T.numbers(array)
     k = reductions.position(-1 if axis is None else axis, len(x.shape))

@@ -30,7 +30,7 @@ _OF_A_LAW = ": give a law of numbers, or the pair (S, f) for the law of f(s)"
 
 
 def relating(relation: Callable[[Term, Term], Term]) -> Callable[..., Relation]:
-    def meaning(left: Any, right: Any, *, trivial: Any = None) -> Relation:
+    def meaning(left: object, right: object, *, trivial: object = None) -> Relation:
         truth = everywhere(E.compare(relation, left, right))
         scene.active.get().note_copied((left, right))
         return Relation(truth, scene.place(), left=left, right=right)
@@ -38,7 +38,7 @@ def relating(relation: Callable[[Term, Term], Term]) -> Callable[..., Relation]:
     return meaning
 
 
-def _each(returned: Any) -> Iterator[Relation]:
+def _each(returned: object) -> Iterator[Relation]:
     if type(returned) is Items and not isinstance(returned.axis, int):
         index, points, keeps = axes.arbitrary(returned.axis)
         if not axes.is_empty(returned.axis):
@@ -48,18 +48,18 @@ def _each(returned: Any) -> Iterator[Relation]:
         yield from map(_one, returned if isinstance(returned, list | tuple | Items) else [returned])
 
 
-def _one(x: Any) -> Relation:
+def _one(x: object) -> Relation:
     if type(x) is not Relation:
         refuse("only v.le, v.lt, v.ge, v.gt, v.eq and a flat list of them have a formula")
     return x
 
 
-def state(role: Role, returned: Any) -> None:
+def state(role: Role, returned: object) -> None:
     for relation in _each(returned):
         scene.record(Line(role, relation.truth, relation.place))
 
 
-def assume(premise: Any) -> None:
+def assume(premise: object) -> None:
     if type(premise) is Relation:
         scene.add(Role.PREMISE, premise.truth)
     elif type(premise) is Tensor and not premise.shape:
@@ -68,7 +68,7 @@ def assume(premise: Any) -> None:
         scene.add(Role.PREMISE, B.FALSE)
 
 
-def use(claim: Any, /, **values: Any) -> None:
+def use(claim: object, /, **values: object) -> None:
     """Notes why, and adds nothing, where the other claim has no formula or a value does not fit."""
     relations.use(claim := original(claim), **values)
     now, run = scene.active.get(), current.get()
@@ -92,7 +92,7 @@ def _with_fit_ranges(truth: Term) -> Term:
     return truth
 
 
-def _is_option(value: Any, option: Any) -> bool:
+def _is_option(value: object, option: object) -> bool:
     if type(option) is float and type(value) is Tensor:
         held = of_number(option)
         return type(held) is Tensor and not value.shape and value.at() is held.at()

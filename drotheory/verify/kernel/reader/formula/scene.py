@@ -91,7 +91,7 @@ class Scene:
     #: By id, each list that was read as a copy where Python keeps the list itself, with that copy.
     copied: dict[int, tuple[list[Any], list[Any]]] = field(default_factory=dict)
 
-    def note_copied(self, x: Any) -> None:
+    def note_copied(self, x: object) -> None:
         if isinstance(x, list | tuple) and id(x) not in self.copied:
             if isinstance(x, list):
                 self.copied[id(x)] = x, list(x)

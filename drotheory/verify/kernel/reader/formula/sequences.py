@@ -81,13 +81,13 @@ def items(x: Any) -> Items:
     return x.taken() if type(x) is Lazy else x
 
 
-def _joined_entries(test: Term, a: tuple[Term, Any], b: tuple[Term, Any]) -> tuple[Term, Any]:
+def _joined_entries(test: Term, a: tuple[Term, object], b: tuple[Term, object]) -> tuple[Term, Any]:
     """Of whether there is an entry, and the entry."""
     entry = b[1] if a[0] is B.FALSE else a[1] if b[0] is B.FALSE else joined(test, a[1], b[1])
     return E.chosen(test, a[0], b[0]), entry
 
 
-def _comprehended(comprehension: Function, over: Any, has_more: bool) -> Items:
+def _comprehended(comprehension: Function, over: object, has_more: bool) -> Items:
     source = items(over)
     if axes.is_empty(source.axis):
         return Items(0, lambda _: 0)
@@ -120,7 +120,7 @@ def _lengths(axis: Axis) -> tuple[axes.Length, ...]:
     return axis.lengths if isinstance(axis, Part) else (axis,)
 
 
-def each(comprehension: Function, over: Any, is_lazy: bool, has_more: bool) -> Any:
+def each(comprehension: Function, over: object, is_lazy: bool, has_more: bool) -> Any:
     """One `for` of a comprehension. With `has_more`, each entry is what the later ones give."""
     if is_long(over):
         make = partial(_comprehended, comprehension, over, has_more)
@@ -143,7 +143,7 @@ def range_of(*ends: Any) -> Any:
     return items(shaping.arange(*ends))
 
 
-def length(x: Any) -> Any:
+def length(x: object) -> Any:
     return whole(axes.size(items(x).axis)) if is_long(x) and type(x) is not Lazy else _len(x)
 
 
@@ -162,7 +162,7 @@ def backwards(x: Any) -> Any:
     return Lazy(lambda: found) if is_long(found) else iter(found)
 
 
-def zipped(*columns: Any, strict: Any = False) -> Any:
+def zipped(*columns: object, strict: Any = False) -> Any:
     if not any(map(is_long, columns)):
         return zip(*columns, strict=strict)
 
@@ -205,17 +205,17 @@ def mapped(function: Function, *columns: Any) -> Any:
     return each(lambda rows: (seen(function)(*row) for row in rows), zipped(*columns), True, False)
 
 
-def _is_whole_array(x: Any) -> bool:
+def _is_whole_array(x: object) -> bool:
     return is_long(x) or type(x) is Tensor
 
 
-def _vector(x: Any) -> Tensor:
+def _vector(x: object) -> Tensor:
     if len((found := tensor(items(x))).shape) != 1:
         refuse("Python cannot compare or test whole rows: use NumPy, with axis=")
     return found
 
 
-def total(x: Any, start: Any = 0) -> Any:
+def total(x: Any, start: object = 0) -> Any:
     if not _is_whole_array(x):
         return reduce(partial(binary, "Add"), x, start)
     if axes.is_empty((rows := items(x)).axis):
@@ -225,13 +225,13 @@ def total(x: Any, start: Any = 0) -> Any:
     return E.add(start, reductions.total(rows, 0))
 
 
-def product(x: Any, *, start: Any = 1) -> Any:
+def product(x: Any, *, start: object = 1) -> Any:
     if not _is_whole_array(x):
         return reduce(partial(binary, "Mult"), x, start)
     return E.multiply(quantities(start), reductions.product(_vector(x)))
 
 
-def quantified(name: str, x: Any) -> Any:
+def quantified(name: str, x: object) -> Any:
     """`all` or `any`."""
     if not _is_whole_array(x):
         return getattr(builtins, name)(x)

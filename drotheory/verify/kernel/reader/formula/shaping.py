@@ -38,13 +38,13 @@ def made(x: Tensor) -> Tensor:
     return x
 
 
-def kind_of(dtype: Any) -> Kind:
+def kind_of(dtype: object) -> Kind:
     if (kind := _KINDS.get(np.dtype(original(dtype)))) is None:
         refuse(f"{np.dtype(original(dtype))} has no formula: write int, float or bool")
     return kind
 
 
-def converted(x: Any, kind: Kind) -> Tensor:
+def converted(x: object, kind: Kind) -> Tensor:
     if kind is Kind.TRUTH:
         return truths(x)
     if (x := numbers(x)).kind > kind:  # towards 0
@@ -52,16 +52,16 @@ def converted(x: Any, kind: Kind) -> Tensor:
     return Tensor(x.shape, kind, x.at)
 
 
-def array(x: Any, dtype: Any = None) -> Tensor:
+def array(x: object, dtype: object = None) -> Tensor:
     return made(tensor(x) if dtype is None else converted(x, kind_of(dtype)))
 
 
-def length_of(n: Any) -> Length:
+def length_of(n: object) -> Length:
     axes.require((), lambda: B.ge(whole_term(n), 0))
     return axes.length(whole_term(n))
 
 
-def shape_of(shape: Any) -> Shape:
+def shape_of(shape: object) -> Shape:
     return tuple(map(length_of, shape if isinstance(shape, tuple | list) else [shape]))
 
 
@@ -71,12 +71,12 @@ def _spread(x: Tensor, shape: Shape) -> Tensor:
     return made(Tensor(shape, x.kind, lambda *i: x.spread(i)))
 
 
-def full(shape: Any, fill_value: Any, dtype: Any = None) -> Tensor:
+def full(shape: object, fill_value: object, dtype: object = None) -> Tensor:
     x = tensor(fill_value) if dtype is None else converted(fill_value, kind_of(dtype))
     return _spread(x, shape_of(shape))
 
 
-def full_like(x: Any, fill_value: Any, dtype: Any = None) -> Tensor:
+def full_like(x: object, fill_value: object, dtype: object = None) -> Tensor:
     x, value = tensor(x), tensor(fill_value)
     # Either kind may be the other in NumPy: a sum of no integers is a float.
     if dtype is None and value.kind is Kind.REAL:
@@ -88,12 +88,12 @@ def full_like(x: Any, fill_value: Any, dtype: Any = None) -> Tensor:
     return _spread(converted(value, x.kind if dtype is None else kind_of(dtype)), x.shape)
 
 
-def eye(N: Any, M: Any = None, k: Any = 0, dtype: Any = float) -> Tensor:
+def eye(N: object, M: object = None, k: object = 0, dtype: object = float) -> Tensor:
     shape, above = shape_of((N, N if M is None else M)), whole_term(k)
     return array(Tensor(shape, Kind.TRUTH, lambda i, j: B.eq(B.add(i, above), j)), dtype)
 
 
-def triangle(side: Callable[[Term, Term], Term], x: Any, k: Any = 0) -> Tensor:
+def triangle(side: Callable[[Term, Term], Term], x: object, k: object = 0) -> Tensor:
     x, above = tensor(x), whole_term(k)
     if len(x.shape) != 2 or x.kind is Kind.TRUTH:
         refuse("np.triu and np.tril have a formula for a matrix of numbers")
@@ -101,7 +101,7 @@ def triangle(side: Callable[[Term, Term], Term], x: Any, k: Any = 0) -> Tensor:
     return E.where(Tensor(shape, Kind.TRUTH, lambda i, j: side(j, B.add(i, above))), x, 0)
 
 
-def arange(*ends: Any, dtype: Any = None) -> Tensor:
+def arange(*ends: Any, dtype: object = None) -> Tensor:
     start, stop, step = (0, *ends, 1) if len(ends) == 1 else (*ends, 1)[:3]
     if len(ends) > 3 or fixed(step) not in (1, -1):
         refuse("a range has a formula with a step of 1 or -1: multiply its entries instead")
@@ -137,7 +137,7 @@ def consecutive(n: Length, a: Term, b: Term) -> Part:
     return Part((n,), keeps, (a, linear.collected(B.sub(b, a))) if is_inside else None)
 
 
-def transpose(x: Any, order: Any = None, *more: Any) -> Tensor:
+def transpose(x: object, order: Any = None, *more: object) -> Tensor:
     count = len((x := tensor(x)).shape)
     order = (order, *more) if more else range(count)[::-1] if order is None else order
     order = [position(k, count) for k in order]
@@ -147,19 +147,19 @@ def transpose(x: Any, order: Any = None, *more: Any) -> Tensor:
     return Tensor(shape, x.kind, lambda *i: x.at(*(i[order.index(k)] for k in range(count))))
 
 
-def expand_dims(x: Any, axis: Any) -> Tensor:
+def expand_dims(x: object, axis: object) -> Tensor:
     k = position(axis, len((x := tensor(x)).shape) + 1)
     return Tensor((*x.shape[:k], 1, *x.shape[k:]), x.kind, lambda *i: x.at(*i[:k], *i[k + 1 :]))
 
 
-def ravel(x: Any) -> Tensor:
+def ravel(x: object) -> Tensor:
     x = tensor(x)
     if len(long := [n for n in x.shape if n != 1]) <= 1:
         return Tensor((*long,) or (1,), x.kind, lambda i: x.spread([i] * len(x.shape)))
     return Tensor((Part(tuple(map(plain, x.shape)), lambda _: B.TRUE),), x.kind, lambda i: x.at(*i))
 
 
-def reshape(x: Any, *shape: Any) -> Tensor:
+def reshape(x: object, *shape: object) -> Tensor:
     """Only where it puts axes of length 1 around a vector."""
     flat = ravel(x)
     wanted = shape[0] if len(shape) == 1 and isinstance(shape[0], tuple | list) else shape
@@ -172,7 +172,7 @@ def reshape(x: Any, *shape: Any) -> Tensor:
     return Tensor(found, flat.kind, lambda *i: flat.at(i[k]))
 
 
-def concatenate(parts: Any, axis: Any = 0) -> Tensor:
+def concatenate(parts: object, axis: object = 0) -> Tensor:
     if not isinstance(parts, list | tuple) or not parts:
         refuse("np.concatenate has a formula for a fixed number of arrays")
     first, *others = map(tensor, parts)
@@ -197,16 +197,16 @@ def _followed(a: Tensor, b: Tensor, k: int) -> Tensor:
     return Tensor((*before, axes.length(B.add(n, plain(b.shape[k]))), *after), kind, entry)
 
 
-def pairs(function: Callable[[Any, Any], Tensor], a: Any, b: Any) -> Tensor:
+def pairs(function: Callable[[object, object], Tensor], a: object, b: object) -> Tensor:
     """A ufunc's `outer`."""
     a, b = tensor(a), tensor(b)
     count = len(a.shape)
     return function(Tensor(a.shape + (1,) * len(b.shape), a.kind, lambda *i: a.at(*i[:count])), b)
 
 
-def sizes(x: Any) -> tuple[int | Tensor, ...]:
+def sizes(x: object) -> tuple[int | Tensor, ...]:
     return tuple(whole(axes.size(axis)) for axis in tensor(x).shape)
 
 
-def size(x: Any) -> int | Tensor:
+def size(x: object) -> int | Tensor:
     return whole(B.mul(*map(axes.size, tensor(x).shape)))

@@ -1,7 +1,6 @@
 """A function of a sample, as an array that the sample's point indexes."""
 
 from collections.abc import Callable, Mapping, Sequence
-from typing import Any
 
 from drotheory.verify.kernel.formula import build as B
 from drotheory.verify.kernel.formula.terms import Term, bind, replaced, subterms
@@ -23,7 +22,7 @@ class Statistic(Symbolic):
     def __init__(self, table: Term, law: Law) -> None:
         self._table, self._law = table, law
 
-    def __call__(self, sample: Any) -> Tensor:
+    def __call__(self, sample: object) -> Tensor:
         return scalar(B.entry(self._table, self._point(numbers(sample))))
 
     def _point(self, sample: Tensor) -> Term:
@@ -62,13 +61,13 @@ def _is_in(law: Law, x: Term) -> bool:
 
 
 def tabulated(
-    f: Callable[..., Any], law: Law, values: Mapping[Term, Term], given: Sequence[Any]
+    f: Callable[..., object], law: Law, values: Mapping[Term, Term], given: Sequence[object]
 ) -> Term:
     """A Python function, to be put for a variable of another claim whose samples have this law."""
     return table_of(f, _moved(law, values, [x for x in given if isinstance(x, Listed)]))
 
 
-def table_of(f: Callable[..., Any], law: Law) -> Term:
+def table_of(f: Callable[..., object], law: Law) -> Term:
     s = B.point(law.over)
     with scene.skipping("a function that is given to v.use may state no premise"):
         found = turns.at_arbitrary([s], lambda: numbers(seen(seen(f)(law.value(s)))))

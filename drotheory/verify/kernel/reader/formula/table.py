@@ -62,7 +62,7 @@ def meaning(x: Any) -> Pure | None:
     return None
 
 
-def _one(x: Any) -> Tensor:
+def _one(x: object) -> Tensor:
     if not (is_number(x) or is_infinite(x)) or (x := tensor(x)).shape:
         refuse("this takes one number: use NumPy's function for an array")
     return x
@@ -72,25 +72,25 @@ def _on_numbers(function: Function) -> Function:
     return lambda *xs: function(*(shaping.converted(_one(x), Kind.REAL) for x in xs))
 
 
-def _log(x: Any, base: Any = None) -> Tensor:
+def _log(x: object, base: object = None) -> Tensor:
     return E.log(x) if base is None else E.divide(E.log(x), E.log(base))
 
 
-def _float(x: Any = 0) -> Any:
+def _float(x: object = 0) -> Any:
     if type(x) is str and "inf" in x.lower():
         return float(x)
     return x if is_infinite(x) else shaping.converted(_one(x), Kind.REAL)
 
 
-def _is_finite(x: Any) -> bool:
+def _is_finite(x: object) -> bool:
     return not is_infinite(x) and type(_one(x)) is Tensor
 
 
-def _int(x: Any = 0) -> int | Tensor:
+def _int(x: object = 0) -> int | Tensor:
     return whole(shaping.converted(_one(x), Kind.WHOLE).at())
 
 
-def is_instance(x: Any, classes: Any) -> bool:
+def is_instance(x: object, classes: object) -> bool:
     """Whether a number is an int, a float or NumPy's own depends on how it was computed."""
     if isinstance(classes := original(classes), tuple):
         return any(is_instance(x, one) for one in classes)
@@ -117,7 +117,7 @@ def _filled(value: int) -> Function:
     return lambda shape, dtype=None: shaping.full(shape, value, float if dtype is None else dtype)
 
 
-def _stack(parts: Any, axis: Any = 0) -> Tensor:
+def _stack(parts: object, axis: object = 0) -> Tensor:
     order = list(range(1, count := len((x := tensor(parts)).shape)))
     order.insert(R.position(axis, count), 0)
     return shaping.transpose(x, order)

@@ -31,7 +31,7 @@ class Kind(IntEnum):
 class Symbolic(Sealed):
     """An immutable value in terms. A domain's own kind of value derives from this."""
 
-    def refuse(self, *_: Any, **__: Any) -> NoReturn:
+    def refuse(self, *_: object, **__: object) -> NoReturn:
         refuse(f"{self.what} has no formula when it is used in this way")
 
     __array__ = refuse
@@ -39,7 +39,7 @@ class Symbolic(Sealed):
     def __copy__(self) -> "Symbolic":
         return self
 
-    def __deepcopy__(self, _: Any) -> "Symbolic":
+    def __deepcopy__(self, _: object) -> "Symbolic":
         return self
 
     def parts(self) -> Mapping[str, Term]:
@@ -153,7 +153,7 @@ def of_term(t: Term, shape: Shape, kind: Kind) -> Tensor:
     return Tensor(shape, kind, partial(B.entry, t))
 
 
-def is_infinite(x: Any) -> bool:
+def is_infinite(x: object) -> bool:
     return type(x) is float and math.isinf(x)
 
 
@@ -206,7 +206,7 @@ def numbers(x: Any) -> Tensor:
     return Tensor(t.shape, Kind.WHOLE, lambda *i: B.indicator(t.at(*i)))
 
 
-def truths(x: Any) -> Tensor:
+def truths(x: object) -> Tensor:
     """Where it is not 0."""
     t = tensor(x)
     if t.kind is Kind.TRUTH:
@@ -219,14 +219,14 @@ def _is_not_zero(t: Term) -> Term:
     return t.args[0] if is_indicator else B.negated(B.eq(t, 0))
 
 
-def quantities(x: Any) -> Tensor:
+def quantities(x: object) -> Tensor:
     """For what Python and NumPy do differently to truths, or NumPy does in a narrow type."""
     if (t := tensor(x)).kind is Kind.TRUTH:
         refuse("this has no formula on a truth, where Python and NumPy differ: write 1 * it")
     return t
 
 
-def whole_term(x: Any) -> Term:
+def whole_term(x: object) -> Term:
     if not is_number(x) or (t := tensor(x)).shape or t.kind is not Kind.WHOLE:
         refuse("a length, an index or the end of a range must be one whole number")
     return t.at()

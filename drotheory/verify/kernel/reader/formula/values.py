@@ -29,7 +29,7 @@ class Relation(Symbolic):
 
     what = "a relation"
 
-    def __init__(self, truth: Term, place: Place, **sides: Any) -> None:
+    def __init__(self, truth: Term, place: Place, **sides: object) -> None:
         """One that is joined or moved has no sides."""
         self.truth, self.place, self._sides = truth, place, sides
 
@@ -42,7 +42,7 @@ class Items(Symbolic):
 
     what = "a list of any length"
 
-    def __init__(self, axis: Axis, item: Callable[[Index], Any]) -> None:
+    def __init__(self, axis: Axis, item: Callable[[Index], object]) -> None:
         self.axis, self.item = axis, item
 
     def as_tensor(self) -> Tensor:
@@ -115,7 +115,7 @@ def frozen(x: Any) -> Any:
     return parts if type(x) is tuple else Items(len(parts), lambda i: _listed(parts, i))
 
 
-def _listed(parts: tuple[Any, ...], i: Term) -> Any:
+def _listed(parts: tuple[object, ...], i: Term) -> Any:
     if i.op == "number" and i.value in range(len(parts)):
         return parts[int(i.value)]
     found = parts[-1]
@@ -130,7 +130,7 @@ def known(x: T) -> T:
     return x
 
 
-def joined(test: Term, a: Any, b: Any) -> Any:
+def joined(test: Term, a: object, b: object) -> Any:
     """One value that is a where the test holds, and b elsewhere."""
     if a is b or type(a) is Unknown or type(b) is Unknown:
         return b if type(b) is Unknown else a

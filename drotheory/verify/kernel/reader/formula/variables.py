@@ -39,7 +39,7 @@ class Variable:
 
     regions = regions
 
-    def __init__(self, name: str, admit: Callable[[Any], Any]) -> None:
+    def __init__(self, name: str, admit: Callable[[object], object]) -> None:
         self.name, self._admit = name, admit
 
     def term(self, sort: Sort, attribute: str = "", *, is_whole: bool = False) -> Term:
@@ -55,7 +55,7 @@ class Variable:
         self.state(B.within(x := self.term(element(over)), over))
         return x
 
-    def boxed(self, shape: Shape, lo: Any, hi: Any, attribute: str, is_whole: bool) -> Term:
+    def boxed(self, shape: Shape, lo: object, hi: object, attribute: str, is_whole: bool) -> Term:
         x = self.term((NUMBER,) * len(shape), attribute, is_whole=is_whole)
         scene.active.get().shapes[x] = tuple(map(size, shape))
         for truth in self.between(x, shape, lo, hi):
@@ -63,15 +63,15 @@ class Variable:
         return x
 
     @staticmethod
-    def between(x: Term, shape: Shape, lo: Any, hi: Any) -> tuple[Term, Term]:
+    def between(x: Term, shape: Shape, lo: object, hi: object) -> tuple[Term, Term]:
         entries = of_term(x, shape, Kind.REAL)
         return everywhere(E.compare(B.ge, entries, lo)), everywhere(E.compare(B.le, entries, hi))
 
     def numbers(
         self,
-        shape: Sequence[Any],
-        lo: Any,
-        hi: Any,
+        shape: Sequence[object],
+        lo: object,
+        hi: object,
         total: Any = None,
         *,
         is_whole: bool = False,
@@ -84,7 +84,7 @@ class Variable:
             self.state(E.compare(B.eq, reductions.total(x), _end(total)).at())
         return x
 
-    def symmetric(self, n: Any, lo: Any, hi: Any) -> Tensor:
+    def symmetric(self, n: object, lo: object, hi: object) -> Tensor:
         """Its eigenvalues lie from `lo` to `hi`, which is to say that its quadratic form does."""
         a = self.numbers((n, n), -math.inf, math.inf)
         require_entries(a.shape[:1])
@@ -98,12 +98,12 @@ class Variable:
                 self.state(bind("all", x, holds.at()))
         return a
 
-    def law(self, lo: Any, hi: Any) -> draws.Listed:
+    def law(self, lo: object, hi: object) -> draws.Listed:
         count = self.numbers((), 1, math.inf, is_whole=True, attribute="size")
         atoms = self.numbers((count,), lo, hi, attribute="atoms")
         return draws.Listed(atoms, self.numbers((count,), 0, math.inf, 1, attribute="masses"))
 
-    def statistic(self, law: Any, lo: Any, hi: Any) -> Statistic:
+    def statistic(self, law: object, lo: object, hi: object) -> Statistic:
         law = draws.law_of(law)
         table, s = self.term((element(law.over),), "table"), B.point(law.over)
         scene.active.get().samples[table] = law
@@ -112,14 +112,14 @@ class Variable:
             self.state(truth if truth is B.TRUE else bind("all", s, truth))
         return Statistic(table, law)
 
-    def one_of(self, options: Sequence[Any]) -> Any:
+    def one_of(self, options: Sequence[object]) -> Any:
         now = scene.active.get()
         k = now.frames[0].forks.choose((self.name, len(options)), lambda: range(len(options)))
         now.choices[self.name] = options[k]
         return self._admit(options[k])
 
 
-def _end(x: Any) -> Any:
+def _end(x: object) -> Any:
     x = int(x) if isinstance(x, np.integer) else x
     if not is_infinite(x := given(x)) and (x := tensor(x)).shape:
         refuse("the end of a range must be a number")
@@ -129,40 +129,42 @@ def _end(x: Any) -> Any:
 class Declared(Domain):
     """A domain that a function of earlier variables gave, in their symbols."""
 
-    def __init__(self, value: Callable[[Variable], Any]) -> None:
+    def __init__(self, value: Callable[[Variable], object]) -> None:
         self._value = value
 
     def symbolic(self, variable: Any) -> Any:
         return self._value(variable)
 
-    def _refuse(self, *_: Any, **__: Any) -> NoReturn:
+    def _refuse(self, *_: object, **__: object) -> NoReturn:
         refuse("a domain in symbols has no members to draw")
 
     strategy = sample = fit = _refuse
 
 
-def box(shape: tuple[Any, ...], lo: Any, hi: Any, total: Any = None, **kind: Any) -> Declared:
+def box(
+    shape: tuple[object, ...], lo: object, hi: object, total: object = None, **kind: Any
+) -> Declared:
     return Declared(lambda variable: variable.numbers(shape, lo, hi, total, **kind))
 
 
-def symmetric(n: Any, lo: Any, hi: Any) -> Declared:
+def symmetric(n: object, lo: object, hi: object) -> Declared:
     return Declared(lambda variable: variable.symmetric(n, lo, hi))
 
 
-def psd(n: Any, lo: Any, hi: Any) -> Declared:
+def psd(n: object, lo: object, hi: object) -> Declared:
     require(lambda end: B.ge(end, 0), tensor(lo))
     return symmetric(n, lo, hi)
 
 
-def laws(lo: Any, hi: Any) -> Declared:
+def laws(lo: object, hi: object) -> Declared:
     return Declared(lambda variable: variable.law(lo, hi))
 
 
-def functions(S: Any, lo: Any = -math.inf, hi: Any = math.inf) -> Declared:
+def functions(S: object, lo: object = -math.inf, hi: object = math.inf) -> Declared:
     return Declared(lambda variable: variable.statistic(S, lo, hi))
 
 
-def choices(*options: Any) -> Declared:
+def choices(*options: object) -> Declared:
     if not options or not all(type(x) in (int, str, bool, type(None)) for x in options):
         refuse("choices that depend on other variables have a formula if they are fixed ints")
     return Declared(lambda variable: variable.one_of(options))

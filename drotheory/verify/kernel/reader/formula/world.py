@@ -30,12 +30,12 @@ class FormulaWorld(World):
     rewrite = RewriteForFormulas
     our_isinstance = Known(isinstance, table.MEANINGS["builtins.isinstance"])
 
-    def admit(self, x: Any) -> Any:
+    def admit(self, x: object) -> Any:
         if isinstance(x, float | Fraction | np.number | np.bool_):
             return constants.of_number(x)
         return x if isinstance(x, Symbolic) else super().admit(x)
 
-    def _new(self, x: Any) -> Any:
+    def _new(self, x: object) -> Any:
         if type(x) is np.ndarray:
             return constants.of_array(x if x.size > 10**4 else self.state.contents(x)[0])
         if isinstance(x, np.vectorize | functools.cached_property) or laws.family_of(x):
@@ -59,11 +59,11 @@ class FormulaWorld(World):
         )
 
 
-def _home(f: Any) -> str:
+def _home(f: object) -> str:
     return "numpy" if isinstance(f, np.ufunc) else getattr(f, "__module__", None) or ""
 
 
-def _name(f: Any) -> str:
+def _name(f: object) -> str:
     home = "v" if _home(f).startswith("drotheory") else _home(f).replace("numpy", "np")
     name = getattr(f, "__name__", "this function")
     return name if home == "builtins" or "_" in home else f"{home}.{name}"
