@@ -132,7 +132,7 @@ def E(X: Law, f: Function | None = None) -> Any:
     out a case with more, and says so. A call outside a check raises ValueError.
 
     Where the order of the draws plays no part, one sorted sample stands for all its orders. A
-    certificate learns that from the claim's formula alone: each draw must be read only within a
+    certified run learns that from the claim's formula alone: each draw must be read only within a
     sum, product, maximum, minimum or `all` over every place. One exception puts all samples of that
     kind (`iid`, `signs` or `subsets`) in every order. With no formula, floats guess it from
     shuffled samples, and can miss a rare pattern such as `(s == pattern).all()`. Outside a check

@@ -302,7 +302,7 @@ def law(atoms: Any, masses: Any = None) -> Law:
 
     Atoms are numbers, rows, or a range of indices. Draws of whole numbers can index an array.
 
-    Masses are 0 or more, and sum to 1: within 10⁻⁹ on floats, and exactly in a certificate. So
+    Masses are 0 or more, and sum to 1: within 10⁻⁹ on floats, and exactly in a certified run. So
     write `[1/3] * 3` in the body, where it is exact. Sums pass over atoms of mass 0.
     """
     if isinstance(atoms, range):

@@ -160,13 +160,14 @@ class Layout:
         for name, domain in self.domains.items():
             own = [line for line in lines if line.source == name]
             terms = branch.variables.get(name, {}).values()
-            is_boxed = bool(terms) and all(x in branch.shapes for x in terms)
+            placed = {line.truth.args[0] for line in own if line.truth.op == "in"}
+            is_said = bool(terms) and all(x in branch.shapes or x in placed for x in terms)
             if "atoms" in branch.variables.get(name, {}):
                 yield self._law(name, own)
                 continue
             if "table" in branch.variables.get(name, {}):
                 yield form("@ @", r"@\;@", self.printer.name(name), words("any function"))
-            elif name not in branch.choices and (name in with_axioms or not is_boxed):
+            elif name not in branch.choices and (name in with_axioms or not is_said):
                 yield form("@ ∈ @", r"@ \in @", self.printer.name(name), verbatim(domain))
                 yield from self._parts(name, branch)
             for line in own:

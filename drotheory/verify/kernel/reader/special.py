@@ -22,7 +22,7 @@ def on_reals(function: Function, arity: int = 1) -> Entrywise:
     return Analytic(lambda *xs: lifted(function(*map(lifted, xs))), arity)
 
 
-def enclosed(name: str, function: Function, *xs: Any) -> Any:
+def enclosed(name: str, function: Function, *xs: Any) -> Real:
     """A function that Arb has, and that a proof knows nothing of."""
     if any(map(is_infinite, xs)):
         raise Unread(f"{name} of infinity is not read")
@@ -119,7 +119,7 @@ def gammaln(x: Any) -> Any:
     return enclosed("lgamma", lambda x: x.lgamma(), x) if x > 0 else log(abs(gamma(x)))
 
 
-def digamma(x: object) -> Any:
+def digamma(x: object) -> Real:
     if _is_pole(x):
         raise Undefined("the digamma function at a pole")
     return enclosed("digamma", lambda x: x.digamma(), x)

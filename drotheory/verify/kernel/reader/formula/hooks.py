@@ -1,6 +1,6 @@
 """What rewritten code calls, when it is read as a formula."""
 
-from typing import Any
+from typing import Any, NoReturn
 
 from drotheory.verify.kernel.reader import hooks as exact
 from drotheory.verify.kernel.reader.formula import indexing, scene, sequences
@@ -26,7 +26,7 @@ def decimal(written: str, value: str) -> Any:
     return from_exact(exact.decimal(written, value))
 
 
-def distinct(_: Any) -> Any:
+def distinct(_: Any) -> NoReturn:
     refuse("a set has no formula: use a tuple")
 
 

@@ -158,4 +158,4 @@ def flip(x: object, axis: object = None) -> Tensor:
     x = tensor(x)
     for k in range(len(x.shape)) if axis is None else [axis]:
         x = _along(x, k, slice(None, None, -1))
-    return x  # type: ignore[no-any-return]
+    return x
