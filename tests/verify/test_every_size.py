@@ -6,6 +6,7 @@ from collections import defaultdict
 
 import numpy as np
 import pytest
+from scipy.special import huber
 
 from drotheory import verify as v
 from drotheory.verify import engine
@@ -435,3 +436,11 @@ def test_a_proof_holds_the_proof_of_a_claim_that_it_needs(monkeypatch):
 )
 def test_a_claim_is_no_step_where_it_does_not_apply(claim, monkeypatch):
     assert proof(claim, monkeypatch).proof is None
+
+
+def test_hubers_loss_is_at_most_the_square_only_if_it_is_finite(monkeypatch):
+    def below_the_square(delta):
+        return on_vectors(lambda n, x, y: v.le(huber(delta(y), x).sum(), x @ x / 2))
+
+    assert proof(below_the_square(abs), monkeypatch)
+    assert v.check(below_the_square(lambda y: y)).simplest.left == INF

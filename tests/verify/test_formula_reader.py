@@ -251,6 +251,7 @@ WORDINGS = [
     lambda c: [np.power(c.x, 2), np.logaddexp(c.x, c.y), np.maximum(c.x, 0), np.minimum(c.x, c.y)],
     lambda c: [np.clip(c.x, -1, c.a), c.x.clip(min=0), np.clip(c.y, 0, inf), np.where(c.x, c.y, 7)],
     lambda c: [special.expit(c.x), special.erf(c.x), special.entr(c.p), special.softmax(c.x)],
+    lambda c: special.huber(c.p, c.x),
     lambda c: [special.xlogy(c.x, c.p), special.rel_entr(abs(c.x), c.p), special.log_softmax(c.x)],
     lambda c: special.logsumexp(c.A, axis=1) + special.logsumexp(c.x, b=c.p),
     lambda c: special.softmax(c.A, axis=0),
@@ -379,7 +380,7 @@ def test_every_row_is_in_a_test(monkeypatch):
     assert {name for name, row in table.MEANINGS.items() if row not in called} == {
         f"drotheory.verify.{name}"  # which test_formula_laws.py takes
         for name in ("laws", "functions", "law", "iid", "signs", "subsets", "E", "Pr", "forall")
-    }
+    }, "add a use of each new row to WORDINGS"
     assert names == {*tensor.METHODS, *tensor.PROPERTIES}
 
 

@@ -12,6 +12,7 @@ import sympy as sp
 import z3
 
 from drotheory import verify as v
+from drotheory.claims import CLAIMS
 from drotheory.report import findings, statements
 
 SIZE = v.integers(1, inf)
@@ -147,3 +148,7 @@ def test_a_proof_is_a_chain_of_steps_with_their_rules():
 def test_the_engine_does_not_load_sympy():
     code = "import sys, drotheory.verify; sys.exit('sympy' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", code]).returncode == 0
+
+
+def test_a_member_of_a_set_is_declared_once():
+    assert str(v.formula(CLAIMS["lemma-2"])).splitlines()[0].count(" p ∈ ") == 1

@@ -168,7 +168,7 @@ cases("scipy.linalg", "fractional_matrix_power", *each([A, K], [0, 0.5, -1.25, 2
 
 SPECIAL = "entr expit logit gamma gammaln digamma ndtr ndtri erf erfc log_expit log_ndtr factorial"
 cases("scipy.special", SPECIAL, *ONE, (X,), (N,))
-cases("scipy.special", "xlogy xlog1py rel_entr kl_div binom comb", *TWO, (P, X))
+cases("scipy.special", "xlogy xlog1py rel_entr kl_div huber binom comb", *TWO, (P, X))
 cases("scipy.special", "comb", lambda f: f(7, 3, exact=True), lambda f: f(2, 3, exact=True))
 cases("scipy.special", "logsumexp softmax log_softmax", (X,), (N,), (FAR,), (FAR[2:],), (W, 0))
 cases("scipy.stats", "entropy", (P,), (X,), (0 * P,), (P, P[::-1]), (abs(N), P + 1, 2))
@@ -300,7 +300,7 @@ def test_a_row_agrees_with_its_library_or_refuses(row, state):
         assert read(REFUSED[row], function, state) is Unread
         return
     answered = [(c, x) for c in CASES[row] if (x := read(c, function, state)) is not Unread]
-    assert answered, "this row has no case that it answers"
+    assert answered, "this row answers no case: add some by cases(), in this file"
     compared = ((case, ours, run(case, function)) for case, ours in answered)
     assert not [
         found for found in compared if not is_same(*found[1:], has_no_kind=has_empty(found[0]))

@@ -147,6 +147,8 @@ def _imported(name: str, value: Any, given: str) -> ast.stmt:
     module = getattr(value, "__module__", None) or type(value).__module__
     module = module.removeprefix("_") if module.removeprefix("_") in sys.modules else module
     own = getattr(value, "__name__", "")
+    if isinstance(value, np.ufunc) and not hasattr(np, own):  # SciPy's do not name their module
+        module = "another library" if module == "numpy" else module
     if not _is_portable(module) or getattr(sys.modules.get(module), own, None) is not value:
         raise _refusal(given, module)
     return ast.ImportFrom(module, [ast.alias(own, None if own == name else name)], 0)

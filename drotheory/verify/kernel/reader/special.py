@@ -68,6 +68,12 @@ def kl_div(x: object, y: object) -> Any:
     return found if is_infinite(found) else found - x + y
 
 
+def huber(delta: Any, r: Any) -> Any:
+    if delta < 0:
+        return math.inf
+    return r * r / 2 if abs(r) <= delta else delta * (abs(r) - delta / 2)
+
+
 def expit(x: Any) -> Any:
     return real(1) / (1 + _exp(-x))
 

@@ -315,7 +315,7 @@ rows(
     },
     **{
         name: special.on_reals(getattr(special, name), 2)
-        for name in ("xlogy", "rel_entr", "kl_div")
+        for name in ("xlogy", "rel_entr", "kl_div", "huber")
     },
     **{name: getattr(special, name) for name in ("logsumexp", "softmax", "comb", "factorial")},
     **{name: Analytic(analytic(name)) for name in ("erf", "erfc")},

@@ -193,6 +193,18 @@ def entr(x: object) -> Tensor:
     return negative(_times_log(lambda a, _: a, lambda a, _: B.ge(a, 0), x, x))
 
 
+def huber(delta: object, r: object) -> Tensor:
+    def one(d: Term, t: Term) -> Term:
+        size = _absolute(t)
+        line = B.mul(d, B.sub(size, B.div(d, 2)))
+        return B.choose(B.le(size, d), B.div(B.power(t, 2), 2), line)
+
+    delta, r = quantities(delta), quantities(r)
+    may_be_infinite()
+    require(lambda d: B.ge(d, 0), delta)
+    return entrywise(one, Kind.REAL, delta, r)
+
+
 def extreme(side: int, a: Any, b: Any) -> Tensor:
     """The larger (1) or the smaller (−1)."""
     for x, other in ((a, b), (b, a)):

@@ -278,6 +278,7 @@ rows(
     xlogy=E.xlogy,
     rel_entr=E.rel_entr,
     entr=E.entr,
+    huber=E.huber,
 )
 METHODS.update(_AS_METHODS, astype=lambda x, dtype: shaping.array(x, dtype), flatten=shaping.ravel)
 PROPERTIES.update(
