@@ -4,6 +4,7 @@ import re
 import sys
 from contextlib import ExitStack
 from dataclasses import replace
+from fractions import Fraction
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -61,7 +62,10 @@ def run(
     for envelope in found.values() if folder else ():
         _write(envelope, folder or Path(), Outputs(inputs), taken)
     refuted = (source for source in found if Verdict.REFUTED in found[source].verdicts)
-    return int(bool(errors) or any(source.load().expect != "refuted" for source in refuted))
+    is_empty = any(not any(envelope.cases) for envelope in found.values())
+    return int(
+        bool(errors) or is_empty or any(source.load().expect != "refuted" for source in refuted)
+    )
 
 
 def parse(along: str) -> tuple[str, list[Number], bool]:
@@ -69,14 +73,18 @@ def parse(along: str) -> tuple[str, list[Number], bool]:
     name, _, rest = (part.strip() for part in along.partition("="))
     is_range, parts = ":" in rest, re.split("[:,]", rest)
     try:
-        numbers = checked_values(int(x) if x.strip().isdigit() else float(x) for x in parts)
-    except ValueError as error:
+        numbers = checked_values(map(_number, parts))
+    except (ValueError, ZeroDivisionError) as error:
         raise ValueError(f"write --along n=2:100 or n=2,4,8, not {along}: {error}") from error
     if not name or (is_range and not (len(numbers) == 2 and numbers[0] <= numbers[1])):
         raise ValueError(
             f"--along takes a name and two ends, the lower first: n=2:100, not {along}"
         )
     return name, [int(x) if x == int(x) and -1e15 < x < 1e15 else x for x in numbers], is_range
+
+
+def _number(text: str) -> Number:
+    return int(text) if text.strip().isdigit() else Fraction(text) if "/" in text else float(text)
 
 
 def _follow(

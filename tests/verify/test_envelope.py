@@ -148,3 +148,36 @@ def test_a_notebook_shows_the_picture(found):
 def test_a_result_says_how_to_draw_its_bound():
     with pytest.raises(ValueError, match=r'v.envelope\(claim, "n", range\(1, 11\)\).plot'):
         v.check(rates, effort=0.01).plot()
+
+
+def spike(t, x):
+    return v.le(x / 2 + t * v.exp(-1e8 * (x - 0.3141) ** 2), 1)
+
+
+def test_a_probed_forall_is_not_called_complete():
+    @v.claim(t=v.reals(0, 2))
+    def every(t):
+        return v.forall(v.reals(0, 1), lambda x: v.le(t * x, 4))
+
+    found = v.envelope(every, "t", [1], effort=0.05)
+    assert not found.points[0].is_complete
+    assert "every case" not in found.evidence[0]
+
+
+def test_a_witness_of_the_last_round_reaches_its_neighbours():
+    claim = v.claim(t=v.reals(0, 2), x=v.reals(0, 1))(spike)
+    found = v.envelope(claim, "t", [0.5, 1, 2])
+    assert list(found.verdicts[1:]) == ["refuted", "refuted"]
+    assert found.left[2] == pytest.approx(2.157, rel=0.01)
+
+
+def test_a_failed_step_refutes_and_leaves_the_curve_alone():
+    @v.claim(t=v.reals(0, 2), x=v.reals(0, 1))
+    def stepped(t, x):
+        v.step(v.le(x * t, 1))
+        return v.le(x * t, 3)
+
+    found = v.envelope(stepped, "t", [1, 1.5], effort=0.05)
+    assert (list(found.left), list(found.right)) == ([1, 1.5], [3, 3])
+    assert found.verdicts[1] == "refuted"
+    assert found.evidence[1].startswith("a step fails at t = 1.5")

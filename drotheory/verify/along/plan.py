@@ -45,7 +45,21 @@ class Plan:
         yield from (("from neighbours", steps) for steps in self._exchanges())
         if not any(point.fails for point in self._points.values()):
             yield "the whole claim", [Whole(self._settings)]
+        failures = self._failures()
         yield from (("verdicts", steps) for steps in self._verdicts())
+        if self._failures() > failures:  # a late witness may break its neighbours too
+            self._reopen()
+            yield from (("from neighbours", steps) for steps in self._exchanges())
+            yield from (("verdicts", steps) for steps in self._verdicts())
+
+    def _failures(self) -> int:
+        return sum(point.fails for point in self._points.values())
+
+    def _reopen(self) -> None:
+        self._is_hopeless = True  # the provers have had their turn
+        for x, point in self._points.items():
+            if point.verdict is Verdict.SUPPORTED:
+                self._points[x] = replace(point, verdict=None)
 
     def take(self, step: Step, found: Point) -> None:
         if isinstance(step, Whole):

@@ -18,8 +18,8 @@ from drotheory.verify.guards import blaming
 from drotheory.verify.language.claim import Claim
 from drotheory.verify.language.domains.space import Dependent
 from drotheory.verify.language.errors import ClaimError
-from drotheory.verify.language.notation import parsed, plain
-from drotheory.verify.language.results import Verdict
+from drotheory.verify.language.notation import briefly, parsed, plain
+from drotheory.verify.language.results import Case, Verdict
 from drotheory.verify.provers.estimation.strategy import dimensions
 from drotheory.verify.proving import Proving
 from drotheory.verify.recertification import recertify
@@ -146,10 +146,19 @@ class Settle(AtValue):
         result = settings.check(pinned, share, proving, starts)
         known = replace(known, verdict=result.verdict, evidence=result.evidence)
         if result.worst and not known.fails:
-            return replace(known, case=result.worst, fails=True)
+            if known.is_sampled or self._fails_without_steps(claim, result.worst):
+                return replace(known, case=result.worst, fails=True)
+            at = briefly(result.worst.values)
+            return replace(known, evidence=f"a step fails at {at}; {result.evidence}")
         if not (known.case or result.tightest or result.cases):
             return replace(known, evidence=f"no case met the premises; {result.evidence}")
         return replace(known, case=known.case or result.tightest or result.suspect)
+
+    def _fails_without_steps(self, claim: Claim, case: Case) -> bool:
+        with suppress(ValueError):
+            recertify(replace(claim, tests_steps=False), case.values, seconds=self.settings.seconds)
+            return True
+        return False
 
 
 def _start(point: Point) -> dict[str, Any]:

@@ -116,7 +116,7 @@ def from_nothing(search: Tightening) -> None:
         with search.limited(math.inf), search.sums.allowing():
             for values in cases:
                 search.measure(values.copy)
-            search.tried.is_complete = not search.sums.left_out
+            search.tried.note_walk(is_whole=not search.sums.left_out)
         with search.sums.allowing():
             search.collect()
         return

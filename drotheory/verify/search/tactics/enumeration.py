@@ -49,7 +49,7 @@ def try_all(search: Search, cases: list[Values]) -> Attempt | None:
         return not search.spent
 
     tried, proof = _in_floats(search, cases), None
-    search.tried.is_complete = tried == len(cases) and not search.sums.left_out
+    search.tried.note_walk(is_whole=tried == len(cases) and not search.sums.left_out)
     is_exact = search.claim.tolerance is None and not search.tried.sampled
     if is_exact and not (search.found.simplest and len(cases) > MANY_CASES):
         proof = exhaust(search.certifier, go_on)
