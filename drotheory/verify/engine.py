@@ -95,25 +95,21 @@ def _settle(
         elif cases is not None and len(cases) <= budget:
             with search.sums.allowing():
                 proof = try_all(search, cases)
+            # No walk covers a forall over infinitely many points.
+            if search.tried.has_probes and not (search.found.simplest or _is_unread(search)):
+                proof = proving.attempt(search) or proof
         else:
             proof = _search(search, proving, cases or [], started)
             proof = None if proof and proof.proof and _is_unread(search) else proof
-        sampled = (
-            race(search, false_alarm)
-            if search.tried.sampled and not search.found.simplest
-            else None
-        )
+        is_sampled = search.tried.sampled and not search.found.simplest
+        sampled = race(search, false_alarm) if is_sampled else None
         if proof and proof.proof and proof is not proving.accepted:
             proving.compare(search, proof.proof)
         dispute = second_opinion(search, is_proved=bool(proof and proof.proof))
-    if (
-        reason := dispute.reason
-        if dispute
-        else None
-        if search.found.simplest
-        else proving.objection
-    ):
-        return disputed(search, seed, reason)
+    if dispute:
+        return disputed(search, seed, dispute.reason)
+    if proving.objection and not search.found.simplest:
+        return disputed(search, seed, proving.objection)
     return conclude(search, seed, proof, sampled, proving.unproved)
 
 

@@ -160,8 +160,15 @@ def test_a_probed_forall_is_not_called_complete():
         return v.forall(v.reals(0, 1), lambda x: v.le(t * x, 4))
 
     found = v.envelope(every, "t", [1], effort=0.05)
-    assert not found.points[0].is_complete
-    assert "every case" not in found.evidence[0]
+    assert "lower bound" in " ".join(t.get_text() for t in found.plot().get_legend().get_texts())
+
+
+@pytest.mark.parametrize(("c", "verdict"), [(1, "proved"), (0.99, "refuted")])
+def test_a_forall_on_a_finite_domain_goes_to_the_provers(c, verdict):
+    claim = v.claim(n=v.integers(1, 3))(
+        lambda n: v.forall(v.reals(0, 1), lambda x: v.le(n * x * x, c * n * x))
+    )
+    assert v.check(claim).verdict == verdict
 
 
 def test_a_witness_of_the_last_round_reaches_its_neighbours():

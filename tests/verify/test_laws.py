@@ -17,8 +17,15 @@ from drotheory import verify as v
 from drotheory.verify.kernel.exhaustion import exhaust
 from drotheory.verify.kernel.exponentials import Exponentials
 from drotheory.verify.kernel.ledger import Ledger
-from drotheory.verify.kernel.numbers.expression import ONE, Expression
-from drotheory.verify.kernel.numbers.facts import NEGATIVE, NONNEGATIVE, NONPOSITIVE, RING, Fact
+from drotheory.verify.kernel.numbers.expression import ONE
+from drotheory.verify.kernel.numbers.facts import (
+    NEGATIVE,
+    NONNEGATIVE,
+    NONPOSITIVE,
+    RING,
+    Fact,
+    Quotient,
+)
 from drotheory.verify.kernel.obligation import Obligation
 from drotheory.verify.kernel.reader.orders import free_of_order
 from drotheory.verify.kernel.reader.reading import Reader
@@ -299,7 +306,7 @@ def test_a_sum_of_exponentials_that_is_shown_positive_is():
         goal = Fact.of(sum(f * RING.gen(j + 1) for j, f in enumerate(p)), failure)
         ends = [side * (s - int(x)) for x, side in ((lo, 1), (hi, -1)) if math.isfinite(x)]
         known = tuple((Fact.of(end, NONNEGATIVE),) for end in ends)
-        named = {j + 1: ("exp", Expression(f, ONE, None)) for j, f in enumerate(q)}
+        named = {j + 1: ("exp", Quotient(f, ONE)) for j, f in enumerate(q)}
         if Exponentials().shows(Obligation(known, goal, {}, named), lambda _: None):
             shown += 1
             for x in [fmpq(k, 16) for k in range(-80, 81)] + [fmpq(k) for k in (-500, 500)]:

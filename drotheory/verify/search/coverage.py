@@ -18,7 +18,7 @@ class Coverage:
         self.valid: set[int] = set()
         #: How many distinct cases met the premises as they were drawn, and how many did not.
         self.met, self.missed = 0, 0
-        self._is_walked = self._has_probes = False
+        self._is_walked = self.has_probes = False
         #: The values that each size took in the cases that met the premises.
         self.sizes: dict[str, set[int]] = {}
         self.vacuous: list[bool] = []
@@ -31,7 +31,7 @@ class Coverage:
     @property
     def is_complete(self) -> bool:
         """Whether every case of a finite domain was run, with no forall that was only probed."""
-        return self._is_walked and not self._has_probes
+        return self._is_walked and not self.has_probes
 
     def note_walk(self, *, is_whole: bool) -> None:
         self._is_walked = is_whole
@@ -47,7 +47,7 @@ class Coverage:
         self, values: Values, entries: list[Comparison], sizes: Iterable[str], *, is_small: bool
     ) -> None:
         """What a new case said."""
-        self._has_probes |= any(c.is_probe for c in entries)
+        self.has_probes |= any(c.is_probe for c in entries)
         for name in sizes:
             self.sizes.setdefault(name, set()).add(values[name])
         if len(self.first) < MOST_FIRST and is_small:

@@ -49,17 +49,15 @@ def try_all(search: Search, cases: list[Values]) -> Attempt | None:
         return not search.spent
 
     tried, proof = _in_floats(search, cases), None
-    search.tried.note_walk(is_whole=tried == len(cases) and not search.sums.left_out)
+    is_whole = tried == len(cases) and not search.sums.left_out
+    search.tried.note_walk(is_whole=is_whole)
     is_exact = search.claim.tolerance is None and not search.tried.sampled
     if is_exact and not (search.found.simplest and len(cases) > MANY_CASES):
         proof = exhaust(search.certifier, go_on)
     if proof:
         return Attempt(proof, f"all {proof.parts:,} cases, exactly")
-    return (
-        Attempt(None, "every case was tried")
-        if search.tried.is_complete and search.tried.valid
-        else None
-    )
+    note = "every case was tried" if search.tried.is_complete else "its v.forall was only probed"
+    return Attempt(None, note) if is_whole and search.tried.valid else None
 
 
 def _in_floats(search: Search, cases: list[Values]) -> int:
