@@ -5,6 +5,7 @@ python benchmarks/noise_scale.py [SAMPLES]
 
 import math
 import sys
+from functools import partial
 
 import numpy as np
 
@@ -18,15 +19,18 @@ def normal(rng, m):
     return rng.normal(size=(m, 30)) * FALLING
 
 
+def rare(share, rng, m):
+    return normal(rng, m) * (rng.random((m, 1)) < share) / share**0.5
+
+
 #: Each has mean 0 and tr Σ = 1. The mean is added along the first axis.
 LAWS = {
     "normal, d = 1": lambda rng, m: rng.normal(size=(m, 1)),
     "normal, d = 100": lambda rng, m: rng.normal(size=(m, 100)) / 10,
     "normal, falling spectrum": normal,
     "skewed": lambda rng, m: (1 - rng.exponential(size=(m, 30))) * FALLING,
-    "5% of examples carry all": lambda rng, m: (
-        normal(rng, m) * (rng.random((m, 1)) < 0.05) * 20**0.5
-    ),
+    "5% of examples carry all": partial(rare, 0.05),
+    "1% of examples carry all": partial(rare, 0.01),
     "Student, 5 degrees": lambda rng, m: normal(rng, m) * np.sqrt(3 / rng.chisquare(5, (m, 1))),
     "Student, 3 degrees": lambda rng, m: normal(rng, m) * np.sqrt(1 / rng.chisquare(3, (m, 1))),
     "log-normal, σ = 1": lambda rng, m: normal(rng, m) * rng.lognormal(-1, 1, (m, 1)),

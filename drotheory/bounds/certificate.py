@@ -78,11 +78,7 @@ def held_out(
     surprise = math.log(class_size(hypotheses, len(rows))) - math.log(failure_rate(delta))
     if is_pandas(losses):
         require_same_order(losses.index, groups, "groups")
-    if isinstance(P, Risk) and m == 1 < len(rows):
-        raise ValueError(
-            f"losses holds {len(rows)} hypotheses with one example each; for one hypothesis, "
-            "pass a vector, such as losses.squeeze()."
-        )
+    require_no_column(rows, P)
     own = robust_loss(rows, P, groups=groups)
     outer = P if isinstance(P, Risk) else _enclosure(P, rows, side)
     labels = None if groups is None else read_labels(groups, m)
@@ -148,6 +144,15 @@ def require_within(values: Array, low: float, high: float) -> None:
     if least < low or greatest > high:
         raise ValueError(
             f"The losses run from {least} to {greatest}, outside [{low}, {high}]; {WIDEN}."
+        )
+
+
+def require_no_column(rows: Array, P: Any) -> None:
+    """A set has its own m to check against, and a risk would take any."""
+    if isinstance(P, Risk) and rows.shape[1] == 1 < len(rows):
+        raise ValueError(
+            f"losses holds {len(rows)} hypotheses with one example each; for one hypothesis, "
+            "pass a vector, such as losses.squeeze()."
         )
 
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from drotheory.arrays import Array
 from drotheory.bounds.arguments import complexity_of, failure_rate, require_set
-from drotheory.bounds.certificate import float_range, require_within
+from drotheory.bounds.certificate import float_range, require_no_column, require_within
 from drotheory.bounds.distortion import enclosing_permutahedron
 from drotheory.bounds.population import read_losses
 from drotheory.bounds.result import Bound
@@ -50,6 +50,7 @@ class Sample:
 
     def weights(self, P: Any) -> WeightSet:
         """The set, or a risk's set, for these examples."""
+        require_no_column(self.rows, P)
         sized = require_set(read_set(P, self.m))
         require_symmetric(sized, self.rows)
         return sized

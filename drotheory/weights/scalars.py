@@ -46,7 +46,9 @@ def real_number(x: Any, name: str) -> Number:
         return Fraction(x) if x.is_finite() else real_number(float(x), name)
     elif getattr(x, "ndim", None) == 0 and hasattr(x, "item"):
         return real_number(x[()] if isinstance(x, np.ndarray) else x.item(), name)
-    elif hasattr(x, "__abs__") and not isinstance(x, complex) and not getattr(x, "ndim", 0):
+    elif isinstance(x, complex) or type(x).__name__ == "NAType":  # pandas.NA has __abs__ too
+        pass
+    elif hasattr(x, "__abs__") and not getattr(x, "ndim", 0):
         return x
     raise ValueError(f"{name} is {x!r}; pass a real number, such as a float or a Fraction.")
 

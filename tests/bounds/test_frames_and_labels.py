@@ -62,9 +62,16 @@ def test_a_frames_groups_must_be_in_its_order():
         bounds.held_out(frame, P, loss_range=(0, 1), groups=(frame[0] > 0.5)[::-1])
 
 
-def test_a_column_is_not_taken_for_many_hypotheses():
+@pytest.mark.parametrize("name", ["held_out", "finite_class", "any_class", "theorem_3"])
+def test_a_column_is_not_taken_for_many_hypotheses(name):
     with pytest.raises(ValueError, match="12 hypotheses with one example each"):
-        bounds.held_out(MATRIX[0][:, None], dro.CVaR(1), loss_range=(0, 1))
+        getattr(bounds, name)(MATRIX[0][:, None], dro.CVaR(1), loss_range=(0, 1))
+
+
+def test_a_missing_bool_is_named():
+    errors = pytest.importorskip("pandas").Series([True, None, False], dtype="boolean")
+    with pytest.raises(ValueError, match=r"losses\[1\] is <NA>"):
+        bounds.held_out(errors, dro.CVaR(1), loss_range=(0, 1))
 
 
 @pytest.mark.parametrize(

@@ -27,6 +27,14 @@ def test_the_interval_covers(law, scale):
         assert np.median([x.high / x.low for x in found]) < 10
 
 
+def test_it_covers_once_the_sample_holds_one_of_the_few_that_carry_the_noise():
+    rng = np.random.default_rng(0)
+    rare = [x for x in rng.random((100, 128, 1)) < 0.01 if x.any()]
+    found = [GradientRows(rng.normal(0.5, 0.1, (128, 4)) + 20 * x).noise_scale() for x in rare]
+    scale = (0.01 + 400 * 0.01 * 0.99) / 0.7**2
+    assert np.mean([x.low <= scale <= x.high for x in found]) >= 0.95
+
+
 def test_both_parts_are_those_of_distinct_pairs():
     rows = np.random.default_rng(0).normal(1, 1, (9, 3))
     signal = np.mean([a @ b for a, b in combinations(rows, 2)])

@@ -59,6 +59,15 @@ def test_what_is_no_error_rate_is_refused(options, cause):
         audited(**options)
 
 
+@pytest.mark.parametrize("label", [-100, 2])
+def test_a_label_outside_the_classes_is_no_error(label):
+    x, y = labelled(40, 0, 0)
+    y[30] = label
+    loss = nn.CrossEntropyLoss(reduction="none", ignore_index=label)
+    with pytest.raises(ValueError, match=f"A label is {label}, and the classes are 0 to 1"):
+        audit_model(nn.Linear(2, 2), loss, labelled(8, 0, 1), (x, y), errors=True)
+
+
 def test_one_logit_needs_a_rule():
     data = torch.arange(8.0)[:, None], torch.ones(8, 1)
     with pytest.raises(ValueError, match="a score for each class"):

@@ -128,6 +128,68 @@ def test_batch_statistics_are_sampled_beside_the_prediction(layer):
     torch.testing.assert_close(model.state_dict(), state, rtol=0, atol=0)
 
 
+def zero_head(layer, d):
+    """The losses show nothing of the layer. With `output`, a gradient is what the layer gives."""
+    head = nn.Linear(d, 1, bias=False)
+    nn.init.zeros_(head.weight)
+    return nn.Sequential(layer, head)
+
+
+class Shaking(nn.Module):
+    """Adds noise of variance 1."""
+
+    def __init__(self, draw, generator=None):
+        super().__init__()
+        self.draw, self.generator = draw, generator
+
+    def forward(self, x):
+        if not self.training:
+            return x
+        return x + torch.as_tensor(self.draw(self.generator, x.shape), dtype=x.dtype)
+
+
+@pytest.mark.parametrize(
+    "layer",
+    [
+        nn.Dropout,
+        lambda: Shaking(lambda _, shape: np.random.randn(*shape)),  # noqa: NPY002
+        lambda: Shaking(np.random.Generator.standard_normal, np.random.default_rng(0)),
+        lambda: Shaking(np.random.RandomState.standard_normal, np.random.RandomState(0)),
+        lambda: Shaking(lambda g, shape: torch.randn(shape, generator=g), torch.Generator()),
+    ],
+)
+def test_noise_before_a_layer_that_starts_at_zero(layer):
+    x = torch.ones(8, 200)
+    found = gradient_statistics(zero_head(layer(), 200), output, x, x)
+    assert (found.is_noisy, found.is_coupled) == (True, False)
+    for k in (1, 8):
+        assert found.expected_squared_update(k) == pytest.approx(200 + 200 / k, 0.05)
+
+
+def test_a_generator_that_is_out_of_reach_is_named():
+    rng = np.random.default_rng(0)
+    model = zero_head(Shaking(lambda _, shape: rng.standard_normal(shape)), 4)
+    with pytest.raises(ValueError, match="keep the generator as an attribute"):
+        gradient_statistics(model, output, *data())
+
+
+def test_rare_noise_is_noise():
+    model = nn.Sequential(nn.Dropout(1e-4), nn.Linear(4, 4))
+    assert gradient_statistics(model, LOSS, *data(600)).is_noisy
+
+
+def test_coupling_before_a_layer_that_starts_at_zero():
+    model, x = zero_head(Centring(), 4), torch.randn(24, 4) + 1
+    with pytest.warns(UserWarning, match="does not apply"):
+        found = gradient_statistics(model, output, x, x)
+    assert found.is_coupled
+    assert found.squared_norm_of_mean == pytest.approx(float(x.mean(0).square().sum()), 1e-4)
+    assert found.sampled_squared_updates(24, 1) == pytest.approx([0], abs=1e-9)
+    model[0].forward = lambda x: x - x.mean(0)
+    with pytest.raises(ValueError, match="depends on its batch"):
+        gradient_statistics(model, output, x, x)
+
+
 def test_an_audit_measures_the_training_step_and_certifies_the_other():
     model, train, test = nn.Sequential(nn.Dropout(), nn.Linear(4, 4)).eval(), data(), data()
     real, plain = (
@@ -204,6 +266,10 @@ def test_hugging_face_models_and_their_batches():
         gradient_statistics(model, LOSS, loader)
     with pytest.raises(ValueError, match="without its labels"):
         gradient_statistics(model, lambda outputs, labels: outputs.loss, loader)
+    with pytest.raises(ValueError, match="whether they are shifted"):
+        gradient_statistics(
+            model, lambda out, y: LOSS(out.logits.mT, F.pad(y[:, 1:], (0, 1), value=-100)), loader
+        )
     noisy = gradient_statistics(model.train(), next_tokens, iter(loader))
     assert (noisy.is_noisy, noisy.is_coupled) == (True, False)
 
@@ -213,6 +279,20 @@ def test_hugging_face_models_and_their_batches():
     assert_is_the_models_own_loss(model, LOSS, loader, unpadded(loader))
     audit = audit_model(model, LOSS, loader, loader[:1], **QUICK, training=False)
     assert audit.headline.startswith("Theorem 1 matched.")
+
+
+def test_only_the_losses_of_tokens_are_masked():
+    transformers = pytest.importorskip("transformers")
+    sizes = {"hidden_size": 4, "num_hidden_layers": 1, "num_attention_heads": 1}
+    config = transformers.BertConfig(vocab_size=20, intermediate_size=4, num_labels=20, **sizes)
+    loader = [tokens(20, 2, 3)]
+    for kind in (transformers.BertForMaskedLM, transformers.BertForTokenClassification):
+        assert_is_the_models_own_loss(
+            kind(config), lambda out, y: LOSS(out.logits.mT, y), loader, unpadded(loader)
+        )
+    model = transformers.BertForSequenceClassification(config)  # as many labels as tokens
+    with pytest.raises(ValueError, match="average over any other axes"):
+        gradient_statistics(model, lambda out, y: (out.logits - y) ** 2, loader)
 
 
 def test_a_dict_is_spread_only_where_the_model_cannot_take_it_whole():

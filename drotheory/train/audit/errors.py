@@ -22,7 +22,7 @@ def certifying_errors(subject: Subject, wrong: Wrong) -> Subject:
             raise ValueError(
                 f"errors gave {_described(found)}; return a tensor with one bool for each example."
             )
-        return found.float().reshape(-1, 1, 1)  # a shape that is never averaged over tokens
+        return found.float().reshape(-1)
 
     own = subject.objective
     return replace(
@@ -48,6 +48,11 @@ def misclassified(outputs: Any, targets: Any) -> Tensor:
             "errors=True needs a score for each class, and one integer label an example. The "
             f"outputs are {_described(scores)} and the targets {_described(targets)}, so pass a "
             "function of both, such as errors=lambda z, y: (z[:, 0] > 0) != y.bool()."
+        )
+    if (outside := targets[(targets < 0) | (targets.long() >= scores.shape[1])]).numel():
+        raise ValueError(
+            f"A label is {int(outside[0])}, and the classes are 0 to {scores.shape[1] - 1}; leave "
+            "out the examples that have no label, since they are neither right nor wrong."
         )
     return scores.argmax(1) != targets
 

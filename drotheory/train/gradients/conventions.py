@@ -10,6 +10,8 @@ from torch.nn.modules.loss import _Loss
 
 #: The label of a token that has no loss.
 IGNORED = -100
+#: By the name of a Hugging Face model's outputs, how many labels at the start are not predicted.
+_SHIFTS = {"CausalLM": 1, "MaskedLM": 0, "TokenClassifier": 0, "Seq2SeqLM": 0}
 
 
 def takes_keywords(model: nn.Module, inputs: Any) -> bool:
@@ -47,13 +49,13 @@ def losses_of(model: nn.Module, loss: Callable[..., Any], inputs: Any, targets: 
                 "The model gives logits for each token, which a torch loss would neither transpose "
                 "nor shift; pass None for the model's own loss, or a function of its outputs."
             )
-    losses, has_decoder = loss(outputs, targets), hasattr(outputs, "encoder_last_hidden_state")
+    losses = loss(outputs, targets)
     if losses is None and hasattr(outputs, "logits"):
         raise ValueError(
             "The loss gave None. The model is called without its labels, so its outputs have no "
             "loss; pass None for the model's own loss, or compute one from the logits."
         )
-    return _over_tokens(losses, inputs, targets, has_decoder)
+    return _over_tokens(losses, inputs, targets, outputs)
 
 
 def _decodes_labels(model: nn.Module, inputs: Mapping[str, Any]) -> bool:
@@ -61,24 +63,33 @@ def _decodes_labels(model: nn.Module, inputs: Mapping[str, Any]) -> bool:
     return getattr(config, "is_encoder_decoder", False) and "decoder_input_ids" not in inputs
 
 
-def _over_tokens(losses: Any, inputs: Any, targets: Any, has_decoder: bool) -> Any:
-    """A sequence's mean over the tokens that count, if these are losses of tokens."""
-    if not (isinstance(inputs, Mapping) and isinstance(losses, Tensor)):
-        return losses
+def _over_tokens(losses: Any, inputs: Any, targets: Any, outputs: Any) -> Any:
+    """A sequence's mean over the tokens that count, if the outputs say that these are tokens'."""
+    kind = next((kind for kind in _SHIFTS if kind in type(outputs).__name__), None)
     labels = targets.get("input_ids") if isinstance(targets, Mapping) else targets
-    if not isinstance(labels, Tensor) or labels.ndim != 2 or labels.is_floating_point():
+    logits = getattr(outputs, "logits", None)
+    if not (kind and isinstance(inputs, Mapping) and isinstance(losses, Tensor)):
         return losses
-    n, T = labels.shape
-    length = losses.numel() // n  # one fewer if each token predicts the next
-    if length not in (T, T - 1) or losses.shape not in ((n, length), (n * length,)):
+    if not (isinstance(labels, Tensor) and isinstance(logits, Tensor)):
         return losses
-    if length == 1 and losses.ndim == 1:  # the sequences' own
+    if labels.ndim != 2 or labels.is_floating_point() or labels.shape != logits.shape[:-1]:
         return losses
-    counts, mask = labels != IGNORED, inputs.get("attention_mask")
+    n, length = len(labels), labels.shape[1] - _SHIFTS[kind]
+    if losses.shape == (n,):  # the sequences' own
+        return losses
+    if losses.shape not in ((n, length), (n * length,)):
+        if kind == "CausalLM" and losses.numel() == labels.numel():
+            raise ValueError(
+                "A causal model's loss has a number for every token, which does not show whether "
+                "they are shifted against the labels. Pass None for the model's own loss, compare "
+                "logits[:, :-1] with labels[:, 1:], or return one loss for each sequence."
+            )
+        return losses
+    counts, mask = labels >= 0, inputs.get("attention_mask")
     # With an encoder and a decoder, the mask is of another sequence than the labels.
-    if mask is not None and mask.shape == labels.shape and not has_decoder:
+    if mask is not None and mask.shape == labels.shape and kind != "Seq2SeqLM":
         counts = counts & (mask != 0)
-    counts = counts[:, T - length :]
+    counts = counts[:, _SHIFTS[kind] :]
     return torch.where(counts, losses.reshape(n, length), 0).sum(1) / counts.sum(1).clamp(min=1)
 
 

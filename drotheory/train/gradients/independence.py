@@ -1,23 +1,27 @@
 """Whether an example's loss is its own, and how to ask a model for it.
 
 Per-example gradients come from single examples. They describe a real batch only if each loss is
-the same alone as among others, so that is tried on a few examples first.
+the same alone as among others, so that is tried on a few examples first. So is one's gradient,
+since a layer that starts at 0 hides from the losses all that comes before it.
 """
 
+import math
 import warnings
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import torch
 from torch import Tensor
 from torch.overrides import TorchFunctionMode
 
+from drotheory.train.gradients.generators import Generators
 from drotheory.train.gradients.loaders import Batch
-from drotheory.train.gradients.model_state import same_draws
 
 #: The most examples that are tried.
 TRIED = 16
+#: Rounding can take a unit across a kink, so gradients must differ by this share to count.
+_KINKS = 0.01
 
 
 @dataclass(frozen=True)
@@ -32,12 +36,9 @@ class CoupledError(ValueError):
     """An example's loss depends on the others of its batch."""
 
 
-def calling(
-    forward: Callable[[Batch], Any], backward: Callable[[Tensor], Any], batch: Batch, eps: float
-) -> Calling:
-    """How `forward` gives each example's own loss, or a ValueError. `eps` is its precision."""
-    trial, n = _Trial(forward, backward, batch, eps), len(batch)
-
+def calling(trial: "Trial") -> Calling:
+    """How to get each example's own loss, or a ValueError."""
+    n = len(trial.batch)
     if n == 1 and not trial.takes(1) and trial.takes(2):
         return Calling(copies=2)
     try:
@@ -52,11 +53,13 @@ def calling(
     together = per_example(output, n).detach().cpu().double()
     if n == 1:
         return Calling()
-    rows = sorted({0, n - 1, int(together.argmax()), int(together.argmin())})
+    row = int(together.nan_to_num(-math.inf).argmax())  # the least may well have no gradient
+    rows = sorted({0, n - 1, row, int(together.argmin())})
+    whole = _Together(together, rows, row, trial.gradient(per_example(output, n)[row]))
     for copies in (1, 2) if trial.takes(1) else (2,):
-        if trial.agrees(together, rows, copies):
+        if trial.agrees(whole, copies):
             return Calling(copies)
-    if branches.taken and trial.agrees(together, rows, 1, branches.taken):
+    if branches.taken and trial.agrees(whole, 1, branches.taken):
         warnings.warn(
             "The model branches on a value of its whole batch, so it is given one example at a "
             "time. The results describe that use, and not larger batches.",
@@ -64,9 +67,10 @@ def calling(
         )
         return Calling(batches=False)
     raise CoupledError(
-        f"An example's loss depends on its batch: among {n} examples it is not what it is alone. "
-        "In-batch negatives, batch statistics and dividing by the batch's size all do this. "
-        "Per-example gradients then mean nothing; pass a loss of each example by itself."
+        f"An example's loss depends on its batch: among {n} examples it, or its gradient, is not "
+        "what it is alone. In-batch negatives, batch statistics and dividing by the batch's size "
+        "all do this. Per-example gradients then mean nothing; pass a loss of each example by "
+        "itself."
     )
 
 
@@ -78,25 +82,53 @@ def per_example(losses: Any, n: int) -> Tensor:
         broadcast = " The outputs and targets may differ in shape." * (losses.shape == (n, n))
         raise ValueError(
             f"The loss has shape {tuple(losses.shape)} for a batch of {n}; return one loss for "
-            f'each example, with reduction="none", and average over any other axes.{broadcast}'
+            f'each example, with reduction="none", and average over any other axes, leaving out '
+            f"padding.{broadcast}"
         )
     return losses.reshape(n)
 
 
+def differ(a: Tensor, b: Tensor, share: float) -> bool:
+    """By more than this share of the larger's norm. What is not finite shows nothing."""
+    return bool((a - b).norm() > share * torch.maximum(a.norm(), b.norm()))
+
+
+class _Together(NamedTuple):
+    """A batch's losses, the rows to try alone, and one row's gradient."""
+
+    losses: Tensor
+    rows: list[int]
+    row: int
+    gradient: Tensor
+
+
 @dataclass(frozen=True)
-class _Trial:
+class Trial:
+    """Passes of a few examples, each with the same draws. `eps` is their precision."""
+
     forward: Callable[[Batch], Any]
-    backward: Callable[[Tensor], Any]
+    #: The gradient of a number, as one vector.
+    backward: Callable[[Tensor], Tensor]
+    generators: Generators
     batch: Batch
     eps: float
+    compares_gradients: bool
+
+    @property
+    def tolerance(self) -> float:
+        """For gradients."""
+        return max(math.sqrt(self.eps), _KINKS)
+
+    def gradient(self, loss: Tensor) -> Tensor:
+        return self.backward(loss) if self.compares_gradients else torch.zeros(0)
 
     def output(self, rows: Iterable[int]) -> Any:
-        with same_draws(self.batch.tensors[0].device):
+        with self.generators.replayed():
             return self.forward(self.batch[list(rows)])
 
     def losses(self, rows: list[int], branches: Iterable[bool] = ()) -> Tensor:
         with _Branches(branches):
-            return per_example(self.output(rows), len(rows)).detach().cpu().double()
+            return per_example(self.output(rows), len(rows))
 
     def takes(self, copies: int) -> bool:
         try:  # torch's losses may object to a squeezed example by a warning, or on the way back
@@ -107,33 +139,46 @@ class _Trial:
             return False
         return True
 
-    def agrees(
-        self, together: Tensor, rows: list[int], copies: int, branches: Iterable[bool] = ()
-    ) -> bool:
+    def agrees(self, whole: _Together, copies: int, branches: Iterable[bool] = ()) -> bool:
         try:
-            alone = torch.stack([self.losses([i] * copies, branches)[0] for i in rows])
+            alone = self._apart(whole, copies, branches)
         except (RuntimeError, ValueError, IndexError):
             return False
-        scale = float(together.nan_to_num(0, 0, 0).abs().max())
+        scale = float(whole.losses.nan_to_num(0, 0, 0).abs().max())
+        expected, rounding = whole.losses[whole.rows], self.eps**0.5 * scale / 4
 
-        def near(found: Tensor, tolerance: float) -> bool:
-            expected = together[rows]
-            same = torch.isclose(found, expected, 0, tolerance)
-            return bool((same | ~(found.isfinite() | expected.isfinite())).all())
+        def near(losses: Tensor, gradient: Tensor, tolerance: float, share: float) -> bool:
+            same = torch.isclose(losses, expected, 0, tolerance)
+            same |= ~(losses.isfinite() | expected.isfinite())
+            return bool(same.all()) and not differ(gradient, whole.gradient, share)
 
-        if near(alone, self.eps**0.5 * scale / 4):
+        if near(*alone, rounding, self.tolerance):
             return True
         # Kernels round, and generators draw, by the batch's shape. With the same shape they do
         # not differ, so any change from replacing the other examples is real.
-        among_copies = torch.stack([self.losses([i] * len(together), branches)[i] for i in rows])
-        if not near(among_copies, self.eps**0.5 * scale / 4):
+        if not near(*self._apart(whole, len(self.batch), branches), rounding, self.tolerance):
             return False
-        return near(alone, scale / 10 + 8 * self.eps) or self._is_random()
+        # The gradient of a close fit is all rounding.
+        share = 0.25 + self.tolerance if scale > 8 * self.eps else math.inf
+        return near(*alone, scale / 10 + 8 * self.eps, share) or self._draws()
 
-    def _is_random(self) -> bool:
-        with same_draws(self.batch.tensors[0].device):
-            first, second = (self.forward(self.batch.map(torch.clone)) for _ in range(2))
-        return not torch.allclose(first, second, equal_nan=True)
+    def _apart(
+        self, whole: _Together, copies: int, branches: Iterable[bool]
+    ) -> tuple[Tensor, Tensor]:
+        """The same losses and gradient, with each example among copies of itself."""
+        found = []
+        for i in whole.rows:
+            loss = self.losses([i] * copies, branches)[min(i, copies - 1)]
+            found.append(loss.detach())
+            if i == whole.row:
+                gradient = self.gradient(loss)
+        return torch.stack(found).cpu().double(), gradient
+
+    def _draws(self) -> bool:
+        with self.generators.replayed():
+            before = self.generators.state()
+            self.forward(self.batch.map(torch.clone))
+            return self.generators.state() != before
 
 
 class _Branches(TorchFunctionMode):

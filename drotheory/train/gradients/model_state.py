@@ -1,6 +1,5 @@
 """Using someone's model in a mode of our choice, and giving it back as it was."""
 
-import pickle
 import random
 from collections.abc import Callable, Collection, Iterator
 from contextlib import ExitStack, contextmanager
@@ -32,11 +31,6 @@ def same_draws(device: torch.device) -> Iterator[None]:
         kind = device.type if others else "cpu"
         stack.enter_context(torch.random.fork_rng(others, device_type=kind))
         yield
-
-
-def host_draws() -> bytes:
-    """The state of Python's and NumPy's global generators."""
-    return pickle.dumps((random.getstate(), np.random.get_state()))  # noqa: NPY002
 
 
 def seed_draws(device: torch.device, rng: np.random.Generator) -> None:

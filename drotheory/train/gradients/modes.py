@@ -8,16 +8,17 @@ import warnings
 from dataclasses import dataclass, replace
 
 import torch
-from torch import Tensor
 from torch.nn.modules.batchnorm import _BatchNorm
 
-from drotheory.train.gradients.independence import Calling, CoupledError
+from drotheory.train.gradients.independence import CoupledError, differ
 from drotheory.train.gradients.loaders import Batch
-from drotheory.train.gradients.model_state import host_draws, set_by_train
+from drotheory.train.gradients.model_state import set_by_train
 from drotheory.train.gradients.objective import Mode, Objective, Transform
 
 #: A transform is tried this often, on this many copies of an example.
 _DRAWS, _COPIES = 12, 4
+#: Gradients that differ by a smaller share are the same. A GPU may add in any order.
+_ROUNDING = 1e-5
 
 
 @dataclass(frozen=True)
@@ -26,7 +27,7 @@ class Modes:
     real: Mode
     #: That of the examples' own gradients. It is `real`, unless that couples them.
     separate: Mode
-    #: Whether two passes in the second differ.
+    #: Whether a pass in the second draws random numbers, or differs from the next.
     is_noisy: bool
 
 
@@ -63,29 +64,32 @@ def modes_of(
 
 def _tried(objective: Objective, mode: Mode, batch: Batch) -> tuple[Mode, bool]:
     """The mode with what a few examples show of it, and whether it is noisy."""
-    evaluated = objective.losses([batch])
+    mode, generators = _with_calling(objective, mode, batch), objective.generators
     with objective.using(mode):
-        first, second = (objective.losses([batch]) for _ in range(2))
-        if not _same(first, evaluated) and mode.training:
-            mode = replace(mode, calling=_calling(objective, mode, batch))
-        if _same(first, second):
+        # Draws count even if they change nothing here, since rare noise would be missed.
+        before, first = generators.state(), objective.mean_gradient([batch])
+        draws = generators.state() != before
+        if not (draws or differ(first, objective.mean_gradient([batch]), _ROUNDING)):
             return mode, False
-        placed = objective.placed(batch[:1])
-        before = host_draws()
-        objective(placed)
-    # Under vmap, a whole chunk would share what Python or NumPy draws.
-    return replace(mode, is_mappable=host_draws() == before), True
+        placed = objective.placed(batch if mode.calling.batches else batch[:1])
+        on_host = generators.host_state()
+        objective(placed.map(torch.clone))
+        # Under vmap, a whole chunk would share what is not drawn by torch.
+        is_mappable = generators.host_state() == on_host and objective.repeats(placed)
+    return replace(mode, is_mappable=is_mappable), True
 
 
-def _calling(objective: Objective, mode: Mode, batch: Batch) -> Calling:
+def _with_calling(objective: Objective, mode: Mode, batch: Batch) -> Mode:
     """Raises CoupledError. torch's own layers are known not to couple, and are kept quiet.
 
     Which random numbers they give to an example can depend on the others, as in a packed sequence.
     """
     own = frozenset(m for m in mode.training if not type(m).__module__.startswith("torch.nn."))
+    if not own:
+        return mode
     with objective.using(replace(mode, training=own)), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "The model branches")
-        return objective.how_to_call(batch)
+        return replace(mode, calling=objective.how_to_call(batch))
 
 
 def _is_shared(objective: Objective, batch: Batch) -> bool:
@@ -98,7 +102,3 @@ def _is_shared(objective: Objective, batch: Batch) -> bool:
             return False
         varies = varies or not all(map(torch.equal, drawn, first))
     return varies
-
-
-def _same(a: Tensor, b: Tensor) -> bool:
-    return torch.allclose(a, b, rtol=1e-6, atol=0, equal_nan=True)

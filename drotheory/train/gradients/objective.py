@@ -3,7 +3,6 @@
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
-from functools import partial
 from itertools import chain
 from typing import Any, TypeAlias
 
@@ -12,7 +11,8 @@ from torch import Tensor, nn
 from torch.nn.modules.batchnorm import _BatchNorm
 
 from drotheory.train.gradients import conventions, independence
-from drotheory.train.gradients.independence import Calling, per_example
+from drotheory.train.gradients.generators import Generators
+from drotheory.train.gradients.independence import Calling, CoupledError, Trial, differ, per_example
 from drotheory.train.gradients.loaders import Batch, Loader
 from drotheory.train.gradients.model_state import in_training, preserved, unwrapped
 from drotheory.weights.scalars import whole_number
@@ -23,6 +23,8 @@ Transform: TypeAlias = Callable[[Any], Any]
 
 #: The examples of an ordinary pass, when no loader and no `chunk_size` says how many fit.
 _PASS_SIZE = 128
+#: Passes that must agree before a model is said to repeat itself, since noise may be rare.
+_REPEATS = 8
 
 
 @dataclass(frozen=True)
@@ -64,6 +66,7 @@ class Objective(nn.Module):
         if not self.theta:
             raise ValueError("No parameter of the model has requires_grad set; unfreeze one.")
         self.device = next(iter(self.theta.values())).device
+        self.generators = Generators(self, self.device)
         # Each place once: functional_call's own tying corrupts a module that is registered twice.
         names = {id(p): name for name, p in self.theta.items()}
         self.places = {
@@ -74,14 +77,14 @@ class Objective(nn.Module):
         }
 
     @contextmanager
-    def reading(self, loader: Loader) -> Iterator[Iterator[Batch]]:
+    def reading(self, loader: Loader, compares_gradients: bool = True) -> Iterator[Iterator[Batch]]:
         """Preserve the model, learn from the first batch how to call it, and give the batches."""
         with preserved(self.model, self.device):
             batches = iter(loader)
             first = next(batches)
             if not (loader.is_one_batch or self.chunk_size):
                 self.pass_size = len(first)
-            self.mode = Mode(calling=self.how_to_call(self.tried(first)))
+            self.mode = Mode(calling=self.how_to_call(self.tried(first), compares_gradients))
             yield chain([first], batches)
 
     @contextmanager
@@ -97,9 +100,32 @@ class Objective(nn.Module):
     def tried(self, batch: Batch) -> Batch:
         return batch[: min(independence.TRIED, max(self.pass_size, 2))]
 
-    def how_to_call(self, batch: Batch) -> Calling:
-        backward = partial(gradients, theta=list(self.theta.values()))
-        return independence.calling(self._plain, backward, self.placed(batch), self._eps())
+    def how_to_call(self, batch: Batch, compares_gradients: bool = True) -> Calling:
+        placed, eps = self.placed(batch), self._eps()
+        trial = Trial(self._plain, self._gradient, self.generators, placed, eps, compares_gradients)
+        try:
+            return independence.calling(trial)
+        except CoupledError:
+            if self.repeats(placed, _REPEATS):
+                raise
+        raise ValueError(
+            "Passes of one batch differ even with the same draws, so the model or the loss has a "
+            "random generator, or a state, that is out of reach. Its noise cannot be told from "
+            "examples acting on each other; draw from the global generators of torch, NumPy or "
+            "Python, or keep the generator as an attribute of the module that uses it."
+        )
+
+    def repeats(self, placed: Batch, times: int = 1) -> bool:
+        """Whether passes agree, from the same state and with the same draws."""
+
+        def one() -> tuple[Tensor, Tensor]:
+            with self.using(self.mode), self.generators.replayed():
+                losses = per_example(self._plain(placed.map(torch.clone)), len(placed))
+                return losses.detach().float(), self._gradient(losses.sum())
+
+        first, share = one(), self._eps() ** 0.5 / 4
+        pairs = (pair for _ in range(times) for pair in zip(first, one(), strict=True))
+        return not any(differ(a, b, share) for a, b in pairs)
 
     def placed(self, batch: Batch) -> Batch:
         """What the model is given. A copy, since it or the transform may work in place."""
@@ -142,15 +168,26 @@ class Objective(nn.Module):
         self, batches: Sequence[Batch], of: Callable[[Tensor], Tensor] = torch.positive
     ) -> Tensor:
         """The gradient of the mean loss, or a function `of` it, by ordinary backward passes."""
-        theta, n = list(self.theta.values()), sum(map(len, batches))
-        sizes, wide = [p.numel() for p in theta], torch.promote_types(theta[0].dtype, torch.float32)
-        total = theta[0].new_zeros(sum(sizes), dtype=wide)
+        n, total = sum(map(len, batches)), self._zeros()
         for losses in self.passes(batches):
-            found = gradients(of(losses).mean(), theta)
-            for part, g in zip(torch.split(total, sizes), found, strict=True):
-                if g is not None:
-                    part.add_(g.to_dense().reshape(-1), alpha=len(losses) / n)
+            self._add_gradient(total, of(losses).mean(), len(losses) / n)
         return total
+
+    def _gradient(self, value: Tensor) -> Tensor:
+        self._add_gradient(total := self._zeros(), value, 1)
+        return total
+
+    def _zeros(self) -> Tensor:
+        theta = list(self.theta.values())
+        wide = torch.promote_types(theta[0].dtype, torch.float32)
+        return theta[0].new_zeros(sum(p.numel() for p in theta), dtype=wide)
+
+    def _add_gradient(self, total: Tensor, value: Tensor, weight: float) -> None:
+        theta = list(self.theta.values())
+        parts = torch.split(total, [p.numel() for p in theta])
+        for part, g in zip(parts, gradients(value, theta), strict=True):
+            if g is not None:
+                part.add_(g.to_dense().reshape(-1), alpha=weight)
 
     def _plain(self, batch: Batch) -> Tensor:
         inputs, targets = batch.pair()

@@ -62,7 +62,7 @@ class GradientStatistics:
 
     @property
     def is_noisy(self) -> bool:
-        """Whether an example's gradient differs from pass to pass, as with dropout."""
+        """Whether a pass draws random numbers, as dropout does, or differs from the next."""
         return self._known.is_noisy
 
     @property
@@ -140,12 +140,15 @@ def gradient_statistics(
 
     - Noise. A noisy model's loader is read until there are 1,024 gradients, at most 32 times. An
       iterator is read once. Augmentation in the loader is predicted from one draw of it.
-    - Tokens. Losses of shape n × T or n × (T − 1) are averaged over the tokens that are neither
-      padding nor labelled −100. T − 1 losses are those of the last T − 1 tokens.
-    - Independence. Up to 16 examples of the first batch are tried together, and four alone. Losses
-      that differ by more than rounding are refused, as is batch normalisation with no running
-      statistics. A model that takes only one example, or branches in Python on its whole batch, is
-      given one at a time.
+      A generator of your own must be an attribute of the module that draws from it, and is
+      neither seeded nor put back. Noise from any other is refused if the trial below shows it.
+    - Tokens. For Hugging Face's masked, token-classifying and encoder-decoder models, n × T losses
+      are averaged over the tokens that have neither padding nor a negative label. So are a causal
+      model's n × (T − 1), as those of the last T − 1 tokens. Average any others yourself.
+    - Independence. Up to 16 examples of the first batch are tried together, and four alone. They
+      are refused if their losses differ by more than rounding, or one's gradient by about 1%. So is
+      batch normalisation with no running statistics. A model that takes only one example, or
+      branches in Python on its whole batch, is given one at a time.
     - Parameters must be on one device. One that is shared, or read outside its module, counts once
       with its whole gradient. Its `register_hook` acts on each example's gradient.
     - Passes. An overridden `train()` is called before each, unless it changes a parameter. A model
