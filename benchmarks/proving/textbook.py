@@ -249,7 +249,55 @@ def chernoff_in_full(c):
     return statement
 
 
+@pair(1, 1.5)
+def chernoff_by_relative_entropy(c):
+    @v.claim(p=UNIT, q=UNIT, n=SIZE)
+    def statement(p, q, n):
+        v.assume(0 < p < q < 1)
+        entropy = q * v.log(q / p) + (1 - q) * v.log((1 - q) / (1 - p))
+        return v.le(v.Pr(v.iid(coin(p), n), lambda s: s.mean() >= q), v.exp(-c * n * entropy))
+
+    return statement
+
+
 # Sums of bounded draws, and of signs
+
+
+@pair(2, 0.5)
+def bernstein_on_both_sides(c):
+    @v.claim(M=POSITIVE, X=lambda M: v.laws(-M, M), sigma=POSITIVE, n=SIZE, t=POSITIVE)
+    def statement(M, X, sigma, n, t):
+        v.assume(M > 0 and sigma > 0 and v.E(X) == 0 and v.E(X, lambda x: x**2) <= sigma**2)
+        far = v.Pr(v.iid(X, n), lambda s: abs(s.sum()) >= t)
+        return v.le(far, 2 * v.exp(-(t**2) / (c * (n * sigma**2 + M * t / 3))))
+
+    return statement
+
+
+@pair(1, 2)
+def bennett(c):
+    @v.claim(X=v.laws(-inf, 1), n=SIZE, t=POSITIVE)
+    def statement(X, n, t):
+        v.assume(t > 0 and v.E(X) == 0 and var(X) > 0)
+        u = t / (n * var(X))
+        high = v.Pr(v.iid(X, n), lambda s: s.sum() >= t)
+        return v.le(high, v.exp(-c * n * var(X) * ((1 + u) * v.log(1 + u) - u)))
+
+    return statement
+
+
+@pair(2, 0.5)
+def sub_exponential_tail(c):
+    @v.claim(X=ANY, nu=POSITIVE, b=POSITIVE, t=POSITIVE)
+    def statement(X, nu, b, t):
+        def is_light(s):
+            return v.le(v.E(X, lambda x: v.exp(s * x)), v.exp(nu**2 * s**2 / 2))
+
+        v.assume(nu > 0 and b > 0)
+        v.assume(v.forall(v.reals(-1 / b, 1 / b), is_light))
+        return v.le(v.Pr(X, lambda x: x >= t), v.exp(-min(t**2 / nu**2, t / b) / c))
+
+    return statement
 
 
 @pair(2, 4)

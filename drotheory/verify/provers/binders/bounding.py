@@ -2,6 +2,8 @@
 
 from collections.abc import Iterator
 from contextlib import suppress
+from dataclasses import replace
+from fractions import Fraction
 from functools import partial
 
 from drotheory.verify.kernel.formula import build as B
@@ -13,11 +15,13 @@ from drotheory.verify.provers.binders.classics import jensen
 from drotheory.verify.provers.binders.combining import by_combining
 from drotheory.verify.provers.binders.library import Library
 from drotheory.verify.provers.binders.premises import premises
-from drotheory.verify.provers.binders.state import BOUND, Goal, Hint, State, places
+from drotheory.verify.provers.binders.spreading import expectations
+from drotheory.verify.provers.binders.state import BOUND, Goal, Hint, State, has_binder, places
 from drotheory.verify.provers.binders.unwrapping import slope_signs
 
 MOST_POINTS, MOST_WITNESSES = 8, 3
 LINK_WORK = 5_000
+HALF = Fraction(1, 2)
 
 
 def with_bound(goal: Goal, a: Term, hint: Hint, cost: int) -> Theorem | None:
@@ -32,8 +36,30 @@ def with_bound(goal: Goal, a: Term, hint: Hint, cost: int) -> Theorem | None:
     if any(x is a for x in subterms(bound)):
         return None
     with suppress(Unprovable):
-        if found := goal.show(nf.value(replaced(P.to_term(goal.poly), {a: bound})), cost):
-            return linked(goal, found, hint)
+        easier = nf.value(replaced(P.to_term(goal.poly), {a: bound}))
+        if found := goal.show(easier, cost):
+            return _in_one_step(goal, found, a, bound, hint.theorem) or linked(goal, found, hint)
+    return None
+
+
+def _in_one_step(
+    goal: Goal, easier: Theorem, a: Term, bound: Term, fact: Theorem
+) -> Theorem | None:
+    """Where the goal is linear in the atom, or in its logarithm."""
+    state, by = goal.state, goal.state.context.by
+    is_logged = B.log(a) in goal.atoms
+    parts = P.linear_in(goal.poly, B.log(a) if is_logged else a)
+    signs = state.nf.signs(parts[0]) - {0} if parts else set()
+    if not parts or len(signs) != 1:
+        return None
+    sides = (a, bound)[:: -min(signs)]
+    with suppress(Unprovable):
+        step = state.plainly(term("le", *sides), fact)
+        if is_logged:
+            logs = [B.log(x) for x in sides]
+            step = state.plainly(term("le", *logs), step, by("rises", *logs))
+        slope = state.plainly(term("le", B.ZERO, B.mul(min(signs), P.to_term(parts[0]))))
+        return goal.by(by("added", easier, by("product", slope, step)))
     return None
 
 
@@ -150,10 +176,12 @@ def _is_opaque(a: Term) -> bool:
 
 
 def by_known_bounds(goal: Goal) -> Theorem | None:
-    """Any fact that can be matched with one of the goal's binders."""
+    """Any fact that can be matched with one of the goal's binders, or puts one for a variable."""
     library = Library(goal.state, P.to_term(goal.poly))
-    for a in filter(_is_opaque, goal.atoms if goal.depth else ()):
-        for hint in library.hints(a):
+    for a in sorted(goal.atoms, key=_is_opaque, reverse=True) if goal.depth else ():
+        for hint in library.hints(a) if _is_opaque(a) or a.op == "variable" else ():
+            if not (_is_opaque(a) or has_binder(hint.truth)):
+                continue
             if found := with_bound(goal, a, hint, 1):
                 return found
     return None
@@ -166,25 +194,21 @@ def by_jensen(goal: Goal) -> Theorem | None:
     return None
 
 
-def by_factors(goal: Goal) -> Theorem | None:
-    """A product is at most one of larger factors."""
-    state, nf = goal.state, goal.state.nf
-    products = [a for a in goal.atoms if a.op == "product" and nf.is_proper(a)]
-    for a in products if goal.depth else ():
-        x = state.point(a.args[0], goal.gap)
-        f = a.at(x)
-        others = [b.at(x) for b in products if b is not a and b.args[0] is a.args[0]]
-        for g in [*others, B.ONE, B.exp(B.sub(f, 1))]:
-
-            def prove(f: Term = f, g: Term = g, x: Term = x) -> Theorem | None:
-                tests = (
-                    term("all", *bind("all", x, term("le", *s)).args) for s in ((B.ZERO, f), (f, g))
-                )
-                shown = [state.means.show(state, test, 0) for test in tests]
-                return state.context.by("multiplied", *filter(None, shown)) if all(shown) else None
-
-            if not state.means.is_false(state, B.both(B.le(0, f), B.le(f, g))):
-                hint = Hint(state, nf.poly(B.sub(bind("product", x, g), a)), "le", prove)
-                if found := with_bound(goal, a, hint, 1):
-                    return found
+def by_mean_squares(goal: Goal) -> Theorem | None:
+    """E g ≤ √(E g²), where the square does away with a bar or a root."""
+    state, nf, by = goal.state, goal.state.nf, goal.state.context.by
+    for a in goal.atoms if goal.depth else ():
+        for x, inside in expectations(state, a) if slope_signs(nf, goal.poly, a) == {-1} else ():
+            if not any(b.op == "abs" or (e % 1 == HALF and b.op != "exp") for b, e in inside):
+                continue
+            g = P.product_term(inside)
+            mean, square = bind("mean", x, g), bind("mean", x, B.mul(g, g))
+            known = state.learning(state.summed(by("square", g), x))
+            root = B.power(square, HALF)
+            spread = state.summed(by("square", B.sub(g, mean)), x)
+            order = by("roots", known.plainly(term("le", B.ZERO, root)), mean)
+            prove = partial(known.plainly, B.le(mean, root), spread, order)
+            hint = Hint(known, known.nf.poly(B.sub(root, mean)), "le", prove)
+            if found := with_bound(replace(goal, state=known), a, hint, 1):
+                return found
     return None

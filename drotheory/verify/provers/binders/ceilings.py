@@ -1,13 +1,14 @@
 """Guesses at how large a term can be. A proof comes later."""
 
 from collections.abc import Iterator
+from functools import partial, reduce
 
 from drotheory.verify.kernel.formula import build as B
-from drotheory.verify.kernel.formula.terms import Term, term
+from drotheory.verify.kernel.formula.terms import Term, replaced, term
 from drotheory.verify.kernel.logic import polynomials as P
 from drotheory.verify.kernel.logic import ranges
 from drotheory.verify.provers.binders.library import Library
-from drotheory.verify.provers.binders.state import State
+from drotheory.verify.provers.binders.state import State, listed
 
 Points = frozenset[Term]
 Ends = tuple[Term, Term]
@@ -33,23 +34,38 @@ def ceiling(state: State, t: Term, free: Points) -> Term | None:
 
 def _largest(state: State, p: P.Poly, free: Points) -> Term | None:
     nf = state.nf
-    if (a := P.lone_atom(p)) and (size := next(_known(state, term("abs", a), free, 1), None)):
+    if (a := P.lone_atom(p)) and (size := next(known(state, term("abs", a), free, 1), None)):
         return size
-    if not (ends := _ends(state, p, free)):
+    if not (span := ends(state, p, free)):
         return None
-    lo, hi = map(nf.value, ends)
+    lo, hi = map(nf.value, span)
     return hi if not nf.poly(B.add(lo, hi)) else term("larger", hi, B.neg(lo))
 
 
-def _ends(state: State, p: P.Poly, free: Points) -> Ends | None:
+def _among_values(state: State, p: P.Poly, free: Points) -> Ends | None:
+    """Where a draw is an index into a short list, the least and the greatest of its values."""
+    nf, t = state.nf, P.to_term(p)
+    for a, values in (x for x in listed(nf, t) if not x[0].points.isdisjoint(free)):
+        found = [
+            x for value in values if (x := ends(state, nf.poly(replaced(t, {a: value})), free))
+        ]
+        if len(found) == len(values):
+            larger = partial(reduce, lambda x, y: nf.value(term("larger", x, y)))
+            return B.neg(larger([B.neg(lo) for lo, _ in found])), larger([hi for _, hi in found])
+    return None
+
+
+def ends(state: State, p: P.Poly, free: Points) -> Ends | None:
     """Interval arithmetic, on terms that are each a fixed multiple of one atom."""
+    if span := _among_values(state, p, free):
+        return span
     los, his = list[Term](), list[Term]()
     for m, c in p.items():
         inside, outside = P.parted(m, *free)
         scale = P.to_term({outside: c})
-        if not (ends := _of_a_product(state, inside, free)):
+        if not (span := _of_a_product(state, inside, free)):
             return None
-        middle, radius = (B.div(B.add(ends[1], B.mul(side, ends[0])), 2) for side in (1, -1))
+        middle, radius = (B.div(B.add(span[1], B.mul(side, span[0])), 2) for side in (1, -1))
         for side, found in ((-1, los), (1, his)):
             found.append(B.add(B.mul(scale, middle), B.mul(side, term("abs", scale), radius)))
     return B.add(*los), B.add(*his)
@@ -62,15 +78,15 @@ def _of_a_product(state: State, m: P.Monomial, free: Points) -> Ends | None:
     if nf.is_sign(x):
         return B.number(-1), B.ONE
     if len(m) == 1 and x.op not in ("power", "abs"):
-        lo, hi = (next(_known(state, x, free, side), None) for side in (-1, 1))
+        lo, hi = (next(known(state, x, free, side), None) for side in (-1, 1))
         if lo and hi:
             return lo, hi
         first, last = ranges.ends(nf, x)  # a coin's draw is its own index
         if first is not None and last is not None:
-            ends = P.to_term(first), P.to_term(last)
-            if all(end.points.isdisjoint(free) for end in ends):
-                return ends
-        most = next(_known(state, term("abs", x), free, 1), None)
+            span = P.to_term(first), P.to_term(last)
+            if all(end.points.isdisjoint(free) for end in span):
+                return span
+        most = next(known(state, term("abs", x), free, 1), None)
         return (B.neg(most), most) if most else None
     sizes = [
         e > 0
@@ -84,7 +100,7 @@ def _of_a_product(state: State, m: P.Monomial, free: Points) -> Ends | None:
     return B.ZERO if -1 not in nf.signs(nf.poly(x)) else B.neg(most), most
 
 
-def _known(state: State, x: Term, free: Points, side: int) -> Iterator[Term]:
+def known(state: State, x: Term, free: Points, side: int) -> Iterator[Term]:
     """The premises' bounds on an atom, from above or below, the latest first."""
     nf = state.nf
     a = P.lone_atom(nf.poly(x))

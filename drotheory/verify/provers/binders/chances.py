@@ -1,79 +1,53 @@
-"""Bounds on the probability of an event: Markov's and its kin, Chernoff's, and the union bound."""
+"""Bounds on the probability of an event: Markov's and its kin, Chernoff's, and their order."""
 
-import itertools
 from collections.abc import Callable, Iterator
-from functools import partial, reduce
-from typing import NamedTuple, Protocol
+from dataclasses import replace
+from fractions import Fraction
+from functools import partial
 
 from drotheory.verify.kernel.formula import build as B
-from drotheory.verify.kernel.formula.terms import Term, bind, replaced, subterms, term
+from drotheory.verify.kernel.formula.terms import Term, replaced, subterms, term
 from drotheory.verify.kernel.logic import polynomials as P
 from drotheory.verify.kernel.logic.theory import Theorem
 from drotheory.verify.provers.binders.bounding import with_bound
-from drotheory.verify.provers.binders.definitions import SIDE_WORK, one_term
+from drotheory.verify.provers.binders.events import Event, Way, events, tilt
 from drotheory.verify.provers.binders.generating import (
-    DEPTH,
     Expected,
     SubGaussian,
+    any_rate,
     chained,
-    expectations,
     rates,
     sub_gaussian,
 )
 from drotheory.verify.provers.binders.pointwise import over_one_range
-from drotheory.verify.provers.binders.premises import premises
 from drotheory.verify.provers.binders.state import Goal, Hint, State, has_binder
-from drotheory.verify.provers.binders.unwrapping import by_cases, slope_signs
-
-MOST_JOINED = 3
-
-
-class Event(NamedTuple):
-    """A truth in normal form, about a point of a law."""
-
-    state: State
-    x: Term
-    test: Term
-
-    def mean(self, f: Term) -> Term:
-        return bind("mean", self.x, f)
-
-    def parted(self) -> tuple[Term, Term]:
-        """f and a fixed t, such that a comparison says f ≥ t."""
-        u = self.state.nf.poly(self.test.args[1])
-        varying = {m: c for m, c in u.items() if P.parted(m, self.x)[0]}
-        return P.to_term(varying), P.to_term(P.minus(varying, u))
-
-    def below(self, f: Term, inside: "Cases") -> Hint:
-        """Pr ≤ E f, given why f ≥ 1 within the event, and why f ≥ 0 outside it."""
-        gap = B.sub(f, B.indicator(self.test))
-
-        def prove() -> Theorem | None:
-            context, found = self.state.context, []
-            for case, is_within in ((self.test, True), (B.negated(self.test), False)):
-                state = self.state.supposing(case)
-                if not (why := inside(state, is_within)):
-                    return None
-                found.append(context.discharge(state.plainly(B.le(0, gap), why), case))
-            return self.state.summed(self.state.plainly(term("le", B.ZERO, gap), *found), self.x)
-
-        return Hint(self.state, self.state.nf.poly(self.mean(gap)), "le", prove)
-
-
-class Cases(Protocol):
-    def __call__(self, state: State, is_within: bool, /) -> Theorem | None: ...
+from drotheory.verify.provers.binders.unions import by_known_events, by_union
+from drotheory.verify.provers.binders.unwrapping import by_cases
+from drotheory.verify.provers.binders.variances import by_means, by_variances, has_a_variance
 
 
 def by_tail_bounds(goal: Goal) -> Theorem | None:
-    is_exponential = any(t.op in ("exp", "log") for t in subterms(goal.gap))
-    for a, event in _events(goal):
-        corner = _corner(event) if goal.depth else None
-        for hint in () if corner else _bounds(event, goal.gap, is_exponential):
-            if found := with_bound(goal, a, hint, 0):
-                return found
-        if corner:
+    for a, event in events(goal):
+        if goal.depth and (corner := _corner(event)):
             return by_cases(goal.state, goal.truth, corner, goal.depth - 1)
+        for way in _bounds(event, goal):
+            if isinstance(way, Hint):
+                found = with_bound(replace(goal, state=way.state), a, way, 0)
+            else:
+                found = _split(goal, way)
+            if found:
+                return found
     return None
+
+
+def _split(goal: Goal, test: Term) -> Theorem | None:
+    """By a bound that needs the test to hold, and by any means where it fails."""
+    state, discharge = goal.state, goal.state.context.discharge
+    if not goal.depth or state.nf.decide(state.nf.truth(test)) is not None:
+        return None
+    first = by_tail_bounds(replace(goal, state=state.supposing(test), depth=goal.depth - 1))
+    other = first and state.means.show(state.supposing(B.negated(test)), goal.truth, goal.depth - 1)
+    return first and other and goal.by(discharge(first, test), discharge(other, B.negated(test)))
 
 
 def by_each_event(goal: Goal) -> Theorem | None:
@@ -82,72 +56,66 @@ def by_each_event(goal: Goal) -> Theorem | None:
     for view in (view for a in goal.atoms for view in nf.views(a) if view.args[0].op == "below"):
         h = state.point(view.args[0], goal.gap)
         each = Goal(state, view.at(h), "le", 0)
-        if any(event.x.args[0].op != "below" for _, event in _events(each)):
+        if any(event.x.args[0].op != "below" for _, event in events(each)):
             return over_one_range(goal, view.args[0])
     return None
 
 
-def _by_known_events(event: Event) -> Iterator[Hint]:
-    """The union bound, over events that a premise, a step or a lemma shows to be rare."""
-    state = event.state
-    facts = (p.fact for p in premises(state) if isinstance(p.fact, Hint) and not p.free)
-    known = (x for fact in facts for _, x in _events(Goal(state, fact.truth.args[1], "le", 0)))
-    tests = [replaced(x.test, {x.x: event.x}) for x in known if x.x.args[0] is event.x.args[0]]
-    tests = [test for test in reversed(tests) if test is not event.test]
-    for n in reversed(range(1, min(len(tests), MOST_JOINED) + 1)):
-        for some in itertools.combinations(tests, n):
-            if not state.means.is_false(state, B.implies(event.test, B.either(*some))):
-                yield _by_its_parts(event, *some)
-
-
-def _events(goal: Goal) -> Iterator[tuple[Term, Event]]:
-    """The atoms that are probabilities, each with the event that the goal wants to be rare."""
-    nf = goal.state.nf
-    for a in goal.atoms:
-        for found in expectations(goal.state, a):
-            factors = [b for b, _ in found.inside]
-            signs = slope_signs(nf, goal.poly, a) if factors else set()
-            if all(b.op == "if" for b in factors) and len(signs) == 1:
-                test = B.both(*(b.args[0] for b in factors))
-                yield (
-                    a,
-                    Event(goal.state, found.x, nf.truth(test if -1 in signs else B.negated(test))),
-                )
-
-
-def _bounds(event: Event, gap: Term, is_exponential: bool) -> Iterator[Hint]:
+def _bounds(event: Event, goal: Goal) -> Iterator[Way]:
     """A goal with no exponential has no use for Chernoff's bound, and one with some seldom less."""
-    ways: list[Callable[[Event], Iterator[Hint]]] = [_by_known_events, _by_union]
+    state = event.state
+    sizes = (x.truth for x in state.facts if x.truth.op in ("le", "lt"))
+    is_exponential = any(t.op in ("exp", "log") for t in subterms(goal.gap, *sizes))
+    ways: list[Callable[[], Iterator[Way]]] = [partial(by_known_events, event)]
+    ways.append(partial(by_union, event))
     if event.test.op in ("le", "lt"):
-        centre = event.state.nf.value(event.mean(event.test.args[1]))
-        is_centred, is_exponential = not has_binder(centre), is_exponential or centre is B.ZERO
-        place = 0 if is_centred else 1 + is_exponential
-        ways.insert(place, _by_chernoff if is_exponential else _by_moments)
-        ways = [partial(_at_known_rates, gap), *ways, _by_moments] if is_exponential else ways
-    return (hint for way in ways for hint in way(event))
+        u = event.test.args[1]
+        centre = state.nf.value(event.mean(u))
+        is_exponential |= centre is B.ZERO
+        moments = partial(_by_moments, event, splits=not is_exponential)
+        place = 0 if not has_binder(centre) else 1 + (is_exponential and not event.has_a_complexity)
+        ways.insert(place, partial(_by_chernoff, event) if is_exponential else moments)
+        if is_exponential:
+            ways = [
+                partial(_at_known_rates, goal.gap, event),
+                *ways,
+                partial(by_means, event, goal),
+            ]
+            # A variance that is spoken of is there to be used.
+            ways.insert(
+                1 if has_a_variance(event, goal) else len(ways), partial(by_variances, event, goal)
+            )
+            ways.append(moments)
+    return (way for some in ways for way in some())
 
 
 def _is_positive(state: State, x: Term) -> Theorem | None:
     return state.means.show(state, term("lt", B.ZERO, x), 1)
 
 
-def _by_moments(event: Event) -> Iterator[Hint]:
+def _by_moments(event: Event, *, splits: bool) -> Iterator[Way]:
     state, nf, (f, t) = event.state, event.state.nf, event.parted()
-    away, gap = B.sub(f, event.mean(f)), B.sub(t, event.mean(f))
+    away, gap, corners = B.sub(f, event.mean(f)), B.sub(t, event.mean(f)), []
+    is_flat = not nf.poly(event.mean(B.mul(away, away)))
     if not nf.poly(t) and event.test.op == "lt":
         yield from _almost_surely(event, f)
+        if nf.holds(B.le(0, f)):
+            yield from _almost_surely(event, B.power(f, Fraction(1, 2)))
     for g, level, powers in ((f, t, (1, 2, 4)), (away, gap, (2, 4))):
         if sign := _is_positive(state, level):
-            known = event._replace(state=state.knowing(sign))
+            known = event._replace(state=state.learning(sign))
             yield from (_by_a_power(known, B.div(g, level), p) for p in powers)
+        elif (splits or is_flat) and not state.means.is_false(state, B.le(0, level)):
+            corners.append(B.lt(0, nf.value(level)))
     if sign:  # Cantelli's shift
         variance = event.mean(B.mul(away, away))
         if spread := state.means.show(state, B.le(0, variance), 0):
-            known = event._replace(state=state.knowing(sign).knowing(spread))
+            known = event._replace(state=state.learning(sign).learning(spread))
             scale = B.add(B.mul(gap, gap), variance)
             if size := _is_positive(known.state, scale):
-                known = event._replace(state=known.state.knowing(size))
+                known = event._replace(state=known.state.learning(size))
                 yield _by_a_power(known, B.div(B.add(B.mul(gap, away), variance), scale), 2)
+    yield from dict.fromkeys(corners)
 
 
 def _by_a_power(event: Event, y: Term, p: int) -> Hint:
@@ -197,7 +165,7 @@ def _corner(event: Event) -> Term | None:
     return next((B.lt(0, a) for a in scales), None)
 
 
-def _by_chernoff(event: Event) -> Iterator[Hint]:
+def _by_chernoff(event: Event) -> Iterator[Way]:
     state, nf, u = event.state, event.state.nf, event.test.args[1]
     for bound in sub_gaussian(state, Expected(event.x, u)):
         if not (spread := _is_positive(state, bound.variance)):
@@ -209,9 +177,19 @@ def _by_chernoff(event: Event) -> Iterator[Hint]:
         for gap in dict.fromkeys(map(P.to_term, (rooted or whole, whole, plain))):
             signs = B.both(B.le(0, gap), B.le(gap, P.to_term(whole)))
             if known := state.means.show(state, signs, 2):
-                yield _chernoff(
-                    event._replace(state=state.knowing(spread).knowing(known)), bound, gap
-                )
+                inner = event._replace(state=state.learning(spread).learning(known))
+                yield from _within_the_limit(inner, bound, gap)
+
+
+def _within_the_limit(event: Event, bound: SubGaussian, gap: Term) -> Iterator[Way]:
+    """At the best rate that is allowed, where the mean of what is compared is at most −gap."""
+    state, best = event.state, event.state.nf.value(B.div(gap, bound.variance))
+    test = B.le(best, bound.limit) if bound.limit else B.TRUE
+    if state.nf.holds(test):
+        yield _chernoff(event, bound, gap, best)
+    elif bound.limit and state.nf.holds(B.le(0, bound.limit)):
+        yield _chernoff(event, bound, gap, bound.limit)
+        yield test
 
 
 def _with_no_spread(event: Event, bound: SubGaussian) -> Iterator[Hint]:
@@ -219,7 +197,7 @@ def _with_no_spread(event: Event, bound: SubGaussian) -> Iterator[Hint]:
     state, u = event.state, event.test.args[1]
     flat = B.both(B.le(bound.variance, 0), B.eq(bound.centre, 0))
     if event.test.op == "lt" and (known := state.means.show(state, flat, 0)):
-        state = state.knowing(known)
+        state = state.learning(known)
         for rate in map(B.number, (2, -2)):
             first, mean = bound.at(state, rate), event.mean(B.exp(B.mul(rate, u)))
             if not (found := first and chained(state, mean, bound.value(rate), B.ONE, first)):
@@ -233,94 +211,26 @@ def _at_known_rates(gap: Term, event: Event) -> Iterator[Hint]:
     state = event.state
     for rate in dict.fromkeys(rates(state, Expected(event.x, event.test.args[1]), gap)):
         if sign := state.means.show(state, term("le", B.ZERO, rate), 1):
-            yield _tilted(event._replace(state=state.knowing(sign)), rate)
+            yield tilt(event._replace(state=state.learning(sign)), rate)
 
 
-def _tilted(event: Event, rate: Term) -> Hint:
-    """Pr[u ≥ 0] ≤ E exp(λu), where the last facts show that λ ≥ 0."""
-    u = event.test.args[1]
-    tilted = B.exp(B.mul(rate, u))
-
-    def why(inner: State, is_within: bool) -> Theorem:
-        by = inner.context.by
-        if not is_within:
-            return inner.plainly(B.le(0, tilted))
-        facts = inner.facts[-1], *event.state.facts[-2:]
-        signs = (inner.plainly(term("le", B.ZERO, x), *facts) for x in (rate, u))
-        return by("added", by("tangent", B.mul(rate, u)), by("product", *signs))
-
-    return event.below(tilted, why)
-
-
-def _chernoff(event: Event, bound: SubGaussian, gap: Term) -> Hint:
-    """With the best rate, where the mean of what is compared with 0 is at most −gap."""
-    state = event.state
-    rate = state.nf.value(B.div(gap, bound.variance))
-    tail = B.exp(B.div(B.mul(-1, gap, gap), B.mul(2, bound.variance)))
-    mean = event.mean(B.exp(B.mul(rate, event.test.args[1])))
+def _chernoff(event: Event, bound: SubGaussian, gap: Term, rate: Term) -> Hint:
+    state, chance = event.state, event.mean(B.indicator(event.test))
+    tail = B.exp(B.mul(rate, B.sub(B.div(B.mul(rate, bound.variance), 2), gap)))
 
     def prove() -> Theorem | None:
-        first = bound.at(state, rate)
-        return first and chained(state, mean, bound.value(rate), tail, first)
-
-    return _tilted(event, rate).plus(Hint(state, state.nf.poly(B.sub(tail, mean)), "le", prove))
-
-
-def _by_union(event: Event) -> Iterator[Hint]:
-    state, test = event.state, event.test
-    if test.op == "or":
-        yield _by_its_parts(event, *test.args)
-    if test.op == "not" and (every := test.args[0]).op == "all" and every.args[0].op == "below":
-        h = state.point(every.args[0], test, letter="h")
-        worst = state.context.by("counterexample", every)
-        at = B.binder("argmax", every.args[0], lambda i: B.indicator(B.negated(every.at(i))))
-        yield _over_a_range(event, h, B.negated(every.at(h)), at, worst)
-    for a in P.atoms(state.nf.poly(test.args[1])) if test.op in ("le", "lt") else ():
-        if event.x in a.points and slope_signs(state.nf, state.nf.poly(test.args[1]), a) == {1}:
-            if a.op == "abs":
-                sides = (replaced(test, {a: B.mul(side, a.args[0])}) for side in (1, -1))
-                yield _by_its_parts(event, *sides)
-            if a.op == "max" and a.args[0].op == "below":
-                h, by = state.point(a.args[0], test, letter="h"), state.context.by
-                same = by("substituted", by("attained", a), test.args[1])
-                yield _over_a_range(
-                    event, h, replaced(test, {a: a.at(h)}), term("argmax", *a.args), same
-                )
-
-
-def _by_its_parts(event: Event, *parts: Term) -> Hint:
-    """Within the event, one of the parts holds."""
-    count = B.add(*map(B.indicator, parts))
-
-    def why(state: State, is_within: bool) -> Theorem | None:
-        if not is_within:
-            signs = [state.means.show(state, B.le(0, B.indicator(x)), 0) for x in parts]
-            return reduce(partial(state.context.by, "added"), signs) if all(signs) else None
-        none = reduce(State.supposing, map(B.negated, parts), event.state)
-        if not (one := state.means.show(none, none.nf.truth(B.negated(event.test)), DEPTH)):
+        inner, r = any_rate(state, event.test, bound.limit)
+        if not (first := bound.at(inner, r)):
             return None
-        for x in parts:
-            one = state.context.discharge(one, B.negated(x))
-        cases = []
-        for x in parts:
-            inner = state.supposing(x)
-            if not (found := inner.means.show(inner, B.le(1, count), 0)):
-                return None
-            cases.append(state.context.discharge(found, x))
-        return state.plainly(B.le(1, count), one, *cases)
+        mean = event.mean(B.exp(B.mul(r, event.test.args[1])))
+        steps = (
+            tilt(event._replace(state=inner), r).theorem,
+            inner.plainly(B.le(mean, bound.value(r)), first),
+        )
+        found = inner.plainly(B.le(chance, bound.value(r)), inner.context.by("added", *steps))
+        most = replaced(found.truth.args[1], {r: rate})
+        found = state.context.discharge(found, B.le(r, bound.limit)) if bound.limit else found
+        found = state.context.by("instance", state.context.generalise(found, r), rate)
+        return chained(state, chance, most, tail, found)
 
-    return event.below(count, why)
-
-
-def _over_a_range(event: Event, h: Term, each: Term, at: Term, reason: Theorem) -> Hint:
-    """Within the event, `each` holds at the point `at`."""
-    count = bind("sum", h, B.indicator(each))
-
-    def why(state: State, is_within: bool) -> Theorem | None:
-        if not is_within:
-            return state.summed(state.plainly(term("le", B.ZERO, B.indicator(each))), h)
-        there = replaced(each, {h: at})
-        found = state.means.settle(state, there, [state.facts[-1], reason], SIDE_WORK)
-        return found and state.knowing(found).plainly(B.le(1, count), one_term(state, count, at))
-
-    return event.below(count, why)
+    return Hint(state, state.nf.poly(B.sub(tail, chance)), "le", prove)

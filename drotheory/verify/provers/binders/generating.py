@@ -9,7 +9,6 @@ from typing import NamedTuple
 from drotheory.verify.kernel.formula import build as B
 from drotheory.verify.kernel.formula.terms import Term, bind, replaced, subterms, term
 from drotheory.verify.kernel.logic import polynomials as P
-from drotheory.verify.kernel.logic import ranges
 from drotheory.verify.kernel.logic.ranges import REALS
 from drotheory.verify.kernel.logic.theory import Theorem
 from drotheory.verify.language.errors import Unprovable
@@ -17,8 +16,9 @@ from drotheory.verify.provers.binders.bounding import linked, with_bound
 from drotheory.verify.provers.binders.differences import bounded_differences
 from drotheory.verify.provers.binders.ground import exponent
 from drotheory.verify.provers.binders.library import Library
+from drotheory.verify.provers.binders.pointwise import over_one_range
 from drotheory.verify.provers.binders.premises import Pattern, premises
-from drotheory.verify.provers.binders.state import Goal, Hint, State, places
+from drotheory.verify.provers.binders.state import Goal, Hint, State, places, ratio
 from drotheory.verify.provers.binders.unwrapping import by_logarithms
 
 DEPTH = 3
@@ -35,55 +35,19 @@ class Expected(NamedTuple):
         return bind("mean", self.x, self.f)
 
 
-class Weighed(NamedTuple):
-    """An atom is a fixed multiple of the expectation of `inside`."""
-
-    x: Term
-    inside: P.Monomial
-
-
 class SubGaussian(NamedTuple):
     """E exp(λf) ≤ exp(λ·centre + λ²·variance/2), which `at` proves for a given λ."""
 
     centre: Term
     variance: Term
     at: Callable[[State, Term], Theorem | None]
+    #: The greatest λ for which it holds, if there is one.
+    limit: Term | None = None
 
     def value(self, rate: Term) -> Term:
         return B.exp(
             B.add(B.mul(rate, self.centre), B.mul(Fraction(1, 2), rate, rate, self.variance))
         )
-
-
-def expectations(state: State, a: Term) -> Iterator[Weighed]:
-    """The ways to read a sum in normal form as an expectation."""
-    nf = state.nf
-    for view in nf.views(a):
-        x = state.point(over := view.args[0], a, letter="s")
-        if len(body := nf.poly(view.at(x))) != 1:
-            continue
-        m = next(iter(body))
-        laws = (
-            {
-                f: term("weighted", over.args[0], bind("array", x, f[0]))
-                for f in m
-                if f[1] == 1 and f[0].op == "entry"
-            }
-            if over.op == "below"
-            else {}
-        )
-        f = next(
-            (
-                f
-                for f in sorted(laws, key=lambda f: P.order(f[0]))
-                if ranges.is_law(nf, nf.value(laws[f]))
-            ),
-            None,
-        )
-        y = B.point(nf.value(laws[f]), x.name) if f else x
-        inside = nf.poly(replaced(P.product_term(m - {f}), {x: y}))
-        if len(inside) == 1:
-            yield Weighed(y, next(iter(inside)))
 
 
 def chained(state: State, small: Term, middle: Term, large: Term, first: Theorem) -> Theorem | None:
@@ -122,7 +86,10 @@ def _by_premises(state: State, of: Expected) -> SubGaussian | None:
     """The premises bound each factor of the function. That must come to exp of a quadratic."""
     if not _rated(state):
         return None
-    nf, rate = state.nf, state.point(term("reals", B.ZERO, B.infinity(1)), of.f, letter="r")
+    end = next(x.args[0].args[1] for x in _rated(state)[-1].free if x.args[0].op == "reals")
+    limit = None if end.op == "infinity" else end
+    state, rate = any_rate(state, of.f, limit)
+    nf = state.nf
     tilted = nf.value(bind("mean", of.x, B.exp(B.mul(rate, of.f))))
     bound = nf.poly(B.log(_with_bounds(state, tilted)))
     linear, square = (
@@ -140,7 +107,13 @@ def _by_premises(state: State, of: Expected) -> SubGaussian | None:
         truth = B.le(bind("mean", of.x, B.exp(B.mul(x, of.f))), found.value(x))
         return inner.means.show(inner, truth, DEPTH)
 
-    return (found := SubGaussian(centre, variance, at))
+    return (found := SubGaussian(centre, variance, at, limit))
+
+
+def any_rate(state: State, f: Term, limit: Term | None = None) -> tuple[State, Term]:
+    """Normal forms of exponentials match for an arbitrary rate, and seldom for a quotient."""
+    rate = state.point(term("reals", B.ZERO, B.infinity(1)), f, letter="r")
+    return state.supposing(B.le(rate, limit)) if limit else state, rate
 
 
 def _rated(state: State) -> list[Pattern]:
@@ -175,7 +148,7 @@ def at_its_rate(state: State, a: Term) -> Iterator[Hint]:
             for b in p.atoms:
                 if b.op == a.op and b.args[0] is a.args[0] and (own := _exponent(state, b, x)):
                     unit = replaced(own, values | {rate: B.ONE})
-                    if x not in (found := _ratio(state, wanted, unit)).points and nf.contains(
+                    if x not in (found := ratio(state.nf, wanted, unit)).points and nf.contains(
                         rate.args[0], found
                     ):
                         hint = library.at(p, values | {rate: found})
@@ -195,7 +168,7 @@ def rates(state: State, of: Expected, goal: Term) -> Iterator[Term]:
         x = state.point(own.args[0], own, of.x)
         for other in (t for t in stated if t.args[0] is own.args[0]):
             wanted, unit = _exponent(state, other, x), _exponent(state, own, x)
-            found = wanted and unit and _ratio(state, wanted, replaced(unit, {rate: B.ONE}))
+            found = wanted and unit and ratio(state.nf, wanted, replaced(unit, {rate: B.ONE}))
             yield from [found] if found and x not in found.points else ()
 
 
@@ -204,23 +177,30 @@ def _exponent(state: State, a: Term, x: Term) -> Term | None:
     return exponent(next(iter(body))) if len(body) == 1 else None
 
 
-def _ratio(state: State, a: Term, b: Term) -> Term:
-    """a/b, if they are in proportion, whether or not b may be 0."""
-    (c, above), (d, below) = (P.factored(state.nf.poly(x)) for x in (a, b))
-    kept = [part for part in above if part not in below]
-    lacking = [(f, -n) for f, n in below if (f, n) not in above]
-    return state.nf.value(B.mul(c / d, *(B.power(P.to_term(f), n) for f, n in [*kept, *lacking])))
+def _is_of_logs(a: Term) -> bool:
+    """As a sum of independent terms gives."""
+    is_sum = a.op == "sum" and a.args[1].op == "log"
+    return is_sum and any(t.op == "exp" for t in subterms(a))
+
+
+def _by_stated_rates(goal: Goal) -> Theorem | None:
+    raised = (a for a in goal.atoms if a not in P.atoms(goal.poly))
+    is_raised = any(a.op == "log" or _is_of_logs(a) for a in raised)
+    if is_raised and (found := by_logarithms(goal)):  # a sample's is a power
+        return found
+    for a in goal.atoms:
+        for hint in at_its_rate(goal.state, a) if a.op in ("sum", "mean") else ():
+            if found := with_bound(goal, a, hint, 0):
+                return found
+        if _is_of_logs(a) and (found := over_one_range(goal, a.args[0])):
+            return found
+    return None
 
 
 def by_generating_functions(goal: Goal) -> Theorem | None:
     state, nf = goal.state, goal.state.nf
-    is_raised = any(a.op == "log" and a not in P.atoms(goal.poly) for a in goal.atoms)
-    if _rated(state) and is_raised and (found := by_logarithms(goal)):  # a sample's is a power
+    if _rated(state) and (found := _by_stated_rates(goal)):
         return found
-    for a in goal.atoms if _rated(state) else ():
-        for hint in at_its_rate(state, a) if a.op in ("sum", "mean") else ():
-            if found := with_bound(goal, a, hint, 0):
-                return found
     # A normal form would have factored these, and lost the sample.
     for t in subterms(goal.gap) if goal.depth else ():
         if t.op == "mean" and not t.loose and t.args[1].op == "exp" and nf.is_proper(t):

@@ -10,6 +10,7 @@ from drotheory.verify.kernel.formula.terms import BINDERS, NUMBER, Term, bind, s
 from drotheory.verify.kernel.logic.theory import Context, Theorem
 from drotheory.verify.language.claim import Claim
 from drotheory.verify.language.errors import Unprovable
+from drotheory.verify.provers.binders.definitions import SIDE_WORK
 from drotheory.verify.provers.binders.ground import Ground
 from drotheory.verify.provers.binders.prover import Prover
 from drotheory.verify.provers.binders.state import State, has_binder
@@ -95,9 +96,12 @@ class Lines:
         if not any(t.op == "or" for t in subterms(truth)):
             return theorem
         if truth.op == "all" and truth.args[0].op != "arrays":
-            x = state.point(truth.args[0], truth)
-            inner = self._unguarded(state, context.by("instance", theorem, x))
-            return context.generalise(inner, x)
+            x = state.point(_narrowed(truth), truth)
+            inner = context.by("instance", theorem, x)
+            if x.args[0] is not truth.args[0]:
+                rest = B.either(*truth.at(x).args[1:])
+                inner = self._prover.settle(state, rest, [inner], SIDE_WORK) or inner
+            return context.generalise(self._unguarded(state, inner), x)
         if truth.op == "and":
             parts = [self._unguarded(state, state.plainly(x, theorem)) for x in truth.args]
             return state.plainly(B.both(*(x.truth for x in parts)), *parts)
@@ -133,6 +137,16 @@ class Lines:
                     state = state.knowing(found)
                     break
         return state
+
+
+def _narrowed(every: Term) -> Term:
+    """A range of reals that may be empty is read with its upper end as a guard."""
+    over, body = every.args
+    if over.op == "reals" and over.args[1].op == "infinity" and body.op == "or":
+        guard = B.negated(body.args[0])
+        if guard.op == "le" and guard.args[0].op == "bound" and not guard.args[1].loose:
+            return term("reals", over.args[0], guard.args[1])
+    return over
 
 
 def _bases(t: Term) -> Iterator[tuple[Term, ...]]:

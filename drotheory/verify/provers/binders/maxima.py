@@ -15,9 +15,9 @@ from drotheory.verify.provers.binders.generating import (
     Expected,
     SubGaussian,
     chained,
-    expectations,
     sub_gaussian,
 )
+from drotheory.verify.provers.binders.spreading import expectations
 from drotheory.verify.provers.binders.state import Goal, Hint, State
 from drotheory.verify.provers.binders.unwrapping import slope_signs
 
@@ -48,7 +48,7 @@ def _maximal(state: State, x: Term, most: Term) -> Iterator[Hint]:
         size = B.log(B.mul(len(sides), most.args[0].args[0]))
         away = B.sub(bind("mean", x, most), centre)
         if sign := state.means.show(state, B.le(0, variance), 1):
-            known = state.knowing(sign)
+            known = state.learning(sign)
             gap = B.sub(B.power(B.mul(2, variance, size), Fraction(1, 2)), away)
             prove = partial(
                 _massart,

@@ -10,7 +10,7 @@ from drotheory.verify.kernel.logic.normal import Normaliser
 from drotheory.verify.kernel.logic.polynomials import Poly
 from drotheory.verify.kernel.logic.theory import Theorem
 from drotheory.verify.provers.binders.spreading import ranges_of, terms_of, weights
-from drotheory.verify.provers.binders.state import Goal, Hint, State, evident, tangent
+from drotheory.verify.provers.binders.state import Goal, Hint, State, evident, listed, tangent
 
 
 def as_written(goal: Goal) -> Theorem | None:
@@ -42,6 +42,17 @@ def _linear(nf: Normaliser, t: Term, op: str, x: Term) -> tuple[Term, Term]:
             others = (*t.args[:k], *t.args[k + 1 :])
             return B.mul(*others, inside), B.mul(*others, rest)
     return B.ZERO, t
+
+
+def at_each_value(goal: Goal) -> Theorem | None:
+    """Of an index into a short list, such as a die's faces."""
+    state, gap = goal.state, P.to_term(goal.poly)
+    if not (first := next(listed(state.nf, gap), None)):
+        return None
+    a, over = first[0], B.below(len(first[1]))
+    every = B.binder("all", over, lambda x: term(goal.op, B.ZERO, replaced(gap, {a: x})))
+    found = state.means.show(state, state.nf.truth(every), goal.depth)
+    return found and goal.by(state.context.by("instance", state.plainly(every, found), a))
 
 
 def term_by_term(goal: Goal) -> Theorem | None:

@@ -14,6 +14,8 @@ from drotheory.verify.provers.binders.state import (
     Hint,
     State,
     by_rule,
+    evident,
+    has_binder,
 )
 
 
@@ -53,11 +55,21 @@ def _both_sides(hint: Hint) -> Iterator[Hint]:
                 yield hint.plus(size.scaled(P.scaled(parts[0], -1)))
 
 
+def _squared(hint: Hint) -> Iterator[Hint]:
+    """A bound on the root of a sum, such as a norm, bounds the sum."""
+    rooted = {m: c for m, c in hint.poly.items() if any(e % 1 and has_binder(a) for a, e in m)}
+    is_root = all(e % 1 in (0, 0.5) and a.op != "exp" for m in rooted for a, e in m)
+    if len(rooted) == 1 and is_root and hint.op != "eq" and len(hint.poly) == 2:
+        twice = P.scaled(rooted, -2)
+        if -1 not in hint.state.nf.signs(twice):
+            yield hint.times(hint.plus(evident(hint.state, twice)))
+
+
 def _opened(state: State, theorem: Theorem, free: tuple[Term, ...]) -> Iterator[Pattern]:
     nf, truth = state.nf, state.nf.truth(theorem.truth)
     if truth.op in ("le", "lt", "eq"):
         hint = Hint(state, nf.poly(truth.args[1]), truth.op, lambda: theorem)
-        yield from (pattern(state, free, x) for x in (hint, *_both_sides(hint)))
+        yield from (pattern(state, free, x) for x in (hint, *_both_sides(hint), *_squared(hint)))
     elif truth.op == "and":
         for part in truth.args:
             yield from _opened(state, state.plainly(part, theorem), free)

@@ -12,6 +12,7 @@ from drotheory.verify.language.errors import Unprovable
 from drotheory.verify.provers.binders import (
     bounding,
     chances,
+    factors,
     generating,
     maxima,
     pointwise,
@@ -66,8 +67,16 @@ def _from_both_sides(goal: Goal) -> Theorem | None:
 
 
 #: For a comparison with no binder, and for one with some. Only a thorough try takes the dear ones.
-PLAIN: list[Tactic] = [_briefly, pointwise.by_a_logarithm, _solver, unwrapping.without_a_weight]
-PLAIN_DEAR: list[Tactic] = [unwrapping.by_logarithms, _at_length, unwrapping.by_each_sign]
+PLAIN: list[Tactic] = [
+    pointwise.at_each_value,
+    _briefly,
+    pointwise.by_a_logarithm,
+    _solver,
+    unwrapping.without_a_weight,
+    factors.by_factors,
+    unwrapping.by_logarithms,
+]
+PLAIN_DEAR: list[Tactic] = [_at_length, unwrapping.by_each_sign]
 #: These know a goal by its shape, and so seldom start in vain.
 BY_SHAPE: list[Tactic] = [
     chances.by_each_event,
@@ -77,12 +86,14 @@ BY_SHAPE: list[Tactic] = [
     symmetry.by_symmetry,
     symmetry.by_a_ghost_sample,
     bounding.by_witnesses,
+    factors.by_factors,
 ]
 #: These look at the goal as it was written, or at facts that are about its very atoms.
 FIRST: list[Tactic] = [pointwise.as_written, bounding.by_premises]
 QUICK: list[Tactic] = [
     bounding.at_other_points,
     unwrapping.without_a_weight,
+    bounding.by_mean_squares,
     pointwise.term_by_term,
     unwrapping.by_squaring,
     unwrapping.by_exponentials,
@@ -95,7 +106,6 @@ QUICK: list[Tactic] = [
     pointwise.by_a_logarithm,
     pointwise.by_a_tangent,
     bounding.by_jensen,
-    bounding.by_factors,
     pointwise.pair_by_pair,
     bounding.by_known_bounds,
 ]
@@ -185,6 +195,8 @@ class Prover:
         def by(tactics: list[Tactic], share: float = SHARE) -> Theorem | None:
             return self._first((partial(_unless_tried, tactic, goal) for tactic in tactics), share)
 
+        if unwrapping.is_of_exponentials(goal) and (found := by([unwrapping.by_logarithms], 0.9)):
+            return found
         if not has_binder(P.to_term(goal.poly)):
             return by(PLAIN + PLAIN_DEAR * self.is_thorough)
         if found := by([_from_the_steps, _briefly]) or by(BY_SHAPE, 0.9) or by(FIRST):

@@ -1,12 +1,14 @@
-"""Writing a polynomial in sums as one sum."""
+"""Writing a polynomial in sums as one sum, and a sum as an expectation."""
 
 import itertools
 from collections.abc import Iterator
 from fractions import Fraction
+from typing import NamedTuple
 
 from drotheory.verify.kernel.formula import build as B
-from drotheory.verify.kernel.formula.terms import Term, bind
+from drotheory.verify.kernel.formula.terms import Term, bind, replaced, term
 from drotheory.verify.kernel.logic import polynomials as P
+from drotheory.verify.kernel.logic import ranges
 from drotheory.verify.kernel.logic.normal import Normaliser
 from drotheory.verify.kernel.logic.polynomials import Monomial, Poly
 from drotheory.verify.provers.binders.premises import premises
@@ -57,3 +59,41 @@ def terms_of(state: State, p: Poly, x: Term) -> Iterator[tuple[Poly, Term]]:
         inside = P.total(P.scaled(q, p[m]) for m, q in zip(ways, choice, strict=True))
         for w in weights(state, inside, x)[: None if rest else 1]:
             yield P.plus(inside, nf.times(rest, nf.poly(w))), w
+
+
+class Weighed(NamedTuple):
+    """An atom is a fixed multiple of the expectation of `inside`."""
+
+    x: Term
+    inside: P.Monomial
+
+
+def expectations(state: State, a: Term) -> Iterator[Weighed]:
+    """The ways to read a sum in normal form as an expectation."""
+    nf = state.nf
+    for view in nf.views(a):
+        x = state.point(over := view.args[0], a, letter="s")
+        if len(body := nf.poly(view.at(x))) != 1:
+            continue
+        m = next(iter(body))
+        laws = (
+            {
+                f: term("weighted", over.args[0], bind("array", x, f[0]))
+                for f in m
+                if f[1] == 1 and f[0].op == "entry"
+            }
+            if over.op == "below"
+            else {}
+        )
+        f = next(
+            (
+                f
+                for f in sorted(laws, key=lambda f: P.order(f[0]))
+                if ranges.is_law(nf, nf.value(laws[f]))
+            ),
+            None,
+        )
+        y = B.point(nf.value(laws[f]), x.name) if f else x
+        inside = nf.poly(replaced(P.product_term(m - {f}), {x: y}))
+        if len(inside) == 1:
+            yield Weighed(y, next(iter(inside)))

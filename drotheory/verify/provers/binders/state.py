@@ -8,9 +8,12 @@ from typing import Any, Protocol
 from drotheory.verify.kernel.formula import build as B
 from drotheory.verify.kernel.formula.terms import Term, bind, subterms, term
 from drotheory.verify.kernel.logic import polynomials as P
+from drotheory.verify.kernel.logic import ranges
 from drotheory.verify.kernel.logic.normal import Normaliser
 from drotheory.verify.kernel.logic.polynomials import Poly
+from drotheory.verify.kernel.logic.rules import require
 from drotheory.verify.kernel.logic.theory import Context, Theorem
+from drotheory.verify.language.errors import Unprovable
 from drotheory.verify.provers.work import Work
 
 BOUND = frozenset({"sum", "mean", "max", "product"})
@@ -67,6 +70,10 @@ class State:
                     state = state._of_each_row(every, rows)
         return state
 
+    def learning(self, theorem: Theorem) -> "State":
+        """A sign that is plain already is not worth a new normaliser, which remembers nothing."""
+        return self if self.nf.holds(theorem.truth) else self.knowing(theorem)
+
     def _of_each_row(self, every: Theorem, rows: Theorem) -> "State":
         j = self.point(rows.truth.args[0])
         member = self.context.by("instance", rows, j)
@@ -85,7 +92,20 @@ class State:
         )
 
     def plainly(self, truth: Term, *facts: Theorem) -> Theorem:
-        return self.context.conclude(truth, facts)
+        try:
+            return self.context.conclude(truth, facts)
+        except Unprovable:
+            if len(facts) != 1:
+                raise
+        return self.context.conclude(truth, [self._rescaled(facts[0], truth)])
+
+    def _rescaled(self, fact: Theorem, truth: Term) -> Theorem:
+        """Normal forms that cleared a denominator may differ by a sum that is positive."""
+        nf, have, want = self.nf, self.nf.truth(fact.truth), self.nf.truth(truth)
+        require({have.op, want.op} <= {"le", "lt"})
+        scale = ratio(nf, want.args[1], have.args[1])
+        sign = self.context.conclude(term("lt", B.ZERO, scale), ())
+        return self.context.by("product", sign, self.context.conclude(have, [fact]))
 
     def summed(self, theorem: Theorem, *points: Term) -> Theorem:
         """A comparison, summed or averaged over each point, the last first."""
@@ -216,8 +236,25 @@ def _arguments(a: Term) -> Sequence[Term]:
     return a.args if a.op in ("abs", "exp", "log", "power", "function") else ()
 
 
+def ratio(nf: Normaliser, a: Term, b: Term) -> Term:
+    """a/b, if they are in proportion, whether or not b may be 0."""
+    (c, above), (d, below) = (P.factored(nf.poly(x)) for x in (a, b))
+    kept = [part for part in above if part not in below]
+    lacking = [(f, -n) for f, n in below if (f, n) not in above]
+    return nf.value(B.mul(c / d, *(B.power(P.to_term(f), n) for f, n in [*kept, *lacking])))
+
+
 def has_binder(t: Term) -> bool:
     return any(x.op in BOUND for x in subterms(t))
+
+
+def listed(nf: Normaliser, t: Term) -> Iterator[tuple[Term, list[Term]]]:
+    """The indices into a short list that a normal form tests, each with its values."""
+    tests = (x.args[0] for x in subterms(t) if x.op == "if" and not x.loose)
+    for a in dict.fromkeys(a for x in tests if x.op == "eq" for a in P.atoms(nf.poly(x.args[1]))):
+        over = ranges.range_of(nf, a)
+        if over and over.op != "sign" and (found := ranges.listed(nf, over)):
+            yield a, [x for x, _ in found]
 
 
 def places(*terms: Term) -> Iterator[Term]:

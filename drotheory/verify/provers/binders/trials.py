@@ -16,13 +16,17 @@ from drotheory.verify.kernel.formula.terms import Term, subterms, term
 from drotheory.verify.language.domains.base import Domain
 from drotheory.verify.language.domains.continuum import Continuum
 from drotheory.verify.language.domains.discrete import Integers
+from drotheory.verify.language.domains.laws import Laws
 from drotheory.verify.language.domains.space import Values
 from drotheory.verify.language.errors import Rejected, TooLong
+from drotheory.verify.language.laws import Atoms
 from drotheory.verify.provers.work import Work
 
 CASES, FLAT, DRAWS, POINTS = 48, 2, 400, 2
 CLIMBS, CLIMB_STEPS = 6, 12_000
 STEPS, MOST_STEPS = 12_000, 40_000
+#: The square of a smaller number would be taken for 0, and so would its inverse.
+TINY = 1e-3
 _STOPS = (Rejected, TooLong, Exception)
 _LOOSE = Floats(1e-7)
 
@@ -67,6 +71,9 @@ def _flat(domain: Domain, rng: np.random.Generator) -> Any:
 def _moderate(domain: Domain, rng: np.random.Generator) -> Any:
     if isinstance(domain, Integers):
         return domain.fit(domain.simplest + int(rng.choice([0, 1, 1, 1, 2, 2, 2, 3])))
+    if isinstance(domain, Laws) and rng.random() < 0.2:  # as a premise often asks
+        law = domain.fit(_moderate(domain, rng))
+        return domain.fit(Atoms(law.atoms - law.atoms @ law.masses, law.masses))
     if not isinstance(domain, Continuum) or rng.random() < 0.1:
         x = domain.sample(rng)
         is_huge = isinstance(domain, Continuum) and np.any(abs(domain.flat(x)) > 20)
@@ -109,6 +116,8 @@ class Trials:
         choices = self._branch.choices
         with suppress(*_STOPS), np.errstate(all="ignore"):
             case = self._space.build(lambda k, d: choices[k] if k in choices else choose(k, d))
+            if any(isinstance(x, float) and 0 < abs(x) < TINY for x in case.values()):
+                return None
             # One that only seems to, at a few of infinitely many points, would refute true steps.
             if (model := self._model(case))(self._premises) and model.is_exhaustive:
                 return case

@@ -124,6 +124,12 @@ def by_exponentials(goal: Goal) -> Theorem | None:
     return None
 
 
+def is_of_exponentials(goal: Goal) -> bool:
+    """With no sum or logarithm above which a premise might bound as it stands."""
+    has_raised = any(a.op == "log" and has_binder(a) for a in goal.atoms)
+    return all(a.op == "exp" for a in P.atoms(goal.poly)) and not has_raised
+
+
 def by_logarithms(goal: Goal) -> Theorem | None:
     """Of both sides, where each is one positive term."""
     nf, (large, small) = goal.state.nf, next(_sides(goal))

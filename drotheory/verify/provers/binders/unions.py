@@ -1,0 +1,146 @@
+"""The union bound."""
+
+import itertools
+from collections.abc import Iterator
+from functools import partial, reduce
+
+from drotheory.verify.kernel.formula import build as B
+from drotheory.verify.kernel.formula.terms import Term, bind, replaced, term
+from drotheory.verify.kernel.logic import polynomials as P
+from drotheory.verify.kernel.logic.theory import Theorem
+from drotheory.verify.provers.binders.definitions import SIDE_WORK, one_term
+from drotheory.verify.provers.binders.events import Event, events
+from drotheory.verify.provers.binders.generating import (
+    DEPTH,
+)
+from drotheory.verify.provers.binders.premises import premises
+from drotheory.verify.provers.binders.state import Goal, Hint, State, places, ratio
+from drotheory.verify.provers.binders.unwrapping import slope_signs
+
+MOST_JOINED = 3
+
+
+def by_known_events(event: Event) -> Iterator[Hint]:
+    """The union bound, over events that a premise, a step or a lemma shows to be rare."""
+    state = event.state
+    facts = (p.fact for p in premises(state) if isinstance(p.fact, Hint) and not p.free)
+    known = (x for fact in facts for _, x in events(Goal(state, fact.truth.args[1], "le", 0)))
+    tests = [replaced(x.test, {x.x: event.x}) for x in known if x.x.args[0] is event.x.args[0]]
+    tests = [test for test in reversed(tests) if test is not event.test]
+    for n in reversed(range(1, min(len(tests), MOST_JOINED) + 1)):
+        for some in itertools.combinations(tests, n):
+            if not state.means.is_false(state, B.implies(event.test, B.either(*some))):
+                yield _by_its_parts(event, *some)
+
+
+def by_union(event: Event) -> Iterator[Hint]:
+    state, test = event.state, event.test
+    if test.op == "or":
+        yield _by_its_parts(event, *test.args)
+    if test.op == "not" and (every := test.args[0]).op == "all" and every.args[0].op == "below":
+        h = state.point(every.args[0], test, letter="h")
+        if event.has_a_complexity and every.args[1].op in ("le", "lt"):
+            yield _by_the_worst(event, h, state.nf.truth(B.negated(every.at(h))))
+        worst = state.context.by("counterexample", every)
+        at = B.binder("argmax", every.args[0], lambda i: B.indicator(B.negated(every.at(i))))
+        yield _over_a_range(event, h, B.negated(every.at(h)), at, worst)
+    for a in P.atoms(state.nf.poly(test.args[1])) if test.op in ("le", "lt") else ():
+        if event.x in a.points and slope_signs(state.nf, state.nf.poly(test.args[1]), a) == {1}:
+            if a.op == "abs":
+                sides = (replaced(test, {a: B.mul(side, a.args[0])}) for side in (1, -1))
+                yield _by_its_parts(event, *sides)
+            if a.op == "max" and a.args[0].op == "below":
+                h, by = state.point(a.args[0], test, letter="h"), state.context.by
+                same = by("substituted", by("attained", a), test.args[1])
+                yield _over_a_range(
+                    event, h, replaced(test, {a: a.at(h)}), term("argmax", *a.args), same
+                )
+    if test.op in ("le", "lt"):
+        yield from _over_the_choices(event)
+
+
+def _by_the_worst(event: Event, h: Term, each: Term) -> Hint:
+    """A comparison that holds at some point holds of the maximum."""
+    state, most = event.state, bind("max", h, each.args[1])
+    whole = term(each.op, B.ZERO, most)
+
+    def why(inner: State, is_within: bool) -> Theorem | None:
+        if not is_within:
+            return inner.plainly(B.le(0, B.indicator(whole)))
+        none = state.supposing(B.negated(whole))
+        below = none.context.by(
+            "added",
+            none.plainly(term("le" if each.op == "lt" else "lt", most, B.ZERO), none.facts[-1]),
+            none.context.by("bounded", most, h),
+        )
+        never = state.context.discharge(none.context.generalise(below, h), B.negated(whole))
+        found = inner.plainly(whole, never, inner.facts[-1])
+        return inner.knowing(found).plainly(B.le(1, B.indicator(whole)))
+
+    return event.below(B.indicator(whole), why)
+
+
+def _over_the_choices(event: Event) -> Iterator[Hint]:
+    """Where the sample chooses an index, as by the least loss, that beats any fixed one."""
+    state, nf, by = event.state, event.state.nf, event.state.context.by
+    u, reasons = event.test.args[1], list[Theorem]()
+    for a in P.atoms(nf.poly(u)):
+        if a.op == "max" and event.x not in a.points and nf.is_proper(a):
+            reasons.append(by("attained", a))
+            u = nf.value(replaced(u, {a: reasons[-1].truth.args[0]}))
+    indices = list(places(u))
+    for best in (x for x in indices if x.op == "argmax" and event.x in x.points):
+        if (over := best.args[0]).op != "below":
+            continue
+        h, most = state.point(over, u, letter="h"), term("max", *best.args)
+        each, facts = replaced(u, {best: h}), [*reasons, by("attained", most)]
+        fixed = (x for x in indices if x.sort == h.sort and event.x not in x.points)
+        if rival := next((x for x in fixed if nf.contains(over, x)), None):
+            # So much of the lead is added as leaves the mean the same for every index.
+            lead = B.sub(best.at(h), best.at(rival))
+            means = (nf.poly(event.mean(f)) for f in (B.neg(each), lead))
+            sides = [P.to_term({m: c for m, c in p.items() if P.parted(m, h)[0]}) for p in means]
+            if B.ZERO not in sides:
+                each = B.add(each, B.mul(ratio(state.nf, *sides), lead))
+                facts.append(by("bounded", most, rival))
+        yield _over_a_range(event, h, term(event.test.op, B.ZERO, each), best, *facts)
+
+
+def _by_its_parts(event: Event, *parts: Term) -> Hint:
+    """Within the event, one of the parts holds."""
+    count = B.add(*map(B.indicator, parts))
+
+    def why(state: State, is_within: bool) -> Theorem | None:
+        if not is_within:
+            signs = [state.means.show(state, B.le(0, B.indicator(x)), 0) for x in parts]
+            return reduce(partial(state.context.by, "added"), signs) if all(signs) else None
+        none = reduce(State.supposing, map(B.negated, parts), event.state)
+        never = B.negated(event.test)
+        one = state.means.settle(event.state, never, none.facts[-len(parts) :], SIDE_WORK)
+        if not (one := one or state.means.show(none, none.nf.truth(never), DEPTH)):
+            return None
+        for x in parts:
+            one = state.context.discharge(one, B.negated(x))
+        cases = []
+        for x in parts:
+            inner = state.supposing(x)
+            if not (found := inner.means.show(inner, B.le(1, count), 0)):
+                return None
+            cases.append(state.context.discharge(found, x))
+        return state.plainly(B.le(1, count), one, *cases)
+
+    return event.below(count, why)
+
+
+def _over_a_range(event: Event, h: Term, each: Term, at: Term, *reasons: Theorem) -> Hint:
+    """Within the event, `each` holds at the point `at`."""
+    count = bind("sum", h, B.indicator(each))
+
+    def why(state: State, is_within: bool) -> Theorem | None:
+        if not is_within:
+            return state.summed(state.plainly(term("le", B.ZERO, B.indicator(each))), h)
+        there = replaced(each, {h: at})
+        found = state.means.settle(state, there, [state.facts[-1], *reasons], SIDE_WORK)
+        return found and state.knowing(found).plainly(B.le(1, count), one_term(state, count, at))
+
+    return event.below(count, why)
