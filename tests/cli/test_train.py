@@ -85,7 +85,7 @@ def test_without_torch_it_names_the_extra(run, tmp_path, monkeypatch):
     assert "pip install '.[train]'" in result.stderr
 
 
-@pytest.mark.parametrize("place", ["device.selected", "step.Step.__call__"])
+@pytest.mark.parametrize("place", ["device.selected", "runs.step.Step.__call__"])
 @pytest.mark.parametrize(
     ("kind", "cause"),
     [
