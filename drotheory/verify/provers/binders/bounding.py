@@ -71,6 +71,8 @@ def linked(goal: Goal, easier: Theorem, hint: Hint) -> Theorem | None:
     found = by_combining(link, 2, [hint]) if link.poly else None
     if found:
         return goal.by(state.context.by("added", easier, found))
+    if found := state.means.settle(state, goal.truth, [easier, hint], LINK_WORK / 5):
+        return found
     known = state.knowing(hint.theorem)
     if found := state.means.show(known, link.truth, 0):
         return goal.by(state.context.by("added", easier, found))
@@ -195,20 +197,30 @@ def by_jensen(goal: Goal) -> Theorem | None:
 
 
 def by_mean_squares(goal: Goal) -> Theorem | None:
-    """E g ≤ √(E g²), where the square does away with a bar or a root."""
-    state, nf, by = goal.state, goal.state.nf, goal.state.context.by
+    """Where the square does away with a bar or a root."""
+    state = goal.state
     for a in goal.atoms if goal.depth else ():
-        for x, inside in expectations(state, a) if slope_signs(nf, goal.poly, a) == {-1} else ():
-            if not any(b.op == "abs" or (e % 1 == HALF and b.op != "exp") for b, e in inside):
-                continue
-            g = P.product_term(inside)
-            mean, square = bind("mean", x, g), bind("mean", x, B.mul(g, g))
-            known = state.learning(state.summed(by("square", g), x))
-            root = B.power(square, HALF)
-            spread = state.summed(by("square", B.sub(g, mean)), x)
-            order = by("roots", known.plainly(term("le", B.ZERO, root)), mean)
-            prove = partial(known.plainly, B.le(mean, root), spread, order)
-            hint = Hint(known, known.nf.poly(B.sub(root, mean)), "le", prove)
-            if found := with_bound(replace(goal, state=known), a, hint, 1):
-                return found
+        for x, inside in expectations(state, a):
+            is_bent = any(b.op == "abs" or (e % 1 == HALF and b.op != "exp") for b, e in inside)
+            if is_bent and slope_signs(state.nf, goal.poly, a) == {-1}:
+                hint = root_mean_square(state, x, P.product_term(inside))
+                if found := with_bound(replace(goal, state=hint.state), a, hint, 1):
+                    return found
     return None
+
+
+def root_mean_square(state: State, x: Term, g: Term) -> Hint:
+    """E g ≤ √(E g²)."""
+    by, mean, root = (
+        state.context.by,
+        bind("mean", x, g),
+        B.power(bind("mean", x, B.mul(g, g)), HALF),
+    )
+    known = state.learning(state.summed(by("square", g), x))
+
+    def prove() -> Theorem:
+        spread = state.summed(by("square", B.sub(g, mean)), x)
+        order = by("roots", known.plainly(term("le", B.ZERO, root)), mean)
+        return known.plainly(B.le(mean, root), spread, order)
+
+    return Hint(known, known.nf.poly(B.sub(root, mean)), "le", prove)

@@ -1,13 +1,13 @@
 """An event, and the functions that lie above its indicator."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import NamedTuple, Protocol
 
 from drotheory.verify.kernel.formula import build as B
-from drotheory.verify.kernel.formula.terms import Term, bind, subterms, term
+from drotheory.verify.kernel.formula.terms import Term, bind, replaced, subterms, term
 from drotheory.verify.kernel.logic import polynomials as P
 from drotheory.verify.kernel.logic.theory import Theorem
-from drotheory.verify.provers.binders.spreading import expectations
+from drotheory.verify.provers.binders.spreading import expectations, terms_of
 from drotheory.verify.provers.binders.state import Goal, Hint, State
 from drotheory.verify.provers.binders.unwrapping import slope_signs
 
@@ -35,6 +35,27 @@ class Event(NamedTuple):
         u = self.state.nf.poly(self.test.args[1])
         varying = {m: c for m, c in u.items() if P.parted(m, self.x)[0]}
         return P.to_term(varying), P.to_term(P.minus(varying, u))
+
+    def terms(self) -> Iterator[tuple[Term, Term, Term]]:
+        """i, y and g, such that the f of `parted` is Σᵢ g, with y for the i-th draw."""
+        state, s = self.state, self.x
+        if s.args[0].op == "iid":
+            i = state.point(B.below(s.args[0].args[1]), self.test, letter="c")
+            y = state.point(s.args[0].args[0], self.test, i, letter="c")
+            for h, _ in terms_of(state, state.nf.poly(self.parted()[0]), i):
+                g = state.nf.value(replaced(P.to_term(h), {B.entry(s, i): y}))
+                yield from [(i, y, g)] * (s not in g.points)
+
+    def within(self, wider: Term, why: Callable[[State], Theorem | None]) -> Hint:
+        """Pr ≤ that of another event, given why it holds within this one."""
+
+        def cases(state: State, is_within: bool) -> Theorem | None:
+            if is_within and not (found := why(state)):
+                return None
+            inner = state.knowing(state.plainly(wider, found)) if is_within and found else state
+            return state.means.show(inner, B.le(int(is_within), B.indicator(wider)), 0)
+
+        return self.below(B.indicator(wider), cases)
 
     def below(self, f: Term, inside: "Cases") -> Hint:
         """Pr ≤ E f, given why f ≥ 1 within the event, and why f ≥ 0 outside it."""
@@ -69,19 +90,3 @@ def events(goal: Goal) -> Iterator[tuple[Term, Event]]:
                     a,
                     Event(goal.state, found.x, nf.truth(test if -1 in signs else B.negated(test))),
                 )
-
-
-def tilt(event: Event, rate: Term) -> Hint:
-    """Pr[u ≥ 0] ≤ E exp(λu), where the last facts show that λ ≥ 0."""
-    u = event.test.args[1]
-    tilted = B.exp(B.mul(rate, u))
-
-    def why(inner: State, is_within: bool) -> Theorem:
-        by = inner.context.by
-        if not is_within:
-            return inner.plainly(B.le(0, tilted))
-        facts = inner.facts[-1], *event.state.facts[-2:]
-        signs = (inner.plainly(term("le", B.ZERO, x), *facts) for x in (rate, u))
-        return by("added", by("tangent", B.mul(rate, u)), by("product", *signs))
-
-    return event.below(tilted, why)

@@ -88,7 +88,8 @@ def _by_premises(state: State, of: Expected) -> SubGaussian | None:
         return None
     end = next(x.args[0].args[1] for x in _rated(state)[-1].free if x.args[0].op == "reals")
     limit = None if end.op == "infinity" else end
-    state, rate = any_rate(state, of.f, limit)
+    rate = any_rate(state, of.f)
+    state = state.supposing(B.le(rate, limit)) if limit else state
     nf = state.nf
     tilted = nf.value(bind("mean", of.x, B.exp(B.mul(rate, of.f))))
     bound = nf.poly(B.log(_with_bounds(state, tilted)))
@@ -110,10 +111,9 @@ def _by_premises(state: State, of: Expected) -> SubGaussian | None:
     return (found := SubGaussian(centre, variance, at, limit))
 
 
-def any_rate(state: State, f: Term, limit: Term | None = None) -> tuple[State, Term]:
+def any_rate(state: State, f: Term) -> Term:
     """Normal forms of exponentials match for an arbitrary rate, and seldom for a quotient."""
-    rate = state.point(term("reals", B.ZERO, B.infinity(1)), f, letter="r")
-    return state.supposing(B.le(rate, limit)) if limit else state, rate
+    return state.point(term("reals", B.ZERO, B.infinity(1)), f, letter="r")
 
 
 def _rated(state: State) -> list[Pattern]:

@@ -80,6 +80,7 @@ PLAIN_DEAR: list[Tactic] = [_at_length, unwrapping.by_each_sign]
 #: These know a goal by its shape, and so seldom start in vain.
 BY_SHAPE: list[Tactic] = [
     chances.by_each_event,
+    chances.by_equal_shares,
     chances.by_tail_bounds,
     generating.by_generating_functions,
     maxima.by_maximal_inequality,
@@ -107,6 +108,13 @@ QUICK: list[Tactic] = [
     pointwise.by_a_tangent,
     bounding.by_jensen,
     pointwise.pair_by_pair,
+    bounding.by_known_bounds,
+]
+#: These leave a probability as it is.
+AROUND: list[Tactic] = [
+    unwrapping.without_a_weight,
+    _from_both_sides,
+    _solver,
     bounding.by_known_bounds,
 ]
 DEAR: list[Tactic] = [solving.by_products, _to_the_end, solving.by_summed_facts]
@@ -201,6 +209,8 @@ class Prover:
             return by(PLAIN + PLAIN_DEAR * self.is_thorough)
         if found := by([_from_the_steps, _briefly]) or by(BY_SHAPE, 0.9) or by(FIRST):
             return found
+        if chances.has_one_chance(goal) and not unwrapping.lossless(goal):
+            return by(AROUND)
         if step := unwrapping.lossless(goal):
             found = self._first([step], 0.8 if self.is_thorough else 1)
             return found or by([_solver, *DEAR] * self.is_thorough)

@@ -6,7 +6,7 @@ from fractions import Fraction
 from typing import NamedTuple
 
 from drotheory.verify.kernel.formula import build as B
-from drotheory.verify.kernel.formula.terms import Term, bind, replaced, term
+from drotheory.verify.kernel.formula.terms import Term, bind, replaced, subterms, term
 from drotheory.verify.kernel.logic import polynomials as P
 from drotheory.verify.kernel.logic import ranges
 from drotheory.verify.kernel.logic.normal import Normaliser
@@ -29,7 +29,9 @@ def weights(state: State, inside: Poly, x: Term) -> list[Term]:
         for a in p.atoms
         if a.op == "sum" and not p.free and a.args[0] is over
     )
-    for w in dict.fromkeys([*(a for a in P.atoms(inside) if x in a.points), *stated]):
+    entries = (t for t in subterms(*P.atoms(inside)) if t.op == "entry" and t.args[1] is x)
+    listed = (t for t in entries if t.args[0].op == "variable" and t.sort == x.sort)
+    for w in dict.fromkeys([*(a for a in P.atoms(inside) if x in a.points), *stated, *listed]):
         if c := P.value(nf.poly(bind("sum", x, w))):
             found.append(B.div(w, c))
     return [*found, B.div(1, over.args[0])]
@@ -55,10 +57,14 @@ def terms_of(state: State, p: Poly, x: Term) -> Iterator[tuple[Poly, Term]]:
     nf = state.nf
     ways = {m: found for m in P.monomials(p) if (found := _ways(nf, m, x))}
     rest = {m: c for m, c in p.items() if m not in ways}
+    counted = {m: c for m, c in rest.items() if any(f == (n, 1) for f in m for n in x.args[0].args)}
     for choice in itertools.islice(itertools.product(*ways.values()), MOST_WAYS):
         inside = P.total(P.scaled(q, p[m]) for m, q in zip(ways, choice, strict=True))
         for w in weights(state, inside, x)[: None if rest else 1]:
             yield P.plus(inside, nf.times(rest, nf.poly(w))), w
+            if counted and counted != rest and x in w.points:
+                even = nf.times(counted, nf.poly(B.div(1, x.args[0].args[0])))
+                yield P.plus(inside, even, nf.times(P.minus(rest, counted), nf.poly(w))), w
 
 
 class Weighed(NamedTuple):

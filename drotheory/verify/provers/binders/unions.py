@@ -1,4 +1,4 @@
-"""The union bound."""
+"""The union bound, and other ways to put an event within simpler ones."""
 
 import itertools
 from collections.abc import Iterator
@@ -39,11 +39,9 @@ def by_union(event: Event) -> Iterator[Hint]:
         yield _by_its_parts(event, *test.args)
     if test.op == "not" and (every := test.args[0]).op == "all" and every.args[0].op == "below":
         h = state.point(every.args[0], test, letter="h")
-        if event.has_a_complexity and every.args[1].op in ("le", "lt"):
-            yield _by_the_worst(event, h, state.nf.truth(B.negated(every.at(h))))
         worst = state.context.by("counterexample", every)
         at = B.binder("argmax", every.args[0], lambda i: B.indicator(B.negated(every.at(i))))
-        yield _over_a_range(event, h, B.negated(every.at(h)), at, worst)
+        yield from _at_some_point(event, h, B.negated(every.at(h)), at, worst)
     for a in P.atoms(state.nf.poly(test.args[1])) if test.op in ("le", "lt") else ():
         if event.x in a.points and slope_signs(state.nf, state.nf.poly(test.args[1]), a) == {1}:
             if a.op == "abs":
@@ -57,27 +55,40 @@ def by_union(event: Event) -> Iterator[Hint]:
                 )
     if test.op in ("le", "lt"):
         yield from _over_the_choices(event)
+    if test.op in ("le", "eq"):
+        yield from _at_every_draw(event)
 
 
-def _by_the_worst(event: Event, h: Term, each: Term) -> Hint:
-    """A comparison that holds at some point holds of the maximum."""
-    state, most = event.state, bind("max", h, each.args[1])
-    whole = term(each.op, B.ZERO, most)
+def _at_every_draw(event: Event) -> Iterator[Hint]:
+    """Terms that are not negative and sum to 0, as the mistakes on a sample, are each 0."""
+    nf = event.state.nf
+    for i, y, g in event.terms() if event.parted()[1] is B.ZERO else ():
+        size = replaced(B.neg(g) if nf.holds(B.le(g, 0)) else g, {y: B.entry(event.x, i)})
+        if nf.holds(B.le(0, size)) and (event.test.op == "eq" or nf.holds(B.le(g, 0))):
+            yield event.within(bind("all", i, B.le(size, 0)), partial(_is_zero, i, size))
 
-    def why(inner: State, is_within: bool) -> Theorem | None:
-        if not is_within:
-            return inner.plainly(B.le(0, B.indicator(whole)))
-        none = state.supposing(B.negated(whole))
-        below = none.context.by(
-            "added",
-            none.plainly(term("le" if each.op == "lt" else "lt", most, B.ZERO), none.facts[-1]),
-            none.context.by("bounded", most, h),
+
+def _is_zero(i: Term, size: Term, state: State) -> Theorem | None:
+    facts = state.facts[-1], one_term(state, bind("sum", i, size), i)
+    found = state.means.settle(state, B.le(size, 0), facts, SIDE_WORK)
+    return found and state.context.generalise(found, i)
+
+
+def _at_some_point(
+    event: Event, h: Term, each: Term, at: Term, *reasons: Theorem
+) -> Iterator[Hint]:
+    """Within the event, `each` holds at the point `at`. So it does of the maximum."""
+    test = event.state.nf.truth(each)
+    if event.has_a_complexity and test.op in ("le", "lt"):
+        most = bind("max", h, test.args[1])
+        wider, facts = (
+            term(test.op, B.ZERO, most),
+            [*reasons, event.state.context.by("bounded", most, at)],
         )
-        never = state.context.discharge(none.context.generalise(below, h), B.negated(whole))
-        found = inner.plainly(whole, never, inner.facts[-1])
-        return inner.knowing(found).plainly(B.le(1, B.indicator(whole)))
-
-    return event.below(B.indicator(whole), why)
+        yield event.within(
+            wider, lambda x: x.means.settle(x, wider, [x.facts[-1], *facts], SIDE_WORK)
+        )
+    yield _over_a_range(event, h, each, at, *reasons)
 
 
 def _over_the_choices(event: Event) -> Iterator[Hint]:
@@ -103,7 +114,7 @@ def _over_the_choices(event: Event) -> Iterator[Hint]:
             if B.ZERO not in sides:
                 each = B.add(each, B.mul(ratio(state.nf, *sides), lead))
                 facts.append(by("bounded", most, rival))
-        yield _over_a_range(event, h, term(event.test.op, B.ZERO, each), best, *facts)
+        yield from _at_some_point(event, h, term(event.test.op, B.ZERO, each), best, *facts)
 
 
 def _by_its_parts(event: Event, *parts: Term) -> Hint:

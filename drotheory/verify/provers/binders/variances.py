@@ -9,17 +9,17 @@ from functools import partial
 from typing import NamedTuple
 
 from drotheory.verify.kernel.formula import build as B
-from drotheory.verify.kernel.formula.terms import Term, bind, replaced, term
+from drotheory.verify.kernel.formula.terms import Term, bind, term
 from drotheory.verify.kernel.logic import polynomials as P
 from drotheory.verify.kernel.logic.ranges import REALS
 from drotheory.verify.kernel.logic.theory import Theorem
 from drotheory.verify.language.errors import Unprovable
 from drotheory.verify.provers.binders.ceilings import ends, known
-from drotheory.verify.provers.binders.events import Event, Way, tilt
+from drotheory.verify.provers.binders.chernoff import chernoff
+from drotheory.verify.provers.binders.events import Event, Way
 from drotheory.verify.provers.binders.generating import chained
 from drotheory.verify.provers.binders.ground import DEAR
 from drotheory.verify.provers.binders.premises import premises
-from drotheory.verify.provers.binders.spreading import terms_of
 from drotheory.verify.provers.binders.state import (
     Goal,
     Hint,
@@ -46,46 +46,37 @@ class Sum(NamedTuple):
     def total(self, f: Term) -> Term:
         return self.event.state.nf.value(bind("sum", self.i, self.mean(f)))
 
-    def tail(
-        self, rate: Term, roof: "Roof", most: Term, *, is_exact: bool = False
-    ) -> Iterator[Hint]:
-        """Pr ≤ exp(most). Unless it is exact, each factor 1 + x is rounded up to exp x."""
-        show = partial(self.event.state.means.show, self.event.state, depth=1)
-        if not (sign := show(B.lt(0, rate)) or show(B.le(0, rate))):
-            return
-        event = self.event._replace(state=(state := self.event.state.learning(sign)))
-        mean, by = event.mean(B.exp(B.mul(rate, event.test.args[1]))), state.context.by
-
-        def prove() -> Theorem | None:
-            each, scale = B.exp(B.mul(rate, self.g)), B.exp(B.mul(-1, rate, self.level))
-            small, large = bind("mean", self.y, each), bind("mean", self.y, roof.value)
-            signs = state.summed(state.plainly(term("le", B.ZERO, each)), self.y)
-            order = state.plainly(B.le(small, large), state.summed(roof.why(state).theorem, self.y))
-            if not is_exact:
-                rule = by("tangent", B.sub(large, 1))
-                order = state.plainly(B.le(small, rule.truth.args[1]), by("added", order, rule))
-            facts = state.plainly(term("le", B.ZERO, small), signs), order
-            products = by("multiplied", *(state.context.generalise(x, self.i) for x in facts))
-            first = by("product", state.plainly(B.le(0, scale)), products)
-            return chained(state, mean, B.mul(scale, products.truth.args[1]), B.exp(most), first)
-
-        gap = state.nf.poly(B.sub(B.exp(most), mean))
-        yield tilt(event, rate).plus(Hint(state, gap, "le", prove))
+    def bound(self, roof: "Roof", state: State, r: Term, *, is_exact: bool = False) -> Theorem:
+        """On E exp(λu), draw by draw. Unless it is exact, each factor 1 + x is raised to exp x."""
+        by, each, below = state.context.by, B.exp(B.mul(r, self.g)), roof.at(state, r)
+        small, large = bind("mean", self.y, each), bind("mean", self.y, roof.value(r))
+        signs = state.summed(state.plainly(term("le", B.ZERO, each)), self.y)
+        order = state.plainly(B.le(small, large), state.summed(below.theorem, self.y))
+        if not is_exact:
+            rule = by("tangent", B.sub(large, 1))
+            order = state.plainly(B.le(small, rule.truth.args[1]), by("added", order, rule))
+        facts = state.plainly(term("le", B.ZERO, small), signs), order
+        products = by("multiplied", *(state.context.generalise(x, self.i) for x in facts))
+        scale = B.exp(B.mul(-1, r, self.level))
+        truth = B.le(*(B.mul(scale, side) for side in products.truth.args))
+        return state.plainly(truth, by("product", state.plainly(B.le(0, scale)), products))
 
 
 class Roof(NamedTuple):
-    """What is above exp(λg) at every draw."""
+    """What is above exp(λg) at every draw, and why, for a given λ."""
 
-    value: Term
-    why: Callable[[State], Hint]
+    value: Callable[[Term], Term]
+    at: Callable[[State, Term], Hint]
 
 
 def by_means(event: Event, goal: Goal) -> Iterator[Way]:
-    return (way for of, _ in _stated(event, goal, 1) for way in _by_a_chord(of, _has_log(goal)))
+    for of, _ in _stated(event, goal, 1):
+        yield from _by_a_chord(of, _has_log(goal))
 
 
 def by_variances(event: Event, goal: Goal) -> Iterator[Way]:
-    return (way for of, _ in _stated(event, goal, 2) for way in _by_a_parabola(of, _has_log(goal)))
+    for of, _ in _stated(event, goal, 2):
+        yield from _by_a_parabola(of, _has_log(goal))
 
 
 def has_a_variance(event: Event, goal: Goal) -> bool:
@@ -100,22 +91,10 @@ def _stated(event: Event, goal: Goal, power: int) -> Iterator[tuple[Sum, Term]]:
     """Only where the goal or a premise speaks of this moment."""
     stated = {*goal.atoms, *(a for p in premises(event.state) if not p.free for a in p.atoms)}
     with suppress(Unprovable):
-        for of in _sums(event):
-            if stated.issuperset(
-                P.atoms(event.state.nf.poly(moment := of.total(B.power(of.g, power))))
-            ):
+        for of in (Sum(event, *x, event.parted()[1]) for x in event.terms()):
+            moment = of.total(B.power(of.g, power))
+            if stated.issuperset(P.atoms(event.state.nf.poly(moment))):
                 yield of, moment
-
-
-def _sums(event: Event) -> Iterator[Sum]:
-    state, s = event.state, event.x
-    if s.args[0].op == "iid":
-        (law, n), (f, level) = s.args[0].args, event.parted()
-        i = state.point(B.below(n), event.test, letter="c")
-        y = state.point(law, event.test, i, letter="c")
-        for h, _ in terms_of(state, state.nf.poly(f), i):
-            if s not in (g := state.nf.value(replaced(P.to_term(h), {B.entry(s, i): y}))).points:
-                yield Sum(event, i, y, g, level)
 
 
 def _by_a_chord(of: Sum, has_log: bool) -> Iterator[Hint]:
@@ -125,27 +104,29 @@ def _by_a_chord(of: Sum, has_log: bool) -> Iterator[Hint]:
     if span.count(B.ZERO) != 1 or (mean := of.total(of.g)) is B.ZERO or of.level is B.ZERO:
         return
     b, n = B.add(*span), of.i.args[0].args[0]
-    share, times = B.div(of.g, b), ratio(state.nf, of.level, mean)
-
-    def at(w: Term, *, is_exact: bool = False) -> Iterator[Hint]:
-        z, rise = B.mul(share, w), B.mul(share, B.sub(B.exp(w), 1))
-
-        def why(state: State) -> Hint:
-            """By the tangent at z, which passes below both ends."""
-            up = tangent(state, B.sub(w, z)).times(hoped(state, share))
-            down = tangent(state, B.neg(z)).times(hoped(state, B.sub(1, share)))
-            return up.plus(down).scaled(nf.poly(B.exp(z)))
-
-        growth = B.log(B.add(1, of.mean(rise))) if is_exact else of.mean(rise)
-        most = nf.value(B.sub(bind("sum", of.i, growth), B.mul(w, B.div(of.level, b))))
-        return of.tail(nf.value(B.div(w, b)), Roof(B.add(1, rise), why), most, is_exact=is_exact)
-
+    times, roof = ratio(nf, of.level, mean), _chord(of.g, b)
     rest = [B.sub(n, B.div(x, b)) for x in (mean, of.level)]
-    if nf.holds(B.lt(0, times)):
-        yield from at(B.log(times))
-        if has_log and all(nf.holds(B.lt(0, x)) for x in rest):
-            yield from at(B.log(B.mul(times, B.div(*rest))), is_exact=True)
-    yield from at(B.sub(times, 1))
+    tilts = [(B.log(times), False)] * nf.holds(B.lt(0, times))
+    if tilts and has_log and all(nf.holds(B.lt(0, x)) for x in rest):
+        tilts.append((B.log(B.mul(times, B.div(*rest))), True))
+    for w, is_exact in [*tilts, (B.sub(times, 1), False)]:
+        factor = of.mean(roof.value(rate := nf.value(B.div(w, b))))
+        growth = bind("sum", of.i, B.log(factor) if is_exact else B.sub(factor, 1))
+        if not state.means.is_false(state, B.le(0, rate)):
+            tail = B.exp(B.sub(growth, B.mul(rate, of.level)))
+            yield chernoff(of.event, rate, tail, partial(of.bound, roof, is_exact=is_exact))
+
+
+def _chord(g: Term, b: Term) -> Roof:
+    share = B.div(g, b)
+
+    def at(state: State, r: Term) -> Hint:
+        """By the tangent at λg, which passes below both ends."""
+        up = tangent(state, B.mul(r, B.sub(b, g))).times(hoped(state, share))
+        down = tangent(state, B.mul(-1, r, g)).times(hoped(state, B.sub(1, share)))
+        return up.plus(down).scaled(state.nf.poly(B.exp(B.mul(r, g))))
+
+    return Roof(lambda r: B.add(1, B.mul(share, B.sub(B.exp(B.mul(r, b)), 1))), at)
 
 
 def _by_a_parabola(of: Sum, has_log: bool) -> Iterator[Way]:
@@ -160,13 +141,31 @@ def _by_a_parabola(of: Sum, has_log: bool) -> Iterator[Way]:
         return
     of = of._replace(g=away, level=t)
     if has_log:
-        w = B.log(B.add(1, B.div(B.mul(b, t), variance)))
-        rate, bend = nf.value(B.div(w, b)), B.div(_excess(w), B.mul(b, b))
-        most = B.sub(B.mul(variance, bend), B.mul(rate, t))
-        yield from of.tail(rate, _parabola(of, b, rate, bend, _bennett), nf.value(most))
-    rate = nf.value(B.div(t, B.add(variance, B.div(B.mul(b, t), 3))))
-    bend, most = B.div(B.mul(rate, t), B.mul(2, variance)), nf.value(B.div(B.mul(rate, t), -2))
-    yield from of.tail(rate, _parabola(of, b, rate, bend, _bernstein), most)
+        rate = nf.value(B.div(w := B.log(B.add(1, B.div(B.mul(b, t), variance))), b))
+        tail = B.exp(B.sub(B.div(B.mul(variance, _excess(w)), B.mul(b, b)), B.mul(rate, t)))
+        hint = chernoff(
+            of.event, rate, tail, partial(of.bound, _bennett(away, b)), partial(B.lt, 0)
+        )
+        yield hint if nf.holds(B.lt(0, t)) else B.lt(0, t)
+    yield _at_half_the_rate(of, b, B.add(variance, B.div(B.mul(b, t), 3)))
+
+
+def _at_half_the_rate(of: Sum, b: Term, scale: Term) -> Hint:
+    """Pr ≤ exp(−λt/2), up to λ = t/(σ² + bt/3)."""
+
+    def tail(r: Term) -> Term:
+        return B.exp(B.div(B.mul(r, of.level), -2))
+
+    def bound(state: State, r: Term) -> Theorem | None:
+        first = of.bound(_bernstein(of.g, b), state, r)
+        found = chained(state, *first.truth.args, tail(r), first)
+        return found and state.plainly(B.le(first.truth.args[0], tail(r)), found)
+
+    def guard(r: Term) -> Term:
+        return B.both(B.le(B.mul(r, scale), of.level), B.lt(B.mul(r, b), 3))
+
+    rate = of.event.state.nf.value(B.div(of.level, scale))
+    return chernoff(of.event, rate, tail(rate), bound, guard)
 
 
 def _reach(of: Sum) -> Term | None:
@@ -186,11 +185,6 @@ def _excess(z: Term) -> Term:
     return B.sub(B.exp(z), B.add(1, z))
 
 
-def _parabola(of: Sum, b: Term, rate: Term, bend: Term, why: Callable[..., Hint]) -> Roof:
-    z = B.mul(rate, of.g)
-    return Roof(B.add(1, z, B.mul(bend, of.g, of.g)), lambda state: why(state, of.g, b, rate))
-
-
 def _of_every_number(state: State, truth: Callable[..., Term], *values: Term) -> Theorem:
     """A fact about exp, shown by its derivatives of unknowns that are in rising order."""
     xs = [state.point(REALS, *values, letter="z")]
@@ -206,28 +200,39 @@ def _of_every_number(state: State, truth: Callable[..., Term], *values: Term) ->
     return found
 
 
-def _bernstein(state: State, g: Term, b: Term, rate: Term) -> Hint:
-    def remainder(z: Term) -> Term:
-        return B.le(B.mul(B.sub(1, B.div(z, 3)), _excess(z)), B.div(B.mul(z, z), 2))
+def _bernstein(g: Term, b: Term) -> Roof:
+    def room(z: Term) -> Term:
+        return B.sub(1, B.div(z, 3))
 
-    nf, z, room = state.nf, B.mul(rate, g), B.sub(1, B.div(B.mul(rate, b), 3))
-    less = hoped(state, B.sub(b, g)).scaled(nf.poly(B.div(rate, 3))).times(tangent(state, z))
-    fact = _of_every_number(state, remainder, z)
-    lemma = Hint(state, nf.poly(B.sub(*fact.truth.args[::-1])), "le", lambda: fact)
-    return less.plus(lemma).scaled(nf.poly(B.div(1, room)))
+    def gap(z: Term) -> Term:
+        return B.sub(B.div(B.mul(z, z), 2), B.mul(room(z), _excess(z)))
+
+    def at(state: State, r: Term) -> Hint:
+        nf, z = state.nf, B.mul(r, g)
+        less = hoped(state, B.sub(b, g)).scaled(nf.poly(B.div(r, 3))).times(tangent(state, z))
+        prove = partial(_of_every_number, state, lambda x: B.le(0, gap(x)), z)
+        return less.plus(Hint(state, nf.poly(gap(z)), "le", prove))
+
+    def value(r: Term) -> Term:
+        return B.add(1, B.mul(r, g), B.div(B.mul(r, r, g, g), B.mul(2, room(B.mul(r, b)))))
+
+    return Roof(value, at)
 
 
-def _bennett(state: State, g: Term, b: Term, rate: Term) -> Hint:
+def _bennett(g: Term, b: Term) -> Roof:
     def gap(z: Term, w: Term) -> Term:
         return B.sub(B.mul(z, z, _excess(w)), B.mul(w, w, _excess(z)))
 
-    def rises(z: Term, w: Term) -> Term:
-        return B.implies(B.le(0, w), B.le(0, gap(z, w)))
+    def at(state: State, r: Term) -> Hint:
+        z, w = B.mul(r, g), B.mul(r, b)
+        lemma = _of_every_number(
+            state, lambda x, y: B.implies(B.le(0, y), B.le(0, gap(x, y))), z, w
+        )
+        order = hoped(state, B.sub(b, g)).scaled(state.nf.poly(r)).theorem
+        prove = partial(state.plainly, B.le(0, gap(z, w)), lemma, order)
+        return Hint(state, state.nf.poly(gap(z, w)), "le", prove)
 
-    nf, z, w = state.nf, B.mul(rate, g), B.mul(rate, b)
-    facts = (
-        _of_every_number(state, rises, z, w),
-        hoped(state, B.sub(b, g)).scaled(nf.poly(rate)).theorem,
-    )
-    lemma = Hint(state, nf.poly(gap(z, w)), "le", lambda: state.plainly(B.le(0, gap(z, w)), *facts))
-    return lemma.scaled(nf.poly(B.power(w, -2)))
+    def value(r: Term) -> Term:
+        return B.add(1, B.mul(r, g), B.div(B.mul(g, g, _excess(B.mul(r, b))), B.mul(b, b)))
+
+    return Roof(value, at)
