@@ -25,16 +25,24 @@ from drotheory.verify.provers.binders.variances import by_means, by_variances, h
 
 def by_tail_bounds(goal: Goal) -> Theorem | None:
     for a, event in events(goal):
+        with goal.state.means.work.limited(0.5):
+            if not _is_centred(event) and (found := _by_any(goal, a, by_known_events(event))):
+                return found
         if goal.depth and (corner := _case(goal) or _corner(event)):
             return by_cases(goal.state, goal.truth, corner, goal.depth - 1)
-        for way in _ways(event, goal, a):
-            if isinstance(way, Hint):
-                found = with_bound(replace(goal, state=way.state), a, way, 0)
-            else:
-                found = _split(goal, way)
-            if found:
-                return found
+        if found := _by_any(goal, a, _ways(event, goal, a)):
+            return found
     return None
+
+
+def _by_any(goal: Goal, a: Term, ways: Iterator[Way]) -> Theorem | None:
+    found = (
+        with_bound(replace(goal, state=x.state), a, x, 0)
+        if isinstance(x, Hint)
+        else _split(goal, x)
+        for x in ways
+    )
+    return next(filter(None, found), None)
 
 
 def by_equal_shares(goal: Goal) -> Theorem | None:
@@ -53,9 +61,9 @@ def by_equal_shares(goal: Goal) -> Theorem | None:
     return None
 
 
-def has_one_chance(goal: Goal) -> bool:
-    """Of an event about a sample. To open that sum seldom helps."""
-    return [event.x.args[0].op for _, event in events(goal)] == ["iid"]
+def count(goal: Goal) -> int:
+    """Of its events about a sample. To open their sums seldom helps."""
+    return sum(event.x.args[0].op == "iid" for _, event in events(goal))
 
 
 def _split(goal: Goal, test: Term) -> Theorem | None:
@@ -79,18 +87,28 @@ def by_each_event(goal: Goal) -> Theorem | None:
     return None
 
 
+def _is_centred(event: Event) -> bool:
+    """Whether it compares a function with its mean."""
+    is_comparison = event.test.op in ("le", "lt")
+    return is_comparison and not has_binder(event.state.nf.value(event.mean(event.test.args[1])))
+
+
 def _ways(event: Event, goal: Goal, a: Term) -> Iterator[Way]:
     """A goal with no exponential has no use for Chernoff's bound, and one with some seldom less."""
-    state, unions = event.state, [by_known_events(event), by_union(event)]
+    state = event.state
     if event.test.op not in ("le", "lt"):
-        return itertools.chain(*unions)
+        return by_union(event)
     centre = state.nf.value(event.mean(event.test.args[1]))
     facts = (x.truth for x in state.facts if x.truth.op in ("le", "lt"))
     is_exponential = centre is B.ZERO or any(
         t.op in ("exp", "log") for t in subterms(goal.gap, *facts)
     )
-    moments, ways = by_moments(event, splits=not is_exponential), list[Iterator[Way]](unions)
-    place = 0 if not has_binder(centre) else 1 + (is_exponential and not event.has_a_complexity)
+    moments, ways = (
+        by_moments(event, splits=not is_exponential),
+        list[Iterator[Way]]([by_union(event)]),
+    )
+    ways += [by_known_events(event)] * _is_centred(event)
+    place = not _is_centred(event) and is_exponential and not event.has_a_complexity
     ways.insert(place, by_sub_gaussian_tails(event) if is_exponential else moments)
     if is_exponential:
         ways = [at_known_rates(event, goal.gap), *ways, by_means(event, goal), moments]

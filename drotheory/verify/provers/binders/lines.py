@@ -78,9 +78,9 @@ class Lines:
         for test in _corners(state, truth, sizes):
             yield 0.6, partial(by_cases, state, truth, test, DEPTH)
 
-    def _aside(self, state: State, truth: Term) -> Theorem | None:
+    def _aside(self, state: State, truth: Term, units: float = ASIDE_WORK) -> Theorem | None:
         self._prover.is_thorough = False
-        with self._work.at_most(ASIDE_WORK):
+        with self._work.at_most(units):
             return self._prover.show(state, truth, 1)
         return None
 
@@ -133,7 +133,8 @@ class Lines:
         """That a sum of squares is not negative is lost once it is multiplied out."""
         for guesses in dict.fromkeys(_bases(truth)):
             for guess in guesses if not state.nf.holds(guesses[-1]) else ():
-                if found := self._aside(state, guess):
+                units = ASIDE_WORK if guess is guesses[-1] else ASIDE_WORK / 4
+                if found := self._aside(state, guess, units):
                     state = state.knowing(found)
                     break
         return state

@@ -1,5 +1,6 @@
 """Taking a truth apart, and the order in which tactics meet a comparison."""
 
+import math
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from functools import partial
@@ -33,6 +34,8 @@ Attempt = Callable[[], Theorem | None]
 #: The share of the work that is left which one tactic may take.
 SHARE = 0.6
 MOST_NESTED = 24
+#: Enough to see that a probability lies between 0 and 1.
+GLANCE_WORK = 4_000
 
 
 def _from_the_steps(goal: Goal) -> Theorem | None:
@@ -43,7 +46,9 @@ def _from_the_steps(goal: Goal) -> Theorem | None:
 
 
 def _briefly(goal: Goal) -> Theorem | None:
-    return by_combining(goal, 2)
+    with goal.state.means.work.at_most(GLANCE_WORK if chances.count(goal) else math.inf):
+        return by_combining(goal, 2)
+    return None
 
 
 def _at_length(goal: Goal) -> Theorem | None:
@@ -209,7 +214,7 @@ class Prover:
             return by(PLAIN + PLAIN_DEAR * self.is_thorough)
         if found := by([_from_the_steps, _briefly]) or by(BY_SHAPE, 0.9) or by(FIRST):
             return found
-        if chances.has_one_chance(goal) and not unwrapping.lossless(goal):
+        if chances.count(goal) == 1 and not unwrapping.lossless(goal):
             return by(AROUND)
         if step := unwrapping.lossless(goal):
             found = self._first([step], 0.8 if self.is_thorough else 1)

@@ -24,7 +24,7 @@ from drotheory.verify.provers.work import Work
 
 CASES, FLAT, DRAWS, POINTS = 48, 2, 400, 2
 CLIMBS, CLIMB_STEPS = 6, 12_000
-STEPS, MOST_STEPS = 12_000, 40_000
+STEPS, MOST_STEPS, DRAW_STEPS = 12_000, 40_000, 100_000
 #: The square of a smaller number would be taken for 0, and so would its inverse.
 TINY = 1e-3
 _STOPS = (Rejected, TooLong, Exception)
@@ -97,7 +97,9 @@ class Trials:
         self._given = {line.truth for line in branch.lines}
         terms = subterms(*self._given)
         self._samples = [t for t in terms if t.op == "iid" and not (t.loose or t.points)]
-        drawn = (self._case(lambda _, d: _moderate(d, self._rng)) for _ in range(DRAWS))
+        self._steps = 0.0
+        draws = itertools.takewhile(lambda _: self._steps < DRAW_STEPS, range(DRAWS))
+        drawn = (self._case(lambda _, d: _moderate(d, self._rng)) for _ in draws)
         flat = (self._case(lambda _, d: _flat(d, self._rng)) for _ in range(FLAT))
         found = itertools.islice(filter(None, itertools.chain(flat, drawn)), CASES)
         self._cases = sorted(found, key=self._cost)
@@ -119,8 +121,11 @@ class Trials:
             if any(isinstance(x, float) and 0 < abs(x) < TINY for x in case.values()):
                 return None
             # One that only seems to, at a few of infinitely many points, would refute true steps.
-            if (model := self._model(case))(self._premises) and model.is_exhaustive:
-                return case
+            model = self._model(case)
+            try:
+                return case if model(self._premises) and model.is_exhaustive else None
+            finally:
+                self._steps += STEPS - model.steps_left
         return None
 
     def _model(self, case: Values, points: Mapping[Term, Any] | None = None) -> Model:
