@@ -1,7 +1,7 @@
 """Statements of a first course on concentration and generalisation, each with a near miss.
 
 They are model-written and model-labelled, in the spellings that a reader would type. The fresh
-ones were written with the others, and first run once the provers were tuned on those.
+ones were written before the provers were tuned on the others, and first run after.
 """
 
 from math import inf
@@ -366,7 +366,101 @@ def largest_of_sub_gaussians(c):
     return statement
 
 
+@pair(2, 0.5)
+def bernstein_at_a_confidence(c):
+    @v.claim(X=BOUNDED, n=SIZE, delta=UNIT)
+    def statement(X, n, delta):
+        v.assume(0 < delta < 1)
+        level = v.log(1 / delta)
+        width = v.sqrt(c * var(X) * level / n) + c * level / (3 * n)
+        return v.ge(v.Pr(v.iid(X, n), lambda s: s.mean() - v.E(X) <= width), 1 - delta)
+
+    return statement
+
+
+@pair(2, 1)
+def tail_by_an_orlicz_norm(c):
+    @v.claim(X=ANY, K=POSITIVE, t=POSITIVE)
+    def statement(X, K, t):
+        v.assume(K > 0 and v.E(X, lambda x: v.exp(x**2 / K**2)) <= 2)
+        return v.le(v.Pr(X, lambda x: abs(x) >= t), c * v.exp(-(t**2) / K**2))
+
+    return statement
+
+
+@pair(1, 0.5)
+def soft_maximum(c):
+    @v.claim(X=ANY, n=SIZE, rate=POSITIVE)
+    def statement(X, n, rate):
+        v.assume(rate > 0)
+        moment = v.E(X, lambda x: v.exp(rate * x))
+        return v.le(v.E(v.iid(X, n), lambda s: s.max()), v.log(c * n * moment) / rate)
+
+    return statement
+
+
 # Generalisation
+
+
+@pair(1, 4)
+def consistent_hypotheses(c):
+    @v.claim(**CLASS, delta=UNIT)
+    def statement(H, k, loss, masses, n, delta):
+        def holds(s):
+            return all(loss[h, s].mean() > 0 or loss[h] @ masses <= error for h in range(H))
+
+        v.assume(delta > 0)
+        error = v.log(H / delta) / (c * n)
+        return v.ge(v.Pr(v.iid(v.law(range(k), masses), n), holds), 1 - delta)
+
+    return statement
+
+
+@pair(2, 8)
+def hypotheses_with_a_prior(c):
+    @v.claim(**CLASS, w=lambda H: v.vectors(H, 0, 1, total=1), delta=UNIT)
+    def statement(H, k, loss, masses, n, w, delta):
+        def is_close(s, h):
+            width = v.sqrt(v.log(1 / (w[h] * delta)) / (c * n))
+            return loss[h] @ masses - loss[h, s].mean() <= width
+
+        v.assume(delta > 0 and (w > 0).all())
+        S = v.iid(v.law(range(k), masses), n)
+        return v.ge(v.Pr(S, lambda s: all(is_close(s, h) for h in range(H))), 1 - delta)
+
+    return statement
+
+
+@pair(1, 0.1)
+def excess_risk_by_the_complexity(c):
+    @v.claim(**CLASS, delta=UNIT)
+    def statement(k, loss, masses, n, delta):
+        v.assume(delta > 0)
+        S, risk = v.iid(v.law(range(k), masses), n), loss @ masses
+        bound = 4 * v.E(S, lambda s: rademacher(loss[:, s])) + v.sqrt(2 * v.log(2 / delta) / n)
+        good = v.Pr(S, lambda s: risk[np.argmin(loss[:, s].mean(axis=1))] - risk.min() <= c * bound)
+        return v.ge(good, 1 - delta)
+
+    return statement
+
+
+@pair(1, 0.9)
+def complexity_of_short_weights(c):
+    @v.claim(
+        H=SIZE,
+        n=SIZE,
+        d=SIZE,
+        X=lambda n, d: rows(n, d),
+        W=lambda H, d: rows(H, d),
+        B=POSITIVE,
+        R=POSITIVE,
+    )
+    def statement(n, X, W, B, R):
+        v.assume((np.linalg.norm(W, axis=1) <= B).all())
+        v.assume((np.linalg.norm(X, axis=1) <= R).all())
+        return v.le(rademacher(W @ X.T), c * B * R / v.sqrt(n))
+
+    return statement
 
 
 @pair(1, 2)

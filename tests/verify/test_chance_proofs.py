@@ -40,6 +40,14 @@ def is_proved(claim, units):
         ("probability", "sub_gaussian_tail"),
         ("chapters", "mcdiarmid"),
         ("chapters", "symmetrisation"),
+        ("chapters", "excess_risk_in_a_finite_class"),
+        ("textbook", "chernoff_upper_tail"),
+        ("textbook", "bennett"),
+        ("textbook", "sub_exponential_tail"),
+        ("textbook", "consistent_hypotheses"),
+        ("textbook", "tail_by_an_orlicz_norm"),
+        ("textbook", "soft_maximum"),
+        ("textbook", "complexity_of_short_weights"),
     ],
 )
 def test_a_bound_is_proved_and_its_near_miss_is_not(statements, monkeypatch, module, name):
@@ -62,3 +70,14 @@ def test_hoeffdings_bound_for_a_coin_is_proved_with_its_constant_alone(c):
         return v.le(v.Pr(S, lambda s: s.mean() - p >= t), v.exp(-c * n * t * t))
 
     assert is_proved(coin, 60_000) == (c == 2)
+
+
+@pytest.mark.parametrize("c", [9, 8])
+def test_hoeffdings_bound_for_listed_atoms_takes_their_range(monkeypatch, c):
+    @v.claim(n=v.integers(1, math.inf), t=v.reals(0, math.inf))
+    def ends(n, t):
+        S = v.iid(v.law([1, 2, 4], [0.5, 0, 0.5]), n)
+        return v.le(v.Pr(S, lambda s: s.mean() - 2.5 >= t), v.exp(-2 * n * t * t / c))
+
+    monkeypatch.setattr(trials.Trials, "is_false", lambda *_: False)
+    assert is_proved(ends, 50_000) == (c == 9)

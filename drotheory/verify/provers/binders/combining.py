@@ -93,6 +93,7 @@ class Candidates:
         return -sign not in self._nf.signs({m: Fraction(1)})
 
     def add(self, hint: Hint) -> bool:
+        self._nf.spend(2 + 2 * len(hint.poly))
         key = term(hint.op, B.ZERO, P.to_term(P.scaled(hint.poly, 1 / P.content(hint.poly))))
         return bool(hint.poly) and self.hints.setdefault(key, hint) is hint
 

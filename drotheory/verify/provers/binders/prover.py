@@ -133,6 +133,7 @@ def _unless_tried(tactic: Tactic, goal: Goal) -> Theorem | None:
     tried = goal.state.memo.setdefault((tactic, goal.op), set())
     if (key := P.to_term(goal.poly)) in tried:
         return None
+    goal.state.nf.spend(key.size / 15)
     if not (found := tactic(goal)) and tactic.__name__ in FINAL:
         tried.add(key)
     return found

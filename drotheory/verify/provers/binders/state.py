@@ -162,6 +162,7 @@ class Hint:
 
     def summed(self, *points: Term) -> "Hint":
         state, x = self.state, P.to_term(self.poly)
+        state.nf.spend(len(points) * x.size / 10)
         for i in reversed(points):
             x = bind("sum" if i.args[0].op == "below" else "mean", i, x)
         return Hint(state, state.nf.poly(x), self.op, lambda: state.summed(self.theorem, *points))

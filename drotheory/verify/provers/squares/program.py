@@ -60,6 +60,7 @@ class Program:
         self.entries = [(k, i, j) for k, block in enumerate(blocks) for i, j in block.pairs]
         spend(sum(len(b.factor) * sum(map(len, b.basis)) ** 2 / 20 + 1 for b in blocks))
         self.columns = [self._column(blocks[k], i, j) for k, i, j in self.entries]
+        spend(100 + sum(map(len, self.columns)) / 2)
         self.rows = {m: r for r, m in enumerate(sorted({SCALE}.union(*self.columns)))}
         self.starts = np.cumsum([0, *(len(block.pairs) for block in blocks)])
         #: The solver's unknown is an exact entry times this.
