@@ -19,9 +19,9 @@ from drotheory.verify.provers.binders.unwrapping import by_cases
 from drotheory.verify.provers.work import Work
 
 #: For what would only be good to know.
-ASIDE_WORK = 15_000
+ASIDE_WORK = 22_000
 #: For a first try, with no guess.
-FIRST_WORK = 50_000
+FIRST_WORK = 75_000
 DEPTH = 3
 
 
@@ -133,7 +133,7 @@ class Lines:
         """That a sum of squares is not negative is lost once it is multiplied out."""
         for guesses in dict.fromkeys(_bases(truth)):
             for guess in guesses if not state.nf.holds(guesses[-1]) else ():
-                units = ASIDE_WORK if guess is guesses[-1] else ASIDE_WORK / 4
+                units = ASIDE_WORK if guess is guesses[-1] else ASIDE_WORK / 6
                 if found := self._aside(state, guess, units):
                     state = state.knowing(found)
                     break

@@ -1,6 +1,5 @@
 """Taking a truth apart, and the order in which tactics meet a comparison."""
 
-import math
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from functools import partial
@@ -46,7 +45,11 @@ def _from_the_steps(goal: Goal) -> Theorem | None:
 
 
 def _briefly(goal: Goal) -> Theorem | None:
-    with goal.state.means.work.at_most(GLANCE_WORK if chances.count(goal) else math.inf):
+    return by_combining(goal, 2)
+
+
+def _at_a_glance(goal: Goal) -> Theorem | None:
+    with goal.state.means.work.at_most(GLANCE_WORK):
         return by_combining(goal, 2)
     return None
 
@@ -213,14 +216,16 @@ class Prover:
             return found
         if not has_binder(P.to_term(goal.poly)):
             return by(PLAIN + PLAIN_DEAR * self.is_thorough)
-        if found := by([_from_the_steps, _briefly]) or by(BY_SHAPE, 0.9) or by(FIRST):
+        count = chances.count(goal)
+        first = _at_a_glance if count else _briefly
+        if found := by([_from_the_steps, first]) or by(BY_SHAPE, 0.9) or by(FIRST):
             return found
-        if chances.count(goal) == 1 and not unwrapping.lossless(goal):
-            return by(AROUND)
+        if count == 1 and not unwrapping.lossless(goal):
+            return by([_briefly, *AROUND])
         if step := unwrapping.lossless(goal):
             found = self._first([step], 0.8 if self.is_thorough else 1)
             return found or by([_solver, *DEAR] * self.is_thorough)
-        return by(QUICK + DEAR * self.is_thorough)
+        return by([_briefly] * bool(count) + QUICK + DEAR * self.is_thorough)
 
     def _in_turn(self, state: State, truth: Term, depth: int) -> Theorem | None:
         inner, found = state, []
