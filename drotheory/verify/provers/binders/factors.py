@@ -26,17 +26,17 @@ def by_factors(goal: Goal) -> Theorem | None:
             small, large = (g, f)[::side]
             if not state.means.is_false(state, B.both(B.le(0, small), B.le(small, large))):
                 gap = nf.poly(B.mul(side, B.sub(a, bind("product", x, g))))
-                hint = Hint(state, gap, "le", partial(multiplied, state, x, small, large))
+                hint = Hint(state, gap, "le", partial(_multiplied, state, x, small, large))
                 if found := with_bound(goal, a, hint, 1):
                     return found
     return None
 
 
-def multiplied(state: State, x: Term, small: Term, large: Term) -> Theorem | None:
+def _multiplied(state: State, x: Term, small: Term, large: Term) -> Theorem | None:
     """That the products over x keep the order of these factors."""
     tests = (bind("all", x, term("le", *sides)) for sides in ((B.ZERO, small), (small, large)))
-    shown = [state.means.show(state, test, 1) for test in tests]
-    return state.context.by("multiplied", *shown) if all(shown) else None
+    signs, order = (state.means.show(state, test, 1) for test in tests)
+    return signs and order and state.context.by("multiplied", signs, order)
 
 
 def _as_a_product(a: Term) -> Term | None:

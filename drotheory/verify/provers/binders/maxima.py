@@ -42,7 +42,7 @@ def _by_lengths(state: State, x: Term, most: Term) -> Iterator[Hint]:
     """Cauchy–Schwarz, for the inner product of what h chooses and what chance does."""
     nf, h = state.nf, state.point(most.args[0], most, letter="h")
     for view in nf.views(g) if (g := P.lone_atom(nf.poly(most.at(h)))) else ():
-        j = state.point(view.args[0], g, letter="j")
+        j = state.point(view.args[0], view, letter="j")
         w, z = map(P.product_term, P.parted(next(iter(nf.poly(view.at(j))), P.UNIT), h))
         if x not in w.points and view.op == "sum" and w.op == "entry":
             longest = B.power(bind("max", h, bind("sum", j, B.mul(w, w))), HALF)

@@ -12,6 +12,9 @@ from drotheory.verify.kernel.logic.polynomials import Poly
 from drotheory.verify.kernel.logic.theory import Theorem
 from drotheory.verify.provers.binders.state import Goal, State, has_binder
 
+#: A square with more terms than this leads nowhere, and slowly.
+MOST_SQUARED = 30
+
 
 def slope_signs(nf: Normaliser, p: Poly, a: Term) -> set[int]:
     """The signs of the change in p as the atom rises, as far as that is plain."""
@@ -102,7 +105,8 @@ def by_squaring(goal: Goal) -> Theorem | None:
     state, nf, tried = goal.state, goal.state.nf, []
     for large, small in _sides(goal) if _roots(goal.poly) and goal.op != "eq" else ():
         squared = P.minus(nf.times(large, large), nf.times(small, small))
-        if large and small and _roots(squared) < _roots(goal.poly) and squared not in tried:
+        is_simpler = _roots(squared) < _roots(goal.poly) and len(squared) <= MOST_SQUARED
+        if large and small and is_simpler and squared not in tried:
             sign = term("le", B.ZERO, P.to_term(large))
             if not state.means.is_false(state, sign):
                 tried.append(squared)

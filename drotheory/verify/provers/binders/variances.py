@@ -158,8 +158,9 @@ def _at_half_the_rate(of: Sum, b: Term, scale: Term) -> Hint:
 
     def bound(state: State, r: Term) -> Theorem | None:
         first = of.bound(_bernstein(of.g, b), state, r)
-        found = chained(state, *first.truth.args, tail(r), first)
-        return found and state.plainly(B.le(first.truth.args[0], tail(r)), found)
+        mean, most = first.truth.args
+        found = chained(state, mean, most, tail(r), first)
+        return found and state.plainly(B.le(mean, tail(r)), found)
 
     def guard(r: Term) -> Term:
         return B.both(B.le(B.mul(r, scale), of.level), B.lt(B.mul(r, b), 3))
