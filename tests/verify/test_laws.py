@@ -411,3 +411,12 @@ def test_a_function_of_a_sample_can_be_a_witness():
     result = v.check(variance)
     assert result.certified
     assert v.recertify(variance, result.to_dict()["witness"]).left == result.simplest.left
+
+
+def test_a_sparse_weight_is_not_taken_to_ignore_the_order():
+    @v.claim(n=v.integers(1, inf), a=lambda n: v.vectors(n, -inf, inf))
+    def khintchine(n, a):
+        return v.eq(v.E(v.signs(n), lambda e: np.dot(a, e) ** 2), np.linalg.norm(a) ** 2)
+
+    case = {"n": 8, "a": np.array([0, -4.0, 0, 0, 0, 0, 3.0, 0])}
+    assert khintchine.evaluate(case)[0].left == pytest.approx(25)

@@ -93,7 +93,8 @@ def _summed(X: Law, f: Function) -> tuple[bool, list[Any]]:
     is_checking = outcomes.is_checking()
     if is_checking and orders > FEW and X.kind in outcomes.free_of_order.get()():
         return True, _over(X, f, by_counts=True)
-    if orders <= FEW or not is_checking:
+    # Only a search guesses to save time, since an exact run overrules it.
+    if orders <= FEW or watcher.get() is None:
         with suppress(TooManyOutcomes):  # for it or the sums inside, which counts may leave room
             return False, _over(X, f, by_counts=False)
     outcomes.check_room(bags, X.width)
@@ -102,7 +103,7 @@ def _summed(X: Law, f: Function) -> tuple[bool, list[Any]]:
     if may_be_free:
         values = _over(X, f, by_counts=True)
         with outcomes.at_most(outcomes.room.get() / bags):
-            if seems_free_of_order(X, f, values, is_thorough=not is_checking):
+            if seems_free_of_order(X, f, values, is_thorough=watcher.get() is None):
                 return True, values
     outcomes.check_room(orders, X.width, ORDER_MATTERS)
     return False, _over(X, f, by_counts=False)
@@ -134,8 +135,8 @@ def E(X: Law, f: Function | None = None) -> Any:
     Where the order of the draws plays no part, one sorted sample stands for all its orders. A
     certified run learns that from the claim's formula alone: each draw must be read only within a
     sum, product, maximum, minimum or `all` over every place. One exception puts all samples of that
-    kind (`iid`, `signs` or `subsets`) in every order. With no formula, floats guess it from
-    shuffled samples, and can miss a rare pattern such as `(s == pattern).all()`. Outside a check
+    kind (`iid`, `signs` or `subsets`) in every order. Otherwise floats guess it from
+    shuffled samples, and can miss a rare pattern such as `(s == pattern).all()`. Outside the search
     they guess only if the orders do not all fit.
     """
     if f is None and type(X) is Atoms and X.mean is not None:

@@ -46,6 +46,10 @@ class ByFormula:
         self._terms = list(subterms(*(line.truth for line in self._lines)))
 
     @property
+    def is_read(self) -> bool:
+        return self._statement is not None
+
+    @property
     def has_sizes(self) -> bool:
         """Whether a range is one that no run on symbols could go through."""
         return any(map(_is_open, self._terms))
