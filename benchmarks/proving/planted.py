@@ -17,7 +17,7 @@ from types import SimpleNamespace
 from faults import FAULTS, TESTS
 
 ROOT = Path(__file__).parents[2]
-MODULES = ("learning", "learning_fresh", "several_sizes")
+MODULES = ("learning", "learning_more", "several_sizes")
 CAUGHT = 1
 
 

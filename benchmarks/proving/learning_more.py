@@ -1,4 +1,4 @@
-"""More statements from learning theory. They were written after the provers were tuned."""
+"""More statements from learning theory, each with a near miss."""
 
 import math
 
@@ -9,51 +9,47 @@ from pairs import pair
 from drotheory import verify as v
 
 
-def fresh(true, false):
-    return pair(true, false, is_fresh=True)
-
-
-@fresh(1, 0.99)
+@pair(1, 0.99)
 def cantelli(c):
     return v.claim(**ONE, t=v.reals(0.1, 10))(
         lambda x, t: v.le(np.mean(x - x.mean() >= t), c * x.var() / (x.var() + t * t))
     )
 
 
-@fresh(1, 0.99)
+@pair(1, 0.99)
 def chernoff(c):
     return v.claim(n=SIZE, x=signed, t=v.reals(-1, 1), s=v.reals(0, 5))(
         lambda x, t, s: v.le(np.mean(x >= t), c * np.exp(s * (x - t)).mean())
     )
 
 
-@fresh(1, 0.99)
+@pair(1, 0.99)
 def errors_by_hinge(c):
     return v.claim(**ONE)(lambda x: v.le(np.mean(x <= 0), c * np.maximum(0, 1 - x).mean()))
 
 
-@fresh(1, 0.99)
+@pair(1, 0.99)
 def errors_by_ramp(c):
     return v.claim(**ONE, margin=v.reals(0.01, 1))(
         lambda x, margin: v.le(np.sum(x <= 0), c * np.clip(1 - x / margin, 0, 1).sum())
     )
 
 
-@fresh(1, 1.01)
+@pair(1, 1.01)
 def reverse_markov(c):
     return v.claim(n=SIZE, x=unit, t=v.reals(0, 0.9))(
         lambda x, t: v.ge(np.mean(x > t), c * (x.mean() - t) / (1 - t))
     )
 
 
-@fresh(1, 0.99)
+@pair(1, 0.99)
 def variance_by_any_centre(c):
     return v.claim(n=SIZE, p=law, x=any_, t=SCALAR)(
         lambda p, x, t: v.le(p @ (x - p @ x) ** 2, c * (p @ (x - t) ** 2))
     )
 
 
-@fresh(1, 0.99)
+@pair(1, 0.99)
 def chapman_robbins(c):
     @v.claim(n=SIZE, p=law, q=law, x=any_)
     def claim(p, q, x):
@@ -64,7 +60,7 @@ def chapman_robbins(c):
     return claim
 
 
-@fresh(1, 0.99)
+@pair(1, 0.99)
 def hellinger_by_kl(c):
     @v.claim(n=SIZE, p=law, q=law)
     def claim(p, q):
@@ -74,7 +70,7 @@ def hellinger_by_kl(c):
     return claim
 
 
-@fresh(1, 0.99)
+@pair(1, 0.99)
 def le_cam(c):
     return v.claim(n=SIZE, p=law, q=law)(
         lambda p, q: v.le(
@@ -83,7 +79,7 @@ def le_cam(c):
     )
 
 
-@fresh(0, 0.01)
+@pair(0, 0.01)
 def entropy_by_collision(c):
     @v.claim(n=SIZE, p=law)
     def claim(p):
@@ -93,35 +89,35 @@ def entropy_by_collision(c):
     return claim
 
 
-@fresh(0.5, 0.49)
+@pair(0.5, 0.49)
 def one_step_of_hedge(c):
     return v.claim(n=SIZE, p=law, x=unit, eta=v.reals(0, 1))(
         lambda p, x, eta: v.le(p @ np.exp(-eta * x), 1 - eta * (p @ x) + c * eta**2 * (p @ x**2))
     )
 
 
-@fresh(1, 0.99)
+@pair(1, 0.99)
 def log_sum_exp_is_lipschitz(c):
     return v.claim(n=SIZE, x=signed, y=signed)(
         lambda x, y: v.le(np.log(np.exp(x).sum()) - np.log(np.exp(y).sum()), c * max(abs(x - y)))
     )
 
 
-@fresh(1, 0.99)
+@pair(1, 0.99)
 def fenchel_young(c):
     return v.claim(**TWO, eta=v.reals(0.01, 100))(
         lambda x, y, eta: v.le(x @ y, c * (x @ x / (2 * eta) + eta * (y @ y) / 2))
     )
 
 
-@fresh(1, 0.99)
+@pair(1, 0.99)
 def relaxed_triangle(c):
     return v.claim(**TWO, a=v.reals(0.01, 100))(
         lambda x, y, a: v.le(norm(x + y) ** 2, c * ((1 + a) * (x @ x) + (1 + 1 / a) * (y @ y)))
     )
 
 
-@fresh(2, 2.01)
+@pair(2, 2.01)
 def three_points(c):
     return v.claim(**TWO, z=any_)(
         lambda x, y, z: v.eq(
@@ -130,63 +126,63 @@ def three_points(c):
     )
 
 
-@fresh(1, 0.99)
+@pair(1, 0.99)
 def projection_on_a_box(c):
     return v.claim(n=SIZE, x=any_, u=signed)(
         lambda x, u: v.le(norm(np.clip(x, -1, 1) - u), c * norm(x - u))
     )
 
 
-@fresh(1, 0.99)
+@pair(1, 0.99)
 def sign_compression(c):
     return v.claim(**ONE)(
         lambda n, x: v.le(norm(abs(x).mean() * np.sign(x)) ** 2, c * norm(x, 1) ** 2 / n)
     )
 
 
-@fresh(1, 1.01)
+@pair(1, 1.01)
 def cocoercivity(c):
     return v.claim(n=SIZE, x=any_, h=lambda n: v.vectors(n, 0, 4))(
         lambda x, h: v.ge((h * x) @ x, c * norm(h * x) ** 2 / 4)
     )
 
 
-@fresh(4, 4.1)
+@pair(4, 4.1)
 def bias_of_ridge(c):
     return v.claim(n=SIZE, s=nonnegative, w=any_, lam=v.reals(0.01, 10))(
         lambda s, w, lam: v.le(np.sum(lam**2 * s * w**2 / (s + lam) ** 2), lam * (w @ w) / c)
     )
 
 
-@fresh(1, 0.99)
+@pair(1, 0.99)
 def effective_dimension(c):
     return v.claim(n=SIZE, s=nonnegative, lam=v.reals(0.01, 10))(
         lambda n, s, lam: v.le(np.sum(s / (s + lam)), c * min(n, s.sum() / lam))
     )
 
 
-@fresh(1, 0.99)
+@pair(1, 0.99)
 def log_determinant_by_trace(c):
     return v.claim(n=SIZE, s=nonnegative)(
         lambda n, s: v.le(np.log1p(s).sum(), c * n * np.log1p(s.mean()))
     )
 
 
-@fresh(1, 0.99)
+@pair(1, 0.99)
 def replacing_one_example(c):
     return v.claim(n=SIZE, x=unit, z=v.reals(0, 1))(
         lambda n, x, z: v.le(abs(x.mean() - (x.sum() - x[0] + z) / n), c / n)
     )
 
 
-@fresh(1, 0.99)
+@pair(1, 0.99)
 def adaboost(c):
     return v.claim(n=SIZE, edge=lambda n: v.vectors(n, 0, 0.5))(
         lambda edge: v.le(np.prod(1 - 4 * edge**2), c * np.exp(-4 * edge @ edge))
     )
 
 
-@fresh(1, 0.99)
+@pair(1, 0.99)
 def linear_rate_with_noise(c):
     @v.claim(T=SIZE, rho=v.reals(0.01, 0.99), noise=v.reals(0, 1), first=v.reals(0, 10))
     def claim(T, rho, noise, first):
@@ -199,7 +195,7 @@ def linear_rate_with_noise(c):
     return claim
 
 
-@fresh(1, 1.01)
+@pair(1, 1.01)
 def adam_bias_correction(c):
     return v.claim(T=SIZE, beta=v.reals(0.1, 0.999))(
         lambda T, beta: v.eq(
@@ -208,7 +204,7 @@ def adam_bias_correction(c):
     )
 
 
-@fresh(2, 1.9)
+@pair(2, 1.9)
 def nesterov_weights(c):
     @v.claim(T=SIZE)
     def claim(T):
@@ -221,7 +217,7 @@ def nesterov_weights(c):
     return claim
 
 
-@fresh(2, 1.3)
+@pair(2, 1.3)
 def frank_wolfe(c):
     @v.claim(T=SIZE, curvature=v.reals(0.1, 10))
     def claim(T, curvature):
@@ -235,23 +231,23 @@ def frank_wolfe(c):
     return claim
 
 
-@fresh(1.5, 1.4)
+@pair(1.5, 1.4)
 def sum_of_cube_roots(c):
     return v.claim(T=SIZE)(
         lambda T: v.le(sum(t ** (-1 / 3) for t in range(1, T + 1)), c * T ** (2 / 3))
     )
 
 
-@fresh(2, 2.1)
+@pair(2, 2.1)
 def catoni_influence(c):
     return v.claim(x=SCALAR)(lambda x: v.le(-v.log(1 - x + x * x / c), v.log(1 + x + x * x / c)))
 
 
-@fresh(2, 1.9)
+@pair(2, 1.9)
 def kl_lower_tail(c):
     return v.claim(d=v.reals(0, 0.999))(lambda d: v.ge((1 - d) * v.log(1 - d) + d, d * d / c))
 
 
-@fresh(2, 2.1)
+@pair(2, 2.1)
 def sub_gamma(c):
     return v.claim(u=v.reals(0, 0.99))(lambda u: v.le(-v.log(1 - u) - u, u * u / (c * (1 - u))))
