@@ -6,7 +6,6 @@ from fractions import Fraction
 import numpy as np
 import pandas as pd
 import pytest
-import torch
 from scipy.stats import binom
 
 from drotheory import KL, ChiSquare, CVaR, LpBall, TopK, robust_loss
@@ -14,6 +13,10 @@ from drotheory.bounds import held_out
 from drotheory.claims.domains.tallies import tallies
 
 ERRORS = np.arange(300) < 3
+
+
+def tensor(x):
+    return pytest.importorskip("torch").tensor(x)
 
 
 def bound(losses, P=None, **options):
@@ -55,7 +58,7 @@ def test_several_models_share_delta():
 
 @pytest.mark.parametrize(
     "make",
-    [np.array, np.ndarray.tolist, torch.tensor, pd.Series, lambda x: pd.Series(x).convert_dtypes()],
+    [np.array, np.ndarray.tolist, tensor, pd.Series, lambda x: pd.Series(x).convert_dtypes()],
 )
 def test_the_type_chooses_the_default_and_the_values_never_do(make):
     assert (

@@ -178,6 +178,7 @@ def test_long_text(read, above):
 
 
 def test_parquet_string_views_with_nulls(read):
+    pytest.importorskip("pyarrow", minversion="21")  # older ones cannot write them
     data = as_parquet(nll=[0.5, None, 2], g=pa.array(["a", None, "b"], pa.string_view()))
     assert read(data, skip_empty=True).values.tolist() == [0.5, 2]
     assert groups(read(data, skip_empty=True, groups="g")) == ["a", "b"]

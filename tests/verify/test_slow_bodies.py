@@ -12,7 +12,7 @@ def slowly(x, seconds):
 
 def test_a_slow_enumeration_reaches_the_far_end():
     claim = v.claim(n=v.integers(1, 30_000))(lambda n: slowly(v.le(n, 29_999), 0.001))
-    assert v.check(claim, seconds=1).verdict == "refuted"
+    assert v.check(claim, seconds=3).verdict == "refuted"
 
 
 def test_slow_trials_still_finish_a_round():

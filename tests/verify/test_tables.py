@@ -87,7 +87,9 @@ cases("math", "fsum prod", *each(LISTS))
 
 cases("numpy", f"{ANALYTIC} arcsin arccos arctan arcsinh arccosh arctanh", *ONE, *OF_ARRAY)
 UNARY = "floor ceil trunc rint round sign absolute negative square invert logical_not real"
-cases("numpy", f"{UNARY} float64 int64 array asarray ascontiguousarray copy", *ONE, *OF_ARRAY)
+cases("numpy", f"{UNARY} int64 array asarray ascontiguousarray copy", *ONE, *OF_ARRAY)
+# Whether float64 of an array with one entry is a number depends on NumPy's version.
+cases("numpy", "float64", *ONE, *(case for case in OF_ARRAY if np.shape(case[0]) != (1,)))
 cases("numpy", "round", *each([X, 25 * N], [1, -1]))
 UFUNCS = "add subtract multiply divide floor_divide remainder power maximum minimum gcd hypot "
 UFUNCS += "logaddexp logical_and logical_or logical_xor"
