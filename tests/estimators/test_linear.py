@@ -187,6 +187,7 @@ def assert_reaches(least, model, X, y, **options):
 def test_a_wild_feature_on_its_own_side_costs_nothing(risk, classes, alpha, wild, options):
     X, y = sample(classes)
     X[0] = 20 * np.sign(wild)  # far enough for a loss of 0, and near enough for the solver
+    pytest.importorskip("clarabel", minversion="0.11")  # 0.10 fails on the reference problem
     least = by_cvxpy(X, y, classes, risk, alpha, **options)
     X[0] = wild
     assert_reaches(least, DROClassifier(risk, alpha), X, y, **options)
