@@ -188,3 +188,14 @@ def test_a_failed_step_refutes_and_leaves_the_curve_alone():
     assert (list(found.left), list(found.right)) == ([1, 1.5], [3, 3])
     assert found.verdicts[1] == "refuted"
     assert found.evidence[1].startswith("a step fails at t = 1.5")
+
+
+def test_of_cases_with_one_ratio_a_readable_one_is_shown():
+    @v.claim(n=size, X=v.laws(0, 1))
+    def plug_in(n, X):
+        variance = v.E(X, lambda x: (x - v.E(X)) ** 2)
+        return v.le(v.E(v.iid(X, n), lambda s: ((s - s.mean()) ** 2).mean()), variance)
+
+    found = v.envelope(plug_in, "n", [2, 3], effort=0.3)
+    assert found.left / found.right == pytest.approx([1 / 2, 2 / 3])
+    assert min(found.right) > 1e-4

@@ -18,7 +18,8 @@ from drotheory.verify.language.domains.laws import Laws
 from drotheory.verify.language.domains.space import Values
 from drotheory.verify.language.errors import Rejected, TooManyOutcomes
 from drotheory.verify.language.margin import NO_RATIO
-from drotheory.verify.language.results import Decision, Outcome
+from drotheory.verify.language.relations import Comparison
+from drotheory.verify.language.results import Case, Decision, Outcome
 from drotheory.verify.search.judge import uncertified
 from drotheory.verify.search.simplicity import rounded
 from drotheory.verify.search.state import CHEAP_SUMS, Search
@@ -97,6 +98,8 @@ class Tightening(Search):
             return replace(found, is_sampled=bool(self.tried.sampled))
         trivial, self.used = None, 0
         with suppress(Rejected, TooManyOutcomes), self.limited(math.inf):
+            if not _is_moderate(self.best.case):
+                self._prefer_moderate()
             values = self.best.case.values
             trial = self.measure(lambda: self.space.fit(values))
             trivial = trial.comparison.trivial if trial else None
@@ -107,6 +110,17 @@ class Tightening(Search):
         return replace(
             found, case=self.best.case, height=self.height, is_complete=self.tried.is_complete
         )
+
+    def _prefer_moderate(self) -> None:
+        """Where the ratio ignores the scale, a case as tight may have sides that one can read."""
+        for trial in filter(None, (self.measure(values.copy) for values in self.tried.first)):
+            if _is_moderate(trial.comparison) and height(trial.margin) <= self.height + ROUNDING:
+                self.certify(trial.values)
+                return
+
+
+def _is_moderate(sides: Case | Comparison) -> bool:
+    return 1e-4 < max(abs(as_float(sides.left)), abs(as_float(sides.right))) < 1e4
 
 
 def from_nothing(search: Tightening) -> None:
