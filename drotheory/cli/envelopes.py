@@ -37,7 +37,7 @@ def run(
     effort: float,
     seconds: float,
 ) -> int:
-    """Returns the exit status: 1 if a claim raised, or was refuted and not expected to be."""
+    """The exit status: 1 if a claim raised, had no case, or was refuted against expectation."""
     name, numbers, is_range = parse(along)
     chosen, inputs = selection.select_with_inputs(targets, [folder])
     plans: dict[Source, Plan] = {}

@@ -41,20 +41,16 @@ def conclude(
         verdict, evidence, details = _sampled(search, race, proof)
     else:
         verdict, evidence, details = _unrefuted(search, proof)
-    vacuous = (
-        sum(search.tried.vacuous) / len(search.tried.vacuous) if search.tried.vacuous else None
-    )
+    tried = search.tried
+    vacuous = sum(tried.vacuous) / len(tried.vacuous) if tried.vacuous else None
     if verdict is not Verdict.REFUTED and _bounds_nothing(search):
         vacuous, details = 1.0, details | {"tightness": None}
     if vacuous and verdict is not Verdict.REFUTED:
         evidence += "; vacuous in all" if vacuous == 1 else f"; vacuous in {min(vacuous, 0.99):.0%}"
-    few_met = not search.tried.is_complete and search.tried.met < FEW_MET * (
-        search.tried.met + search.tried.missed
-    )
-    if few_met and verdict is Verdict.SUPPORTED:
-        drawn = search.tried.met + search.tried.missed
-        evidence += f"; only {search.tried.met:,} of {drawn:,} cases drawn met the premises"
-    if not race and search.tried.is_complete and 0 < details.get("tightness", 1) < LOOSE:
+    drawn = tried.met + tried.missed
+    if verdict is Verdict.SUPPORTED and not tried.is_complete and tried.met < FEW_MET * drawn:
+        evidence += f"; only {tried.met:,} of {drawn:,} cases drawn met the premises"
+    if not race and tried.is_complete and 0 < details.get("tightness", 1) < LOOSE:
         factor = 1 / details["tightness"]
         evidence += f"; loose by {factor:,.{int(factor < 10)}f} ×"
     if verdict is Verdict.SUPPORTED:
@@ -64,10 +60,8 @@ def conclude(
 
 def _bounds_nothing(search: Search) -> bool:
     """Whether a probability's bound was trivial in every case. Then a tie shows no tightness."""
-    if search.tried.sampled:
-        return all(
-            isinstance(c.left, Probability) and c.right <= 0 for _, c in search.tried.sampled
-        )
+    if sampled := search.tried.sampled:
+        return all(isinstance(c.left, Probability) and c.right <= 0 for _, c in sampled)
     return search.sums.is_vacuous
 
 
@@ -123,15 +117,12 @@ def how(arithmetic: Arithmetic) -> str:
 
 
 def _refuted(search: Search) -> Finding:
-    assert search.found.simplest and search.found.simplest.case and search.found.worst  # noqa: PT018
-    details = {"simplest": search.found.simplest.case, "worst": search.found.worst.case}
-    if search.found.simplest.case.arithmetic is not Arithmetic.NUMERICAL:
-        first = replayed(search.certifier, search.found.simplest)
-        last = (
-            first
-            if search.found.worst is search.found.simplest
-            else replayed(search.certifier, search.found.worst)
-        )
+    simplest, worst = search.found.simplest, search.found.worst
+    assert simplest and simplest.case and worst  # noqa: PT018
+    details = {"simplest": simplest.case, "worst": worst.case}
+    if simplest.case.arithmetic is not Arithmetic.NUMERICAL:
+        first = replayed(search.certifier, simplest)
+        last = first if worst is simplest else replayed(search.certifier, worst)
         if not (first and last):
             return (
                 Verdict.INCONCLUSIVE,
@@ -139,9 +130,9 @@ def _refuted(search: Search) -> Finding:
                 {},
             )
         details = {"simplest": first, "worst": last}
-    notes = [how(search.found.simplest.case.arithmetic), search.found.simplest.unread]
+    notes = [how(simplest.case.arithmetic), simplest.unread]
     rounded = [name for name, x in search.claim.constants.items() if len(x) > LONG_FLOAT]
-    if rounded and search.found.worst.margin.slack > -ROUNDING:
+    if rounded and worst.margin.slack > -ROUNDING:
         notes.append(f"it may rest on the rounding in {', '.join(rounded)}: compute it in the body")
     return Verdict.REFUTED, "; ".join(filter(None, notes)), details
 
@@ -220,10 +211,10 @@ def _left_out(search: Search) -> list[str]:
 
 
 def _tightness(search: Search) -> dict[str, Any]:
-    if search.found.tightest is None:
+    if (tightest := search.found.tightest) is None:
         return {}
-    slack = search.found.tightest.margin.slack
-    if search.sums.is_from_below and (case := search.found.tightest.case):
+    slack, case = tightest.margin.slack, tightest.case
+    if search.sums.is_from_below and case:
         # Pr ≥ 1 − δ nears a tie as δ → 0, whatever the event: its failures must be near δ too.
         small, large = sorted([float(case.left), float(case.right)])
         if 1 - large <= (1 - slack) * (1 - small) / 2:
@@ -231,7 +222,7 @@ def _tightness(search: Search) -> dict[str, Any]:
     # 0 against 0 shows no tightness, unless the statement is about a sign and has no ratio.
     if search.found.touches_zero and slack >= 1:
         slack = 0.0
-    return {"tightness": min(1 - slack, 1.0), "tightest": search.found.tightest.case}
+    return {"tightness": min(1 - slack, 1.0), "tightest": case}
 
 
 def _sampled(search: Search, race: Race, proof: Attempt | None) -> Finding:

@@ -46,7 +46,8 @@ class Tightening(Search):
         super().__init__(claim, seed, budget, deadline)
         self.certifier.deadline = deadline
         self.best: Decision | None = None
-        self.height, self._lowest = math.inf, list[Trial]()
+        self.height = math.inf
+        self._lowest: Trial | None = None
         self._first_sides: list[float] = []
         self._varies = [False, False]
 
@@ -58,8 +59,8 @@ class Tightening(Search):
             self._first_sides = self._first_sides or sides
             for i, (x, first) in enumerate(zip(sides, self._first_sides, strict=True)):
                 self._varies[i] |= not math.isclose(x, first, rel_tol=ROUNDING)
-            if not self._lowest or height(trial.margin) < height(self._lowest[0].margin):
-                self._lowest = [trial]
+            if not self._lowest or height(trial.margin) < height(self._lowest.margin):
+                self._lowest = trial
         return trial
 
     def consider(self, trial: Trial) -> None:
@@ -86,10 +87,9 @@ class Tightening(Search):
 
     def collect(self) -> None:
         """Decide the lowest case that floats have seen since the last time, however dear."""
-        for trial in self._lowest:
-            if self.promises(trial):
-                (super().examine if trial.violated else self.examine)(trial)
-        self._lowest = []
+        if (trial := self._lowest) and self.promises(trial):
+            (super().examine if trial.violated else self.examine)(trial)
+        self._lowest = None
 
     def point(self) -> Point:
         self.collect()
@@ -105,10 +105,13 @@ class Tightening(Search):
             trivial = trial.comparison.trivial if trial else None
             if trial and trial.work <= CHEAP_SUMS and not self.tried.is_complete:
                 self.certify(rounded(self.space, trial.values, 100))  # as tight, and shorter?
-        found = replace(found, trivial=math.nan if trivial is None else float(trivial))
-        found = replace(found, fails=self.best.fails)
         return replace(
-            found, case=self.best.case, height=self.height, is_complete=self.tried.is_complete
+            found,
+            case=self.best.case,
+            height=self.height,
+            trivial=math.nan if trivial is None else float(trivial),
+            fails=self.best.fails,
+            is_complete=self.tried.is_complete,
         )
 
     def _prefer_moderate(self) -> None:

@@ -54,7 +54,8 @@ def _races(search: Search, false_alarm: float) -> Race:
     """Race cases drawn at random. If there are others, race the riskiest that a scout finds."""
     total, cases = search.budget * SAMPLES_PER_EVALUATION, MOST_CASES
     if (affordable := _affordable(search)) < min(total, 4 * FIRST_ROUND):
-        total, search.cut_short = max(int(affordable), 4), True
+        total = max(int(affordable), 4)
+        search.note_lateness()
         cases = min(max(total // 40, 1), MOST_CASES)
     order = search.rng.permutation(len(search.tried.sampled))
     chosen = sorted(sorted(order, key=lambda i: _is_vacuous(search.tried.sampled[i][1]))[:cases])
