@@ -141,3 +141,13 @@ def test_the_members_of_top_k_are_its_batches():
     batches = {tuple(2 * p) for p in points(dro.TopK(3, 2)).members()}
     assert batches == {(1, 1, 0), (1, 0, 1), (0, 1, 1)}
     assert points(dro.TopK(3, 1.5)).members() is hull(dro.TopK(3, 2)).members() is None
+
+
+def test_a_size_that_only_a_set_has_stays_within_reach():
+    @v.claim(m=v.integers(2, math.inf), P=lambda m: weight_sets(m), c=v.reals(1, 2), budget=400)
+    def reaches_its_centre(P, c):
+        return v.le(P.inner_radius(math.inf), c * P.norm(math.inf))
+
+    result = v.check(reaches_its_centre)
+    assert result.as_expected
+    assert "up to" in result.evidence

@@ -13,7 +13,7 @@ from drotheory.verify.kernel.numbers.run import Run, Unread
 from drotheory.verify.kernel.reader.reading import Reader
 from drotheory.verify.language.claim import Claim
 from drotheory.verify.language.domains.base import Domain
-from drotheory.verify.language.domains.continuum import MOST_ENTRIES
+from drotheory.verify.language.domains.continuum import MOST_ENTRIES, Continuum
 from drotheory.verify.language.domains.discrete import Integers
 from drotheory.verify.language.domains.space import Space, Values
 from drotheory.verify.language.errors import Rejected, TooLong, Undecided, Unprovable
@@ -182,8 +182,16 @@ def _is_within_limits(space: Space, name: str, n: int) -> bool:
 
 def _entries(space: Space, name: str, n: int) -> int:
     with suppress(Rejected, Undecided, Exception):
-        return sum(x.size for x in _case(space, name, n).values() if isinstance(x, np.ndarray))
+        case = _case(space, name, n)
+        return sum(_count(space.domain(k, case), x) for k, x in case.items())
     return 0
+
+
+def _count(domain: Domain, value: Any) -> int:
+    """A value that is no array, such as a set of weights, may have coordinates all the same."""
+    if isinstance(value, np.ndarray):
+        return value.size
+    return domain.count if isinstance(domain, Continuum) else 0
 
 
 def _steps(reader: Reader, space: Space, name: str, n: int) -> int:
