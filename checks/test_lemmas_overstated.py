@@ -9,7 +9,6 @@ from overstated import SIGNED
 from drotheory import robust_loss as R
 from drotheory import verify as v
 from drotheory.claims import CLAIMS, hull
-from drotheory.claims.domains.any_size import hyperplane
 from drotheory.verify.kernel.reader.formula.reading import statement_of
 from drotheory.verify.kernel.witness import Certifier
 from drotheory.verify.provers import strategy
@@ -46,7 +45,9 @@ def sparse(P, p):
 
 IN_SIMPLEX = ("lemma-2.repaired", "lemma-4", "lemma-5")
 NEAR_MISSES = {
-    "lemma-1": CLAIMS["lemma-1"].varied(shares=lambda n: hyperplane(n)),
+    "lemma-1": CLAIMS["lemma-1"].varied(
+        shares=lambda n: v.vectors(n, -math.inf, math.inf, total=1)
+    ),
     **{id: CLAIMS[id].varied(**SIGNED) for id in IN_SIMPLEX},
     "lemma-2.repaired.signed": stating("lemma-2.repaired.signed", signed, "m", "P", "p", "losses"),
     "lemma-3": lipschitz(lambda P: 0.99 * P.norm(0) * P.norm(math.inf)),

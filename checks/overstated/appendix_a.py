@@ -1,11 +1,13 @@
 from dataclasses import replace
+from math import inf
 
-from drotheory.claims.domains.any_size import hyperplane, real
+from drotheory import verify as v
+from drotheory.claims.domains.any_size import real
 from overstated import LESS, MORE, SIGNED, on
 
 OVERSTATED = [
     ("lemma-1", LESS),
-    ("lemma-1", on(shares=lambda n: hyperplane(n))),
+    ("lemma-1", on(shares=lambda n: v.vectors(n, -inf, inf, total=1))),
     ("lemma-1.linear-program", LESS),
     ("lemma-2.repaired", LESS),
     # This is Lemma 2 as printed, which fails in a narrow region. It gets that claim's budget.

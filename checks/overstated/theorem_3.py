@@ -5,8 +5,8 @@ import numpy as np
 import drotheory as dro
 from drotheory import bounds
 from drotheory import verify as v
-from drotheory.claims.hou.theorem_3 import rarely_beyond, samples, sharper, slack
-from overstated import LESS, stating
+from drotheory.claims.hou.theorem_3 import SUMMED, rarely_beyond, samples, slack
+from overstated import LESS, SIGNED, stating
 
 
 def tenth_of_theorem_3(numerator):
@@ -20,8 +20,8 @@ def tenth_of_theorem_3(numerator):
 
         return rarely_beyond(truth, allowed, P, law, table, delta)
 
-    # On the small sizes of the sharper form, and in floats as it is.
-    return lambda _: stating(body)(sharper)
+    # On small sizes, and in floats.
+    return lambda _: v.claim(m=v.integers(2, 8), **SIGNED, **SUMMED, budget=300)(body)
 
 
 def finite_class(P, law, table, delta):

@@ -26,11 +26,6 @@ def unit(m: int) -> Any:
     return v.vectors(m, 0, 1)
 
 
-def hyperplane(m: int) -> Any:
-    """vectors(m, -inf, inf, total=1)"""
-    return v.vectors(m, -inf, inf, total=1)
-
-
 def simplex(k: int) -> Any:
     """vectors(k, 0, 1, total=1)"""
     return v.vectors(k, 0, 1, total=1)

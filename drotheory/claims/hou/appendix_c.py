@@ -12,7 +12,7 @@ import numpy as np
 
 import drotheory as dro
 from drotheory import verify as v
-from drotheory.claims.domains.any_size import NONNEGATIVE, SIZE
+from drotheory.claims.domains.any_size import NONNEGATIVE, SIZE, real
 from drotheory.claims.latex import stated
 
 GENERATOR = {"q": v.reals(0, 1), "r": v.reals(-2, 3)}
@@ -21,7 +21,7 @@ AT_A_POINT = {
     "losses": lambda m: v.vectors(m, 0, 1),
     "gradients": lambda m: v.vectors(m, -12, 12),
 }
-BATCH = {"B": v.integers(1, 8), "d": v.integers(1, 3), "G": lambda d, B: v.matrices(d, B, -12, 12)}
+BATCH = {"B": SIZE, "d": SIZE, "G": lambda d, B: v.matrices(d, B, -inf, inf), "budget": 600}
 
 
 def generated(B: int, q: Any, r: Any) -> Any:
@@ -108,42 +108,34 @@ def unbiased_repaired(m: int, B: int, q: Any, r: Any, losses: Any, gradients: An
 
 
 @stated(
+    "The gradient, for any weights",
+    "ours",
+    r"""If each loss is $L$-Lipschitz, then for any weights, and so for any $r$,
+    $$\|g_t\|_2 \le \frac{\|w\|_1}{|W|} L.$$""",
+)
+@v.claim("appendix-c.gradient-bound.signed", **BATCH, w=lambda B: real(B), expect="proved")
+def gradient_bound_signed(G: Any, w: Any) -> Any:
+    """Ours: for any weights w, WSGD's gradient is at most ‖w‖₁L/|W|."""
+    W, size, lengths = abs(w.sum()), abs(w).sum(), (G * G).sum(axis=0)
+    v.assume(w.sum() != 0)
+    v.step(v.le((G @ w) ** 2, size * (G**2 @ abs(w))))
+    v.step(v.le((G**2 @ abs(w)).sum(), size * lengths.max()))
+    v.step(v.le(((G @ w) ** 2).sum(), size * (G**2 @ abs(w)).sum()))
+    v.step(v.le(((G @ w) ** 2).sum(), size**2 * lengths.max()))
+    return v.le(np.linalg.norm(G @ w) / W, size / W * v.sqrt(lengths.max()))
+
+
+@stated(
     "WSGD's gradient is bounded",
     "printed",
     r"""If each loss is $L$-Lipschitz and $r \ge 0$, then
     $$\|g_t\|_2 \le L.$$""",
 )
-@v.claim(
-    "appendix-c.gradient-bound",
-    B=SIZE,
-    d=SIZE,
-    G=lambda d, B: v.matrices(d, B, -inf, inf),
-    **GENERATOR | {"r": NONNEGATIVE},
-    expect="proved",
-    budget=600,
-)
-def gradient_bound(B: int, G: Any, q: Any, r: Any) -> Any:
+@v.claim("appendix-c.gradient-bound", **BATCH, q=v.reals(0, 1), r=NONNEGATIVE, expect="proved")
+def gradient_bound(B: int, d: int, G: Any, q: Any, r: Any) -> Any:
     """For r ≥ 0, WSGD's gradient is at most the Lipschitz constant L."""
     w = np.where(np.arange(B) < q * B, r, 1)
-    W, lengths = w.sum(), (G * G).sum(axis=0)
-    v.assume(W != 0)
-    v.step(v.gt(W, 0))
-    v.step(v.le((G @ w) ** 2, W * (G**2 @ w)))
-    v.step(v.le((G**2 @ w).sum(), W * lengths.max()))
-    v.step(v.le(((G @ w) ** 2).sum(), W * (G**2 @ w).sum()))
-    v.step(v.le(((G @ w) ** 2).sum(), W**2 * lengths.max()))
-    return v.le(np.linalg.norm(G @ w) / W, v.sqrt(lengths.max()))
-
-
-@stated(
-    "Bounded, for any r",
-    "ours",
-    r"""If each loss is $L$-Lipschitz, then for any $r$,
-    $$\|g_t\|_2 \le \frac{\|w\|_1}{|W|} L.$$""",
-)
-@v.claim("appendix-c.gradient-bound.signed", **BATCH, **GENERATOR, budget=800)
-def gradient_bound_signed(B: int, G: Any, q: Any, r: Any) -> Any:
-    """Ours: for any r, WSGD's gradient is at most ‖w‖₁L/|W|."""
-    w = generated(B, q, r)
-    step, L = G @ (w / w.sum()), v.sqrt(max((G * G).sum(axis=0)))
-    return v.le(v.sqrt(step @ step), abs(w).sum() * L / abs(w.sum()))
+    v.assume(w.sum() != 0)
+    v.use(gradient_bound_signed, B=B, d=d, G=G, w=w)
+    v.step(v.eq(abs(w).sum(), w.sum()))
+    return v.le(np.linalg.norm(G @ w) / w.sum(), v.sqrt((G * G).sum(axis=0).max()))

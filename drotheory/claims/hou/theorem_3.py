@@ -86,25 +86,10 @@ class WithinSlack:
         return bool(np.all(gaps <= slacks + 1e-12))
 
 
-@stated(
-    "Theorem 3",
-    "printed",
-    r"""With probability at least $1 - \delta$, for all $\theta \in \Theta$,
-    $$\E_{S'} \hat{R}_{S',\P}(\theta) \le \robust(\theta) + 2\rad(\Theta, \P) + 3m \|\P\|_\infty
-    \sqrt{\frac{1}{2m} \log\frac{2}{\delta}}.$$""",
-)
-@v.claim(
-    "theorem-3",
-    m=SIZE,
-    P=lambda m: weight_sets(m, signed=True),
-    **problem(SIZE, SIZE),
-    expect="proved",
-    budget=600,
-)
-def theorem_3(m: int, P: Any, law: Any, table: Any, delta: Any) -> Any:
-    """With probability 1 − δ, every θ has a mean robust loss within the printed bound."""
+def generalises(numerator: int, m: int, P: Any, law: Any, table: Any, delta: Any) -> Any:
+    """Theorem 3 with ln(numerator/δ). McDiarmid's inequality is used once, and not twice."""
     v.assume(delta > 0)
-    S, t = samples(law, m), m * P.norm(math.inf) * v.sqrt(v.log(2 / delta) / (2 * m))
+    S, t = samples(law, m), m * P.norm(math.inf) * v.sqrt(v.log(numerator / delta) / (2 * m))
 
     def robust(s: Any) -> Any:
         return dro.robust_loss(table[:, s], P)
@@ -122,44 +107,32 @@ def theorem_3(m: int, P: Any, law: Any, table: Any, delta: Any) -> Any:
     mean_gap, ghost, mean_complexity = v.E(S, gap), v.E(S, with_a_ghost), v.E(S, complexity)
     v.step(v.le(mean_gap, ghost))
     v.step(v.le(ghost, 2 * mean_complexity))
-    v.step(v.le(v.Pr(S, lambda s: gap(s) > mean_gap + t), delta / 2))
-    v.step(v.le(v.Pr(S, lambda s: complexity(s) < mean_complexity - t), delta / 2))
+    mean = mean_gap - 2 * mean_complexity
+    v.step(v.le(v.Pr(S, lambda s: gap(s) - 2 * complexity(s) > mean + 3 * t), delta / numerator))
     return v.ge(v.Pr(S, lambda s: all(truth <= robust(s) + 2 * complexity(s) + 3 * t)), 1 - delta)
 
 
-@stated(
-    "Theorem 3, sharper",
-    "ours",
-    r"""With probability at least $1 - \delta$, for all $\theta \in \Theta$,
+EVERY_PROBLEM = {"m": SIZE, "P": lambda m: weight_sets(m, signed=True), **problem(SIZE, SIZE)}
+PRINTED = r"""With probability at least $1 - \delta$, for all $\theta \in \Theta$,
     $$\E_{S'} \hat{R}_{S',\P}(\theta) \le \robust(\theta) + 2\rad(\Theta, \P) + 3m \|\P\|_\infty
-    \sqrt{\frac{1}{2m} \log\frac{1}{\delta}}.$$""",
-)
-@v.claim(
-    "theorem-3.sharper",
-    m=v.integers(2, 8),
-    P=lambda m: weight_sets(m, signed=True),
-    **SUMMED,
-    budget=300,
-)
+    \sqrt{\frac{1}{2m} \log\frac{2}{\delta}}.$$"""
+
+
+@stated("Theorem 3", "printed", PRINTED)
+@v.claim("theorem-3", **EVERY_PROBLEM, expect="proved", budget=600)
+def theorem_3(m: int, P: Any, law: Any, table: Any, delta: Any) -> Any:
+    """With probability 1 − δ, every θ has a mean robust loss within the printed bound."""
+    return generalises(2, m, P, law, table, delta)
+
+
+@stated("Theorem 3, sharper", "ours", PRINTED.replace(r"\frac{2}{\delta}", r"\frac{1}{\delta}"))
+@v.claim("theorem-3.sharper", **EVERY_PROBLEM, expect="proved", budget=600)
 def sharper(m: int, P: Any, law: Any, table: Any, delta: Any) -> Any:
     """Ours: Theorem 3 with ln(1/δ) in place of its ln(2/δ)."""
-    v.assume(0 < delta < 1)
-
-    def allowed(losses: Any) -> Any:
-        robust = dro.rademacher(losses, P).value
-        return slack(bounds.theorem_3(0, P, complexity=robust, delta=delta, form="sharper"))
-
-    truth = v.E(samples(law, m), lambda s: dro.robust_loss(table[:, s], P))
-    return rarely_beyond(truth, allowed, P, law, table, delta)
+    return generalises(1, m, P, law, table, delta)
 
 
-@stated(
-    "Theorem 3, on fresh samples",
-    "printed",
-    r"""With probability at least $1 - \delta$, for all $\theta \in \Theta$,
-    $$\E_{S'} \hat{R}_{S',\P}(\theta) \le \robust(\theta) + 2\rad(\Theta, \P) + 3m \|\P\|_\infty
-    \sqrt{\frac{1}{2m} \log\frac{2}{\delta}}.$$""",
-)
+@stated("Theorem 3, on fresh samples", "printed", PRINTED)
 @v.claim(
     "theorem-3.sampled",
     m=v.integers(2, 8),
@@ -180,13 +153,12 @@ def theorem_3_sampled(m: int, P: Any, law: Any, table: Any, delta: Any) -> Any:
     return v.with_probability(WithinSlack(truth, table, law, m, measure), at_least=1 - delta)
 
 
-@stated(
-    "A bound for a finite class",
-    "ours",
-    r"""Let $\P = \P(v)$ with $v \ge 0$, and $\delta \le 1/2$. With probability at least $1 -
-    \delta$, for all $N$ hypotheses of a finite class,
-    $$R_g(\theta) \le \robust(\theta) + \kappa \sqrt{\frac{\log(N/\delta)}{2m}}.$$""",
-)
+FINITE_CLASS = r"""Let $\P = \P(v)$ with $v \ge 0$, and $\delta \le 1/2$. With probability at least
+    $1 - \delta$, for all $N$ hypotheses of a finite class,
+    $$R_g(\theta) \le \robust(\theta) + \kappa \sqrt{\frac{\log(N/\delta)}{2m}}.$$"""
+
+
+@stated("A bound for a finite class", "ours", FINITE_CLASS)
 @v.claim("theorem-3.finite-class", **inside_simplex(64) | SUMMED, budget=1500)
 def finite_class(P: Any, law: Any, table: Any, delta: Any) -> Any:
     """Ours: with probability 1 − δ, R_g ≤ robust loss + κ√(ln(N/δ)/(2m)) for all N hypotheses.
@@ -199,13 +171,7 @@ def finite_class(P: Any, law: Any, table: Any, delta: Any) -> Any:
     return rarely_beyond(truth, lambda _: slack(bound), P, law, table, delta)
 
 
-@stated(
-    "A finite class, on fresh samples",
-    "ours",
-    r"""Let $\P = \P(v)$ with $v \ge 0$, and $\delta \le 1/2$. With probability at least $1 -
-    \delta$, for all $N$ hypotheses of a finite class,
-    $$R_g(\theta) \le \robust(\theta) + \kappa \sqrt{\frac{\log(N/\delta)}{2m}}.$$""",
-)
+@stated("A finite class, on fresh samples", "ours", FINITE_CLASS)
 @v.claim("theorem-3.finite-class.sampled", **inside_simplex(200), **RICH, budget=1200)
 def finite_class_sampled(m: int, P: Any, law: Any, table: Any, delta: Any) -> Any:
     """Ours: the finite-class bound on fresh samples."""
@@ -252,14 +218,13 @@ def band_sampled(m: int, P: Any, law: Any, table: Any, delta: Any) -> Any:
     return v.with_probability(WithinSlack(truth, table, law, m, measure), at_least=1 - delta)
 
 
-@stated(
-    "A bound for any class",
-    "ours",
-    r"""Let $\P = \P(v)$ with $v \ge 0$. With probability at least $1 - \delta$, for every $\theta$
-    of any class,
+ANY_CLASS = r"""Let $\P = \P(v)$ with $v \ge 0$. With probability at least $1 - \delta$, for every
+    $\theta$ of any class,
     $$R_g(\theta) \le \robust(\theta) + 2\kappa \rad(\Theta) + \frac{\kappa}{\sqrt{m}} + 3\kappa
-    \sqrt{\frac{\log(2/\delta)}{2m}}.$$""",
-)
+    \sqrt{\frac{\log(2/\delta)}{2m}}.$$"""
+
+
+@stated("A bound for any class", "ours", ANY_CLASS)
 @v.claim("theorem-3.vanishing", **inside_simplex(48) | SUMMED, budget=900)
 def vanishing(P: Any, law: Any, table: Any, delta: Any) -> Any:
     """Ours: with probability 1 − δ, R_g ≤ robust loss + κ[2·Rad + 1/√m + 3√(ln(2/δ)/(2m))].
@@ -276,14 +241,7 @@ def vanishing(P: Any, law: Any, table: Any, delta: Any) -> Any:
     return rarely_beyond(truth, allowed, P, law, table, delta)
 
 
-@stated(
-    "Any class, on fresh samples",
-    "ours",
-    r"""Let $\P = \P(v)$ with $v \ge 0$. With probability at least $1 - \delta$, for every $\theta$
-    of any class,
-    $$R_g(\theta) \le \robust(\theta) + 2\kappa \rad(\Theta) + \frac{\kappa}{\sqrt{m}} + 3\kappa
-    \sqrt{\frac{\log(2/\delta)}{2m}}.$$""",
-)
+@stated("Any class, on fresh samples", "ours", ANY_CLASS)
 @v.claim(
     "theorem-3.vanishing.sampled",
     **inside_simplex(200),

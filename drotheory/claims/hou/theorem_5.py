@@ -14,13 +14,11 @@ import drotheory as dro
 from drotheory import verify as v
 from drotheory.claims.domains.any_size import NONNEGATIVE, SIZE, simplex, unit
 from drotheory.claims.domains.members import points
-from drotheory.claims.domains.sets import weight_sets
 from drotheory.claims.hou.complexities import rademacher
-from drotheory.claims.hou.theorem_4 import to_a_net
+from drotheory.claims.hou.theorem_4 import EVERY_CLASS, EVERY_SET, to_a_net
 from drotheory.claims.latex import stated
 
-ANY_SET = {"m": v.integers(2, 8), "P": lambda m: weight_sets(m, signed=True)}
-EVERY_SET = ANY_SET | {"m": SIZE}
+ANY_SET = EVERY_SET | {"m": v.integers(2, 8)}
 LEVELS = {"c": NONNEGATIVE, "L": NONNEGATIVE, "epsilon": NONNEGATIVE, "delta": v.reals(0, 1)}
 PROBLEM = {
     "H": SIZE,
@@ -31,7 +29,6 @@ PROBLEM = {
     "masses": simplex,
     "loss": lambda H, k: v.matrices(H, k, 0, 1),
 }
-CLASS = {"H": SIZE, "losses": lambda H, m: v.matrices(H, m, 0, 1)}
 SIGNS = {"plus": lambda m: v.integers(1, m - 1), "losses": lambda m: v.vectors(m, 0, 1)}
 
 
@@ -69,13 +66,7 @@ def lemma_2_step_repaired(m: int, P: Any, sigma: Any, losses: Any) -> Any:
     $$\rad(\Theta) \le \left(\frac{1}{\sqrt{m}} + \frac{2}{m \, \inner}\right) \sup_{\theta \in
     \Theta} \robust(\theta).$$""",
 )
-@v.claim(
-    "theorem-5.complexity",
-    **EVERY_SET,
-    **CLASS,
-    expect="proved",
-    budget=4000,
-)
+@v.claim("theorem-5.complexity", **EVERY_SET, **EVERY_CLASS, expect="proved", budget=4000)
 def complexity(m: int, P: Any, H: int, losses: Any) -> Any:
     """Ours: Rad ≤ (1/√m + 2/(m·rad∞)) × the largest robust loss of the class."""
     v.assume(P.inner_radius(inf) > 0)
@@ -97,7 +88,7 @@ def complexity(m: int, P: Any, H: int, losses: Any) -> Any:
 @v.claim(
     "theorem-5.net",
     **EVERY_SET,
-    **CLASS,
+    **EVERY_CLASS,
     N=PROBLEM["N"],
     D=lambda H, N: v.matrices(H, N, 0, inf),
     L=NONNEGATIVE,
@@ -169,16 +160,16 @@ def localised(
     return v.ge(v.Pr(S, lambda s: rademacher(loss[:, s]) <= factor * (c + moved + t)), 1 - delta)
 
 
-@stated(
-    "Theorem 5",
-    "printed",
-    r"""Let $\inner > 0$, and let $\Theta_c$ have an internal $\varepsilon$-net of $N$ points. With
-    probability at least $1 - \delta$,
-    $$\rad(\Theta_c) \le \frac{Q}{\sqrt{m}} \left(1 + \frac{4}{\sqrt{m} \inner}\right),$$
-    where
+WHERE = r"""where
     $$Q = c + \varepsilon \|\P\|_0 \|\P\|_\infty L + \|\P\|_\infty \sqrt{\frac{m}{2}
-    \log\frac{N}{\delta}}.$$""",
-)
+    \log\frac{N}{\delta}}.$$"""
+PRINTED = r"""Let $\inner > 0$, and let $\Theta_c$ have an internal $\varepsilon$-net of $N$ points.
+    With probability at least $1 - \delta$,
+    $$\rad(\Theta_c) \le \frac{Q}{\sqrt{m}} \left(1 + \frac{4}{\sqrt{m} \inner}\right),$$
+    """
+
+
+@stated("Theorem 5", "printed", PRINTED + WHERE)
 @v.claim("theorem-5", **EVERY_SET, **PROBLEM, **LEVELS, expect="proved", budget=600)
 def theorem_5(
     P: Any, N: int, theta: Any, masses: Any, loss: Any, c: Any, L: Any, epsilon: Any, delta: Any
@@ -187,16 +178,7 @@ def theorem_5(
     return localised(4, P, N, theta, masses, loss, c, L, epsilon, delta)
 
 
-@stated(
-    "Theorem 5, sharper",
-    "ours",
-    r"""Let $\inner > 0$, and let $\Theta_c$ have an internal $\varepsilon$-net of $N$ points. With
-    probability at least $1 - \delta$,
-    $$\rad(\Theta_c) \le \frac{Q}{\sqrt{m}} \left(1 + \frac{2}{\sqrt{m} \inner}\right),$$
-    where
-    $$Q = c + \varepsilon \|\P\|_0 \|\P\|_\infty L + \|\P\|_\infty \sqrt{\frac{m}{2}
-    \log\frac{N}{\delta}}.$$""",
-)
+@stated("Theorem 5, sharper", "ours", PRINTED.replace(r"\frac{4}", r"\frac{2}") + WHERE)
 @v.claim("theorem-5.sharper", **EVERY_SET, **PROBLEM, **LEVELS, expect="proved", budget=600)
 def sharper(
     P: Any, N: int, theta: Any, masses: Any, loss: Any, c: Any, L: Any, epsilon: Any, delta: Any
@@ -242,17 +224,10 @@ def lemma_2_step(m: int, P: Any, plus: int, losses: Any) -> Any:
     weight set:
     $$2\left(\sqrt{\frac{2 \log N}{m}} + \varepsilon L\right) \le \frac{Q}{\sqrt{m}} \left(1 +
     \frac{4}{\sqrt{m} \inner}\right),$$
-    where
-    $$Q = c + \varepsilon \|\P\|_0 \|\P\|_\infty L + \|\P\|_\infty \sqrt{\frac{m}{2}
-    \log\frac{N}{\delta}}.$$""",
+    """
+    + WHERE,
 )
-@v.claim(
-    "theorem-5.dominated",
-    **ANY_SET,
-    **LEVELS,
-    N=v.integers(1, 10**9),
-    budget=2000,
-)
+@v.claim("theorem-5.dominated", **ANY_SET, **LEVELS, N=v.integers(1, 10**9), budget=2000)
 def dominated(m: int, P: Any, c: Any, epsilon: Any, L: Any, N: int, delta: Any) -> Any:
     """Ours: the bound is at least 2(√(2 ln N/m) + εL), twice what Lemma 7 gives with no DRO."""
     factor, moved, t = terms(4, P, N, L, epsilon, delta)

@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 
 from drotheory import verify as v
+from drotheory.claims.domains.any_size import NONNEGATIVE, REAL, SIZE
 from drotheory.claims.latex import stated
 
-SIZE, REAL, NONNEGATIVE = v.integers(1, inf), v.reals(-inf, inf), v.reals(0, inf)
 ANY_LAW = v.laws(-inf, inf)
 
 
