@@ -74,13 +74,13 @@ def interrupted(search: Search, proving: Proving, seed: int, late: OutOfTime) ->
     search.note_lateness()
     if proving.accepted and not (late.was_swallowed or search.found.simplest):
         return conclude(search, seed, proving.accepted, None, None)
-    if proving.objection and not search.found.simplest:
-        return disputed(search, seed, proving.objection)
+    if proving.dispute and not search.found.simplest:
+        return disputed(search, seed, proving.dispute)
     is_open = (
         late.case is not None or search.tried.sampled or len(search.tried.valid) < ENOUGH_CASES
     )
     if not late.was_swallowed and (search.found.worst or not (is_open or search.found.simplest)):
-        return conclude(search, seed, None, None, proving.unproved)
+        return conclude(search, seed, None, None, proving.objection or proving.unproved)
     return _result(search, seed, (Verdict.INCONCLUSIVE, unfinished(search.claim, late), {}))
 
 

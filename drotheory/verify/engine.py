@@ -108,8 +108,10 @@ def _settle(
         dispute = second_opinion(search, is_proved=bool(proof and proof.proof))
     if dispute:
         return disputed(search, seed, dispute.reason)
-    if proving.objection and not search.found.simplest:
-        return disputed(search, seed, proving.objection)
+    if proving.dispute and not search.found.simplest:
+        return disputed(search, seed, proving.dispute)
+    if proving.objection:
+        return conclude(search, seed, None, sampled, proving.objection)
     return conclude(search, seed, proof, sampled, proving.unproved)
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from drotheory.verify.agreement.proofs import objection
+from drotheory.verify.agreement.proofs import TOO_DEAR, objection
 from drotheory.verify.kernel.obligation import Proof
 from drotheory.verify.kernel.recheck import vouched
 from drotheory.verify.language import outcomes
@@ -29,6 +29,11 @@ class Proving:
     objection: str | None = None
     #: The attempt whose proof has been compared with the body, while tightness is looked for.
     accepted: Attempt | None = None
+
+    @property
+    def dispute(self) -> str | None:
+        """An objection that casts doubt on the search too. Sums too long to compare cast none."""
+        return None if (self.objection or "").endswith(f"({TOO_DEAR})") else self.objection
 
     def attempt(self, search: Search) -> Attempt | None:
         is_numerical = isinstance(search.claim.tolerance, int | float)

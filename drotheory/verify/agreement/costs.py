@@ -38,8 +38,9 @@ def _visited(binder: Term, model: Model) -> float:
     if binder.op == "array" and over.op != "below":
         return 1
     if binder.op == "mean" and is_free_of_order(binder):
-        k, n = int(_count(over.args[0], model)), int(model(over.args[1]))
-        return COUNTLESS if min(k, n) > 30 else min(math.comb(n + k - 1, n), COUNTLESS)
+        first, n = over.args[0], int(model(over.args[1]))
+        m = int(model(first) if over.op == "subsets" else _count(first, model) + n - 1)
+        return COUNTLESS if min(m - n, n) > 30 else min(math.comb(m, n), COUNTLESS)
     return _count(over, model)
 
 

@@ -22,6 +22,7 @@ MOST_REJECTED, FIRST_EDGES, MOST_DRAWS = 30, 4, 600
 STEPS = 80_000
 #: How many times longer a case may be, if too few were short enough.
 LONGER = 16
+TOO_DEAR = "others have too many outcomes"
 
 #: Cases that meet a claim's premises, for where few that are drawn do.
 Finder = Callable[[Claim], Iterable[Values]]
@@ -69,7 +70,7 @@ def _of_one(
             "drotheory may be misreading the body: write it in a plainer way"
         )
     if is_needed and tally.is_short:
-        stop = tally.beside.stop or "others have too many outcomes" * tally.has_skipped
+        stop = tally.beside.stop or TOO_DEAR * tally.has_skipped
         cause = f" ({stop})" if stop else ""
         return (
             f"a formula was proved, but could be compared with the body on only {tally.taken} "

@@ -111,7 +111,8 @@ class Strategy:
                 if not (self._by_algebra({}, 0.5, 0) or self._by_algebra_in_turn()):
                     self._by_z3()
                 is_open = not (self._ledger.proof or attempt.witness or attempt.in_doubt)
-                is_worth = formula.has_sizes or formula.has_hints or (is_long and self._size)
+                is_worth = formula.has_sizes or formula.has_hints or formula.has_long_sums
+                is_worth = is_worth or bool(is_long and self._size)
                 if is_open and not is_first and is_worth and formula.is_read:
                     self._by_formula(formula, 1)
         if proof := self._ledger.proof:

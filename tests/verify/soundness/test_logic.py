@@ -339,7 +339,8 @@ def test_a_sum_by_counts_is_the_sum_over_all_orders():
     seen = Counter()
     for seed in seeds(150):
         terms, _, cases = setting(seed, (*SIZES, *IS_LAW, B.le(N, 2)))
-        s = B.point(law := term("iid", terms.pick((B.SIGN, term("weighted", N, W))), M))
+        laws = [term("iid", x, M) for x in (B.SIGN, term("weighted", N, W))]
+        s = B.point(law := terms.pick((*laws, term("subsets", B.number(5), M))))
 
         def of_draw(i, s=s, terms=terms):
             return terms.number(1, terms.pick(((B.entry(s, i),), (B.entry(s, i),), (s, i))))

@@ -206,7 +206,13 @@ class Model:
 
     def _by_counts(self, law: Term) -> Iterator[tuple[Any, Any]]:
         """One order of each sample, with the mass of all its orders."""
-        one, n = list(self.outcomes(law.args[0])), int(self(law.args[1]))
+        n = int(self(law.args[1]))
+        if law.op == "subsets":
+            m = int(self(law.args[0]))
+            for batch in itertools.combinations(range(m), n):
+                yield batch, self.numbers.number(Fraction(1, math.comb(m, n)))
+            return
+        one = list(self.outcomes(law.args[0]))
         for drawn in itertools.combinations_with_replacement(range(len(one)), n):
             orders = math.factorial(n) // math.prod(map(math.factorial, Counter(drawn).values()))
             yield tuple(one[j][0] for j in drawn), orders * math.prod(one[j][1] for j in drawn)

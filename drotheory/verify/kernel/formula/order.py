@@ -11,7 +11,7 @@ _SYMMETRIC = ("sum", "product", "max", "min", "mean", "all")
 def is_free_of_order(mean: Term) -> bool:
     """Whether each draw is read by an index that runs over all places, and reads nothing else."""
     law, body = mean.args
-    if law.op != "iid" or law.loose:
+    if law.op not in ("iid", "subsets") or law.loose:
         return False
     every_place = term("below", law.args[1])
 

@@ -17,6 +17,8 @@ if TYPE_CHECKING:
     from drotheory.verify.kernel.logic.normal import Normaliser
 
 MOST_POWER, MOST_TERMS, MOST_FACTORED = 64, 20_000, 10**12
+#: A product of atoms is not multiplied out, so its power may be as high as a sample is long.
+MOST_EXPONENT = 1_000_000
 
 
 def times(nf: "Normaliser", p: Poly, q: Poly) -> Poly:
@@ -76,8 +78,9 @@ def raised(nf: "Normaliser", a: Term, e: Exponent) -> Poly:
 
 def _whole_power(nf: "Normaliser", p: Poly, n: int) -> Poly:
     """A negative power only of what is not 0."""
-    if abs(n) > MOST_POWER:
-        raise Unprovable(f"a power is above {MOST_POWER}")
+    most = MOST_EXPONENT if [*map(abs, p.values())] == [1] else MOST_POWER
+    if abs(n) > most:
+        raise Unprovable(f"a power is above {most:,}")
     if n < 0 and len(p) != 1:
         return P.atom(P.to_term(p), n)
     if len(p) == 1:

@@ -2,7 +2,7 @@
 
 from drotheory.verify.kernel.formula.order import is_free_of_order
 from drotheory.verify.kernel.formula.statement import Role
-from drotheory.verify.kernel.formula.terms import BINDERS, Term, subterms, term
+from drotheory.verify.kernel.formula.terms import BINDERS, Term, subterms
 from drotheory.verify.kernel.reader.formula.reading import statement_of
 from drotheory.verify.language.claim import Claim
 from drotheory.verify.language.errors import NoFormula
@@ -32,8 +32,4 @@ def _kind(law: Term) -> Kind:
 
 
 def _is_free(binder: Term) -> bool:
-    """A body that ignores the order of draws with replacement ignores it without, too."""
-    law, body = binder.args
-    if law.op == "subsets":
-        law = term("iid", term("below", law.args[0]), law.args[1])
-    return binder.op in ("mean", "all") and is_free_of_order(term(binder.op, law, body))
+    return binder.op in ("mean", "all") and is_free_of_order(binder)

@@ -7,6 +7,7 @@ from contextlib import suppress
 from drotheory.verify.kernel.formula.statement import Line, Role, Statement
 from drotheory.verify.kernel.formula.terms import Term, subterms
 from drotheory.verify.kernel.logic.derivation import Derivation, theorems
+from drotheory.verify.kernel.logic.ranges import MOST_LISTED
 from drotheory.verify.kernel.logic.rules import RULES
 from drotheory.verify.kernel.obligation import Proof
 from drotheory.verify.kernel.reader.formula.reading import statement_of
@@ -53,6 +54,12 @@ class ByFormula:
     def has_sizes(self) -> bool:
         """Whether a range is one that no run on symbols could go through."""
         return any(map(_is_open, self._terms))
+
+    @property
+    def has_long_sums(self) -> bool:
+        """Of a fixed length, but too long to write out."""
+        lengths = (t.args[0] for t in self._terms if t.op == "below")
+        return any(n.op == "number" and n.value > MOST_LISTED for n in lengths)
 
     @property
     def has_few_sizes(self) -> bool:
