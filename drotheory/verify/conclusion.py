@@ -25,6 +25,8 @@ ENOUGH_CASES = 20
 LOOSE = 0.9
 #: The evidence says so if a smaller share of the cases drawn met the premises.
 FEW_MET = 0.25
+#: A case on floats is shown as the tightest if it is tighter than the exact ones by this much.
+CLEARLY = 1e-6
 ENOUGH_FAILURES = 200
 #: A float of more characters was computed, not typed, and may be off by this share.
 LONG_FLOAT, ROUNDING = 15, 1e-14
@@ -213,6 +215,9 @@ def _left_out(search: Search) -> list[str]:
 def _tightness(search: Search) -> dict[str, Any]:
     if (tightest := search.found.tightest) is None:
         return {}
+    closest = search.found.closest
+    if closest and closest.margin.slack < tightest.margin.slack - CLEARLY:
+        tightest = closest
     slack, case = tightest.margin.slack, tightest.case
     if search.sums.is_from_below and case:
         # Pr ≥ 1 − δ nears a tie as δ → 0, whatever the event: its failures must be near δ too.

@@ -2,10 +2,14 @@
 
 import numpy as np
 import pytest
+from scipy import stats
 
+import drotheory as dro
 from drotheory import verify as v
+from drotheory.verify import engine
 from drotheory.verify.kernel.witness import Certifier
 from drotheory.verify.provers.strategy import Strategy
+from drotheory.verify.proving import Proving
 
 
 def hoeffding(more):
@@ -62,3 +66,22 @@ def test_a_proof_too_dear_to_compare_leaves_the_claim_supported(monkeypatch):
     result = v.check(second_moment)
     assert result.verdict == "supported"
     assert "too many outcomes" in result.unproved
+
+
+def test_a_supremum_over_many_weights_is_compared_with_the_body():
+    @v.claim(x=v.vectors(50, 0, 1), budget=500)
+    def above_the_mean(x):
+        return v.ge(dro.robust_loss(x, dro.CVaR(0.1)), x.mean())
+
+    assert v.check(above_the_mean, seconds=np.inf).verdict == "proved"
+
+
+def test_the_tightness_counts_cases_that_are_too_dear_for_exact_numbers(monkeypatch):
+    @v.claim(p=v.reals(0, 1))
+    def tail(p):
+        sample = v.iid(v.law([0, 1], [1 - p, p]), 40)
+        return v.le(v.Pr(sample, lambda s: s.sum() == 20), 1 / 4)
+
+    monkeypatch.setattr("drotheory.verify.search.state.CHEAP_SUMS", 10)
+    result = engine.check_within(tail, 0, np.inf, 2000, Proving(0), 1e-6, ())
+    assert result.tightness == pytest.approx(4 * stats.binom.pmf(20, 40, 0.5), rel=1e-3)

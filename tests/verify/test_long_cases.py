@@ -2,6 +2,8 @@
 
 from math import inf
 
+import numpy as np
+
 from drotheory import verify as v
 from drotheory.verify import engine
 from drotheory.verify.deadline import OutOfTime
@@ -42,3 +44,14 @@ def test_a_proof_stands_if_time_runs_out_after_it(monkeypatch):
     monkeypatch.setattr(engine, "explore", interrupted)
     result = v.check(chung, effort=0.01)
     assert (result.verdict, result.cut_short) == ("proved", True)
+
+
+def test_a_size_is_found_behind_a_premise_that_the_first_case_misses():
+    @v.claim(m=v.integers(2, inf), alpha=v.reals(0, 1))
+    def claim(m, alpha):
+        v.assume(alpha > 0)
+        return v.le((np.arange(m) / m).mean() * alpha, 1)
+
+    search = Search(claim, 0, 100, inf)
+    search.find_sizes()
+    assert search.cost.most == {"m": 5000}

@@ -68,6 +68,8 @@ class Beside:
         self.steps, self.stop = 0.0, ""
         #: How many clear differences were put down to the rounding in the body.
         self.excused = 0
+        #: Whether a case was left out for its length.
+        self.has_skipped = False
 
     def _keep(self, returned: Any) -> Any:
         self._returned = comparisons(returned)
@@ -123,6 +125,7 @@ class Beside:
                     raise
                 self.excused += not has_tie
         except STOPS as stop:
+            self.has_skipped |= isinstance(stop, TooLong)
             self.stop = repr(stop) if isinstance(stop, Exception) else self.stop
         return False
 

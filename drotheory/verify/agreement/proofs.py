@@ -22,7 +22,7 @@ MOST_REJECTED, FIRST_EDGES, MOST_DRAWS = 30, 4, 600
 STEPS = 80_000
 #: How many times longer a case may be, if too few were short enough.
 LONGER = 16
-TOO_DEAR = "others have too many outcomes"
+TOO_DEAR = "others have too many outcomes or terms"
 
 #: Cases that meet a claim's premises, for where few that are drawn do.
 Finder = Callable[[Claim], Iterable[Values]]
@@ -58,8 +58,8 @@ def _of_one(
     tally = Tally(Beside(statement, lemmas, partial(is_exact, claim), is_proved=is_proved))
     try:
         tally.draw(Cases(claim.space()), MOST if is_needed else MOST // 3)
-        if is_needed and tally.is_short and tally.has_skipped:
-            tally.beside.most_steps *= LONGER
+        if is_needed and tally.is_short and tally.beside.has_skipped:
+            tally.allow_longer()
             tally.draw(Cases(claim.space()), FEWEST)
         for values in find(claim) if is_needed and tally.is_short else ():
             if tally.is_short:
@@ -70,7 +70,7 @@ def _of_one(
             "drotheory may be misreading the body: write it in a plainer way"
         )
     if is_needed and tally.is_short:
-        stop = tally.beside.stop or TOO_DEAR * tally.has_skipped
+        stop = tally.beside.stop or TOO_DEAR * tally.beside.has_skipped
         cause = f" ({stop})" if stop else ""
         return (
             f"a formula was proved, but could be compared with the body on only {tally.taken} "
@@ -81,20 +81,24 @@ def _of_one(
 
 class Tally:
     def __init__(self, beside: Beside) -> None:
-        self.beside, self._seen = beside, set[str]()
+        self.beside, self._seen, self._unfinished = beside, set[str](), set[str]()
         self.latest: Values = {}
         #: The cases agreed on: those that meet the premises, and those that do not.
         self.taken, self._left_out = 0, 0
         #: Whether the domain has no other cases, and each that meets the premises was agreed on.
         self._is_whole = False
         self._has_doubt = False
-        #: Whether a case was left out for having too many outcomes.
-        self.has_skipped = False
 
     @property
     def is_short(self) -> bool:
         fewest = 1 if self._is_whole and not self._has_doubt else FEWEST
         return self.taken < max(fewest, self.beside.excused)
+
+    def allow_longer(self) -> None:
+        """Start again, on cases that may be longer. None counts twice."""
+        self.beside.most_steps *= LONGER
+        self.beside.steps = 0
+        self._seen -= self._unfinished
 
     def draw(self, cases: Cases, most: int) -> None:
         edges, largest = 0, 0
@@ -118,22 +122,25 @@ class Tally:
     def compare(self, values: Values) -> bool:
         """False if the case is too long to start on."""
         if self.beside.is_too_long(values):
-            self.has_skipped = self._has_doubt = True
+            self.beside.has_skipped = self._has_doubt = True
             return False
         key = repr([x.tobytes() if isinstance(x, np.ndarray) else x for x in values.values()])
         if key not in self._seen:
             self._seen.add(key)
-            self._count(values)
+            if not self._count(values):
+                self._unfinished.add(key)
+                self._has_doubt = True
         return True
 
-    def _count(self, values: Values) -> None:
+    def _count(self, values: Values) -> bool:
+        """False if there was no telling."""
         self.latest = values
         with suppress(*STOPS):
             body = self.beside.by_the_body(values)
             if body is None and self._left_out >= MOST_REJECTED + 4 * self.taken:
-                return
+                return True
             if self.beside.agree(values, body):
                 self.taken += body is not None
                 self._left_out += body is None
-                return
-        self._has_doubt = True
+                return True
+        return False

@@ -122,7 +122,7 @@ class Strategy:
             attempt.evidence += self._for_every() + formula.cited
         else:
             # Over a long range of sizes, or over laws, the formula is the only way to a proof.
-            is_only = (is_long and self._size) or self._first(Laws)
+            is_only = (is_long and self._size) or self._first(Laws) or formula.has_long_sums
             stops = [formula.stop if is_only else None, self._stops.get(is_long)]
             attempt.unproved = next(filter(None, [*stops, *self._stops.values()]), None)
         attempt.ran_out_of_time |= self._work.ran_out_of_time

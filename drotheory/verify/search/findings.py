@@ -5,6 +5,7 @@ import operator
 
 from drotheory.verify.language.domains.space import Space
 from drotheory.verify.language.results import Arithmetic, Decision, Outcome
+from drotheory.verify.search.judge import uncertified
 from drotheory.verify.search.simplicity import complexity
 from drotheory.verify.search.trial import Trial
 
@@ -18,6 +19,8 @@ class Findings:
         #: The case that holds by the least, and one that fails on floats and is undecided.
         self.tightest: Decision | None = None
         self.suspect: Decision | None = None
+        #: Of the cases too dear for exact numbers, the one that holds by the least on floats.
+        self.closest: Decision | None = None
         self.touches_zero = False
         #: How many cases failed under a forall that was not proved there.
         self.unpaid = 0
@@ -42,6 +45,11 @@ class Findings:
             self.touches_zero |= new.margin.slack == math.inf
             if self.tightest is None or new.margin.slack < self.tightest.margin.slack:
                 self.tightest = new
+
+    def pass_over(self, trial: Trial) -> None:
+        is_closer = self.closest is None or trial.margin.slack < self.closest.margin.slack
+        if is_closer and not trial.violated:
+            self.closest = uncertified(trial, Outcome.HOLDS)
 
 
 def _is_certified(decision: Decision) -> bool:

@@ -24,7 +24,7 @@ LARGE, LARGE_SHARE = 5000, 0.06
 LEAST, SMALL, SMALL_OF_SEVERAL, PROBE, MOST_STEPS = 2, 10, 5, 16, 30_000
 #: Stands for the degree of a cost that grows too fast to be measured.
 STEEP = 4
-MOST_DRAWS = 1000
+MOST_DRAWS, SEEDS = 1000, 6
 
 
 class Sizes(Integers):
@@ -138,7 +138,7 @@ def _is_drawn(claim: Claim, space: Space, name: str) -> bool:
             run.watch(lambda: claim.evaluate(_case(space, name, n, seed)), sums.FEW_OUTCOMES)
         return run.widest
 
-    probes = ((n, seed) for seed in range(6) for n in (3, 4 * PROBE))
+    probes = ((n, seed) for seed in range(SEEDS) for n in (3, 4 * PROBE))
     return any(0 < widest(n, seed) < widest(n + 1, seed) for n, seed in probes)
 
 
@@ -195,10 +195,20 @@ def _count(domain: Domain, value: Any) -> int:
 
 
 def _steps(reader: Reader, space: Space, name: str, n: int) -> int:
-    """Of an exact run."""
-    run = Run(most_steps=MOST_STEPS)
-    with suppress(Rejected, Undecided, Unprovable, Unread, TooLong, Exception):
-        values = _case(space, name, n)
-        with run.active(64):  # n may lie below its range
-            reader.read(lambda k, domain: n if k == name else domain.rational(values[k]), {})
+    """Of an exact run, on a case that meets the premises if one of a few does."""
+    for seed in range(SEEDS):
+        run = Run(most_steps=MOST_STEPS)
+        try:
+            with run.active(64):
+                reader.read(partial(_exactly, _case(space, name, n, seed), name), {})
+        except Rejected:
+            continue
+        except (Undecided, Unprovable, Unread, TooLong, Exception):
+            pass
+        break
     return run.steps
+
+
+def _exactly(values: Values, size: str, name: str, domain: Domain) -> Any:
+    """The size may lie below its range."""
+    return values[name] if name == size else domain.rational(values[name])

@@ -280,6 +280,7 @@ class Search:
             self.cut_short = True
             return Decision(Outcome.UNDECIDED)
         if trial.work > (most := self._most_outcomes(trial)):
+            self.found.pass_over(trial)
             return Decision(Outcome.UNDECIDED)
         self._work = trial.work
         try:
