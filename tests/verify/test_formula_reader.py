@@ -265,6 +265,7 @@ WORDINGS = [
     lambda c: [(c.A > 0).all(axis=0), (c.A > 0).any(0), np.count_nonzero(c.A, axis=0)],
     lambda c: c.a if c.a > 0 and c.x[0] < 1 else c.n if not c.k else -c.k,
     # Reductions.
+    lambda c: sum(len(c.x[i - (i + 3) :]) for i in range(c.n)),
     lambda c: [np.sum(c.A), np.prod(c.A), np.max(c.A), np.min(c.A), np.amax(c.x), np.amin(c.x)],
     lambda c: [c.A.sum(0), c.A.prod(axis=0), c.A.max(axis=-2), c.A.min(0), np.ptp(c.A, axis=0)],
     lambda c: c.A - c.A.mean(axis=1, keepdims=True) + c.A.sum(axis=(0, 1), keepdims=True),

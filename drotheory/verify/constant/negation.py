@@ -49,17 +49,19 @@ def fails_throughout(claim: Claim, name: str, case: Values, end: Any) -> Claim |
         else:
             return None
     function, taken, is_below = claim.body.function, claim.body.names, end < value
+    derived = tuple((key, x.function, x.names) for key, x in claim.computed.items())
 
     def body(**values: Any) -> Comparison:
         assume(values[name] < value if is_below else values[name] > value)
         try:
+            for key, compute, names in derived:
+                values[key] = compute(**{k: values[k] for k in names})
             returned = function(**{key: values[key] for key in taken})
         except Rejected:  # a case that breaks a premise is no witness
             return le(1, 0)
         return _negated(comparisons(returned))
 
-    negation = Dependent(body, tuple({*taken, name}))
-    return replace(claim, body=negation, variables=variables, computed=arrays | {**claim.computed})
+    return replace(claim, body=Dependent(body, tuple(case)), variables=variables, computed=arrays)
 
 
 def _is_small_array(x: Any) -> bool:

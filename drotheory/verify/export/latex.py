@@ -58,6 +58,7 @@ def witness_latex(result: "Record", formula: "Formula | None", case: "Case") -> 
     values = ",\n".join(
         f"${spelt(name, result.domain)} = {_value(x)}$" for name, x in given.items()
     )
+    points = ", then ".join(f"${_value(plain(x))}$" for x in case.at or ())
     shown = sides(case.left, case.right)
     left, right = map(_number, shown)
     is_rounded = any(
@@ -70,7 +71,8 @@ def witness_latex(result: "Record", formula: "Formula | None", case: "Case") -> 
         f"The claim {typed(result.id)} is refuted ({_evidence(result.evidence)}).",
         *stated(result, formula),
         f"It fails at\n{values}," if values else "It fails,",
-        f"where the sides{', rounded,' * is_rounded} are",
+        *[rf"with $\forall$ taken at {points},"] * bool(points),
+        f"where the sides{' of a step' * bool(case.is_step)}{', rounded,' * is_rounded} are",
         rf"\[ {left} {NEGATIONS[case.sign]} {right}. \]",
     ]
     if case.samples:

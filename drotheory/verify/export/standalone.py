@@ -32,24 +32,30 @@ def exact(x: Any) -> Any:
     return Fraction(1) * x
 
 
+def related(left: Any, sign: str, right: Any) -> Any:
+    """Arrays are copied, since the body may go on to change them."""
+    left, right = (x.copy() if hasattr(x, "__setitem__") else x for x in (left, right))
+    return Relation(left, sign, right)
+
+
 def le(left: Any, right: Any, trivial: Any = None) -> Any:
-    return Relation(left, "<=", right)
+    return related(left, "<=", right)
 
 
 def lt(left: Any, right: Any) -> Any:
-    return Relation(left, "<", right)
+    return related(left, "<", right)
 
 
 def ge(left: Any, right: Any) -> Any:
-    return Relation(left, ">=", right)
+    return related(left, ">=", right)
 
 
 def gt(left: Any, right: Any) -> Any:
-    return Relation(left, ">", right)
+    return related(left, ">", right)
 
 
 def eq(left: Any, right: Any) -> Any:
-    return Relation(left, "==", right)
+    return related(left, "==", right)
 
 
 def assume(premise: Any, what: str = "a premise") -> None:

@@ -106,7 +106,7 @@ class Certifier:
             return self._stopped(stop)
         worst = _closest(decided)
         own = [found for found, c in zip(decided, entries, strict=True) if not c.is_step]
-        if worst.outcome in (Outcome.TIE, Outcome.HOLDS) and own:
+        if own and (worst.outcome in (Outcome.TIE, Outcome.HOLDS) or _closest(own).fails):
             return replace(_closest(own), outcome=worst.outcome)
         return worst
 
@@ -171,7 +171,8 @@ def _decide(rationals: Values, comparison: Comparison, run: Run, bits: int) -> D
         low, high = (x + real(comparison.size).approximate() for x in (low, high))
     arithmetic = Arithmetic.INTERVAL if run.expressions else Arithmetic.EXACT
     at = tuple(map(_point, comparison.at)) or None
-    case = Case(rationals, _shown(left), comparison.sign, _shown(right), arithmetic, at=at)
+    sides = _shown(left), comparison.sign, _shown(right)
+    case = Case(rationals, *sides, arithmetic, at=at, is_step=comparison.is_step or None)
     return Decision(outcome, rationals, case, Margin.between(low, high, gap))
 
 

@@ -38,6 +38,10 @@ class Rejected(BaseException):
     """The case does not meet a premise."""
 
 
+class Unmet(Rejected):
+    """A `v.assume` is false. Within a `v.forall`, only this leaves out a point and not the case."""
+
+
 class Undecided(BaseException):
     """The enclosures are too wide for the exact run to go on."""
 

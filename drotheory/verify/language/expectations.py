@@ -190,6 +190,8 @@ def _graded(event: Any) -> Any:
 
 
 def _gap(relation: Comparison) -> float:
+    if type(relation) is not Comparison:  # a forall
+        return min(map(_gap, relation.entries()), default=1.0)
     small, large = relation.ordered()
     is_plain = isinstance(small, float) and isinstance(large, float)
     gap = large - small if is_plain else np.asarray(large, float) - np.asarray(small, float)

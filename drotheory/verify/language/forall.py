@@ -4,14 +4,14 @@ import math
 from collections.abc import Callable, Iterable
 from contextvars import ContextVar
 from dataclasses import replace
-from typing import Any
+from typing import Any, NoReturn
 
 import numpy as np
 
 from drotheory.verify.language import outcomes
 from drotheory.verify.language.domains.base import Domain
 from drotheory.verify.language.domains.discrete import Drawn
-from drotheory.verify.language.errors import Rejected
+from drotheory.verify.language.errors import Unmet
 from drotheory.verify.language.expectations import FLOATS, check_is_function, is_true, watcher
 from drotheory.verify.language.laws import Law
 from drotheory.verify.language.probing import PROBES, lowest
@@ -26,14 +26,18 @@ trusted: ContextVar[list[Comparison]] = ContextVar("trusted")
 
 
 class Every(Comparison):
-    """The instances of a forall. Its own sides are those of the first, and it is also a truth."""
+    """The instances of a forall. It is a truth, and has no sides of its own."""
 
     __slots__ = ("instances",)
 
     def __init__(self, instances: list[Comparison]) -> None:
-        first = instances[0] if instances else Comparison(0, "<=", 1)
-        super().__init__(first.left, first.sign, first.right)
         self.instances = instances
+
+    def __getattr__(self, name: str) -> NoReturn:
+        raise AttributeError(f"a v.forall has no .{name}: change the relation within it")
+
+    def __repr__(self) -> str:
+        return f"Every({self.instances!r})"
 
     def entries(self) -> list[Comparison]:
         return self.instances
@@ -68,7 +72,7 @@ def instances(f: Callable[[Any], Any], x: Any) -> list[Comparison]:
     """What f says at x, as comparisons of numbers. A premise inside f leaves x out."""
     try:
         said = f(x.copy() if isinstance(x, np.ndarray) else x)
-    except Rejected:
+    except Unmet:
         return []
     if type(said) is Comparison and type(said.left) in FLOATS and type(said.right) in FLOATS:
         return [Comparison(said.left, said.sign, said.right, said.trivial, said.size, (x,))]
@@ -102,7 +106,7 @@ def _rank(c: Comparison) -> float:
 
 
 def forall(domain: Any, f: Callable[[Any], Any]) -> Comparison:
-    """`f(x)` holds for every x in a domain, or at every atom of a law.
+    """`f(x)` holds for every x in a domain, or at every atom of a law, even one of mass 0.
 
     `f` gives a relation, a list of them or a bool. The result is for `v.assume`, for `v.step`, or
     to return. Inside `f`, `v.assume` leaves out that x alone.

@@ -6,13 +6,13 @@ import reprlib
 from collections.abc import Callable, Iterator
 from contextvars import ContextVar
 from copy import copy
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from types import FunctionType, GeneratorType, NoneType
 from typing import Any, Literal, NoReturn
 
 import numpy as np
 
-from drotheory.verify.language.errors import Rejected, WrongReturn
+from drotheory.verify.language.errors import Unmet, WrongReturn
 
 Sign = Literal["<=", "<", ">=", ">", "=="]
 
@@ -102,33 +102,44 @@ class Expectation:
     within: tuple[Any, Any] = (-math.inf, math.inf)
 
 
+def _as_it_stands(side: Any) -> Any:
+    """The body goes on, and `+=` would change an array that a relation had only pointed to."""
+    if isinstance(side, list | tuple):
+        return (list if isinstance(side, list) else tuple)(map(_as_it_stands, side))
+    return copy(side) if hasattr(type(side), "__iadd__") else side
+
+
+def _related(left: Any, sign: Sign, right: Any, trivial: Any = None) -> Comparison:
+    return Comparison(_as_it_stands(left), sign, _as_it_stands(right), trivial)
+
+
 def le(left: Any, right: Any, *, trivial: Any = None) -> Comparison:
-    """left <= right, in every entry if they are arrays.
+    """left <= right, in every entry if they are arrays, as they stand at this call.
 
     `trivial` is a bound on `left` that needs no theorem. Where `right` is no smaller, the
     result counts the case as vacuous.
     """
-    return Comparison(left, "<=", right, trivial)
+    return _related(left, "<=", right, trivial)
 
 
 def lt(left: Any, right: Any) -> Comparison:
     """left < right."""
-    return Comparison(left, "<", right)
+    return _related(left, "<", right)
 
 
 def ge(left: Any, right: Any) -> Comparison:
     """left >= right."""
-    return Comparison(left, ">=", right)
+    return _related(left, ">=", right)
 
 
 def gt(left: Any, right: Any) -> Comparison:
     """left > right."""
-    return Comparison(left, ">", right)
+    return _related(left, ">", right)
 
 
 def eq(left: Any, right: Any) -> Comparison:
     """left == right."""
-    return Comparison(left, "==", right)
+    return _related(left, "==", right)
 
 
 def with_probability(trial: Callable[[np.random.Generator], Any], at_least: Any) -> Comparison:
@@ -172,8 +183,18 @@ def expectation(
     return Expectation(draw, (within[0], within[1]))
 
 
+def is_met(premise: Any) -> bool:
+    """Python takes a list or a generator for true whatever it holds, which would drop a premise."""
+    if not hasattr(type(premise), "__bool__"):
+        raise TypeError(
+            f"v.assume takes one truth, not a {type(premise).__name__}: write all(...) of several "
+            "comparisons, or len(...) > 0"
+        )
+    return bool(premise)
+
+
 def assume(premise: Any) -> None:
-    """Leave out the cases where `premise` is false.
+    """Leave out the cases where `premise`, which is one truth or a `v.forall`, is false.
 
     For an equality, or a premise that rejects over 90% of the cases, write the comparison inside
     the call: the search then moves each rejected case onto it, by secants in a few entries. A
@@ -182,8 +203,8 @@ def assume(premise: Any) -> None:
     equalities, and two on the same variables, are left to z3. If that fails the claim is
     inconclusive: put one in the domain, with `total` or `derived`.
     """
-    if not premise:
-        raise Rejected
+    if not is_met(premise):
+        raise Unmet
 
 
 #: The invariants that the body being run has stated so far.
@@ -196,7 +217,7 @@ def invariant(relation: Any) -> None:
     It is part of the claim, so the search tests it. Over `range(T)` it is proved by induction,
     and is then known of the names that the loop assigns.
     """
-    stated.get([]).extend(map(_as_it_stands, comparisons(relation)))
+    stated.get([]).extend(comparisons(relation))
 
 
 def step(relation: Any) -> None:
@@ -205,13 +226,6 @@ def step(relation: Any) -> None:
     The search tests it. A proof shows it from what comes before, and may then use it.
     """
     invariant(relation)
-
-
-def _as_it_stands(c: Comparison) -> Comparison:
-    """A side that `+=` changes in place is copied, since the loop goes on."""
-    if hasattr(type(c.left), "__iadd__") or hasattr(type(c.right), "__iadd__"):
-        return replace(c, left=copy(c.left), right=copy(c.right))
-    return c
 
 
 def use(claim: Any, /, **values: Any) -> None:
@@ -252,6 +266,7 @@ def comparisons(returned: Any) -> list[Comparison]:
     parts = returned if isinstance(returned, list | tuple) else [returned]
     if not all(isinstance(part, Comparison) for part in parts):
         raise WrongReturn(_not_a_relation(returned, parts))
-    if len(parts) > 1 and any(map(is_sampled, parts)):
+    found = [entry for part in parts for entry in part.entries()]
+    if len(parts) > 1 and any(map(is_sampled, found)):
         raise WrongReturn("a sampled statement cannot be part of a list: make it its own claim")
-    return [entry for part in parts for entry in part.entries()]
+    return found

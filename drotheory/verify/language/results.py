@@ -43,10 +43,12 @@ class Case:
     samples: int | None = None
     #: For a relation within `v.forall`: the points at which it is taken, outermost first.
     at: tuple[Any, ...] | None = None
+    #: True if the sides are those of a step or an invariant, and not of what the body returns.
+    is_step: bool | None = None
 
     def failure(self) -> str:
         """The two sides, with the sign that really holds between them at a witness."""
-        return failure(self.left, self.sign, self.right)
+        return failure(self.left, self.sign, self.right) + " in a step" * bool(self.is_step)
 
     def to_dict(self) -> dict[str, Any]:
         return {key: plain(x) for key, x in vars(self).items() if x is not None}

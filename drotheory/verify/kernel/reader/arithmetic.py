@@ -8,7 +8,7 @@ import operator
 from collections import deque
 from collections.abc import Callable
 from functools import partial
-from types import FunctionType
+from types import FunctionType, GeneratorType
 from typing import Any
 
 import numpy as np
@@ -90,6 +90,8 @@ def _checked_array(x: np.ndarray) -> np.ndarray:
 def array(x: Any) -> np.ndarray:
     if isinstance(x, np.ndarray):
         return x
+    if isinstance(x, GeneratorType | map | filter | zip):
+        raise Unread("NumPy takes a generator for one object, which is true: make it a list")
     made = _checked_array(np.array(x, dtype=object))
     if made.dtype == bool:
         _check_truths_are_sure()

@@ -49,7 +49,9 @@ def _end(given: object, n: Term, default: Term) -> Term:
     """Within 0 to n, unless it depends on a turn."""
     if given is None:
         return default
-    is_fixed = not (end := whole_term(given)).points
+    end = whole_term(given)
+    is_fixed = not (shorter := linear.collected(end)).points
+    end = shorter if is_fixed and end.points else end  # the turn cancels, as in i − (i + k)
     if not scene.decide(B.ge(end, 0), everywhere=is_fixed):
         end = linear.collected(B.add(n, end))
         return B.ZERO if is_fixed and not scene.decide(B.ge(end, 0), everywhere=True) else end

@@ -64,7 +64,7 @@ def assume(premise: object) -> None:
         scene.add(Role.PREMISE, premise.truth)
     elif type(premise) is Tensor and not premise.shape:
         scene.add(Role.PREMISE, truths(premise).at())
-    elif not premise:
+    elif not relations.is_met(premise):
         scene.add(Role.PREMISE, B.FALSE)
 
 
