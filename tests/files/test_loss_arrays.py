@@ -33,7 +33,7 @@ def npz(tmp_path):
 
 def test_vectors_of_every_kind(npy):
     record = np.rec.fromarrays([[7, 8, 9], X], names="id,Loss")
-    for array in (X, X[:, None], X[None], X.astype("f2"), X.astype(">f4"), record):
+    for array in (X, X[:, None], X[None], X.astype("f2"), X.astype(">f4"), X.astype(str), record):
         assert npy(array) == X.tolist()
     assert npy(X > 1) == [0, 1, 1]
     assert npy(np.asfortranarray(np.c_[-X, X]), "2") == X.tolist()
@@ -46,8 +46,8 @@ def test_vectors_of_every_kind(npy):
         (np.ones((2, 2, 2)), "shape"),
         (np.float64(1), "one number"),
         (np.ones(0), "empty"),
-        (X * 1j, "complex"),
-        (X.astype(str), "real numbers"),
+        (X * 1j, "0.5j.* is not a finite number"),
+        (np.array(["0.5", "high"]), "row 2: 'high' is not a finite number"),
         (X.astype(object), "Python objects"),
         (np.array([1, 2, np.nan]), r"row 3 \(index 2\).*nan"),
     ],

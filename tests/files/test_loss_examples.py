@@ -22,6 +22,7 @@ def groups(found):
 
 
 LABELS = ["Total", "Subtotal", "a Total", "All", "Sub-total:", "TOTAL a", "Mean", "a Average"]
+LABELS += ["siamese cat Average", "cat_mean", "Moyenne"]
 
 
 @pytest.mark.parametrize("label", LABELS)
@@ -37,7 +38,7 @@ def test_subtotals(read, label, header):
     ("text", "row"),
     [
         ("file,loss\nTotal,1.75\na,0.5\nb,1.25\n", 2),
-        ("file,loss\na,0.5\nb,0.25\nc,1\nMoyenne,0.5833\n", 5),
+        ("file,loss\na,0.5\nb,0.25\nc,1\nKeskiarvo,0.5833\n", 5),
         ("file,loss\na,0.5\nb,0.25\nc,1\nStd. Dev.,0.38\n", 5),
         ("set,file,loss\nx,a,0.5\nx,b,0.25\nx,,0.75\ny,c,1\ny,d,2\ny,,3\n", 4),
         ("file,loss\na,0.5\nb,0.2\n小計,0.7\nc,1.5\nd,2\n小計,3.5\n", 4),
@@ -94,7 +95,7 @@ def test_a_class_named_average_is_never_dropped(read):
 
 @pytest.mark.parametrize(
     ("separator", "losses"),
-    [("\t", "0,9 0,1 0,2"), (";", "0,9 0,1 0,2"), ("\t", "9 1 2"), (";", "9 1 2")],
+    [*((s, x) for s in "\t;" for x in ("0,9 0,1 0,2", "9 1 2")), (",", '"0,9" "0,1" "0,2"')],
 )
 def test_thousands_in_weights(read, separator, losses):
     rows = zip(["loss", *losses.split()], ["n", "1.200", "950", "800"], strict=True)
@@ -104,9 +105,15 @@ def test_thousands_in_weights(read, separator, losses):
     assert read(text, weights="n", decimal=",").weights.tolist() == [1200, 950, 800]
 
 
-def test_thousands_late_in_a_file(read):
+@pytest.mark.parametrize("loss", ["0,5", "7"])
+def test_thousands_late_in_a_file(read, loss):
     with pytest.raises(ValueError, match=r"row 3002.*'1\.200'.*--decimal"):
-        read("loss\tn\n" + "0,5\t950\n" * 3000 + "0,5\t1.200\n", weights="n")
+        read("loss\tn\n" + f"{loss}\t950\n" * 3000 + f"{loss}\t1.200\n", weights="n")
+
+
+def test_a_decimal_mark_is_for_text_alone(read):
+    text = json_lines([{"a": "x", "loss": 1.234}, {"a": 7, "loss": 0.5}])
+    assert read(text, decimal=",").values.tolist() == [1.234, 0.5]
 
 
 @pytest.mark.parametrize(
@@ -125,7 +132,7 @@ def test_a_loss_named_after_a_score(read, name):
     assert read(f"image,{name}\na.png,0.9\nb.png,0.25\n").values.tolist() == [0.9, 0.25]
 
 
-@pytest.mark.parametrize("name", ["doc_id", "imageId", "file", "idx"])
+@pytest.mark.parametrize("name", ["doc_id", "imageId", "file", "idx", "qid"])
 def test_repeated_examples(read, name):
     text = f"{name},seed,loss\n" + "".join(f"{i},{s},0.5\n" for s in (1, 2) for i in range(900))
     with pytest.raises(ValueError, match=f"rows 2 and 902 have the same '{name}'.*--where"):
@@ -185,7 +192,7 @@ def test_parquet_string_views_with_nulls(read):
     data = as_parquet(nll=[0.5, 2], g=pa.array(["a", None], pa.string_view()))
     with pytest.raises(ValueError, match=r"row 2.*the group is empty"):
         read(data, groups="g")
-    with pytest.raises(ValueError, match="'a' is stored as text"):
+    with pytest.raises(ValueError, match="row 1: 'a' is not a finite number"):
         read(data, column="g", skip_empty=True)
 
 

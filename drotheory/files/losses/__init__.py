@@ -8,11 +8,11 @@ The first 1,000 lines, or 30 very long ones, decide the layout of a table. The s
 semicolon, a vertical bar, a comma or runs of spaces, and Excel's line `sep=;` is obeyed. Cells may
 be quoted, also across lines. The decimal mark is a point or a comma, and spaces, apostrophes or the
 other mark may group thousands. Printed tensors and arrays of one number are that number. Grouped
-thousands and printed tensors are read a row at a time, which is much slower.
+thousands, printed tensors and numbers stored as text are read one at a time, which is much slower.
 
 Titles, `#` comments, a repeated header and the empty rows of a table of several columns are
 skipped, with a note. So is a last row labelled "Total", "Mean" or the like, if its number is that
-of the examples. Other summaries are refused. They are known by English and German words, or by
+of the examples. Other summaries are refused. They are known by words, mostly English, or by
 being the sum or mean of other rows.
 
 A column is not chosen unasked if its name is like `id`, `step` or `label`, or if another may hold

@@ -3,13 +3,15 @@
 import json
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
+from dataclasses import replace
+from functools import lru_cache
 from typing import IO, Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from drotheory.files.losses import cells, records
-from drotheory.files.losses.examples import Rows
+from drotheory.files.losses import records
+from drotheory.files.losses.examples import EMPTY, Rows
 from drotheory.files.losses.records import Options
 
 
@@ -69,14 +71,7 @@ def read_json_lines(text: str, options: Options) -> Rows:
     # Arrow refuses long lines, and a key that changes its type.
     objects = [_object(n, line) for n, line in enumerate(text.split("\n"), 1) if line.strip()]
     names = [*dict.fromkeys(key for each in objects for key in each)]
-
-    def load(place: int) -> Any:
-        column = [each.get(names[place]) for each in objects]
-        with suppress(pa.ArrowException, OverflowError):
-            return pa.chunked_array([column])
-        return _text(column)
-
-    return _from_columns(names, load, options)
+    return _from_columns(names, lambda i: _text([x.get(names[i]) for x in objects]), options)
 
 
 def _object(number: int, line: str) -> dict[str, Any]:
@@ -89,38 +84,41 @@ def _object(number: int, line: str) -> dict[str, Any]:
 
 def _from_columns(names: Sequence[str], load: Callable[[int], Any], options: Options) -> Rows:
     """`load` gives a column, as NumPy's or as Arrow's."""
-
-    def sample(place: int) -> list[str]:
-        if isinstance(column := load(place), np.ndarray):
-            return [*map(str, column.flat[:1000])] if column.ndim else []
-        return ["" if cell is None else str(cell) for cell in column[:1000].to_pylist()]
-
-    rows = Rows(names, sample, options)
-    rows.values = _floats(column := load(rows.loss))
-    if getattr(column, "null_count", 0):
-        empty = np.flatnonzero(column.is_null()).tolist()
-        if not options.skip_empty:
-            raise ValueError(f"row {empty[0] + 1}: {records.EMPTY}")
-        rows.skipped["rows with an empty loss"] = empty
-    if rows.weight is not None:
-        rows.weights = _beside(rows, _floats(load(rows.weight)))
-    rows.ids = [i for i in rows.ids if getattr(load(i), "ndim", 1)]  # one number names a run
-    rows.texts = {i: [] for i in [*rows.groups, *rows.where, *rows.ids]}
+    load = lru_cache(2)(load)
+    rows = Rows(names, lambda i: _cells(load(i), 1000), replace(options, decimal=None))
+    for place in rows.numbers:
+        _add_numbers(rows, place, load(place))
     # A table may have been saved with its margins. pandas writes their labels first or last.
-    ends = set() if isinstance(column, np.ndarray) else {0, len(names) - 1} - {rows.loss}
-    for place in {*rows.texts, *ends}:
-        labels, start = load(place), 0
-        if place in rows.texts or ("string" in str(labels.type) and not labels.type.num_fields):
-            for chunk in _beside(rows, _text(labels)).chunks:
-                rows.add_text(place, chunk.fill_null("") if chunk.null_count else chunk, start)
-                start += len(chunk)
+    ends = () if isinstance(load(rows.loss), np.ndarray) else {0, len(names) - 1} - {rows.loss}
+    margins = [i for i in ends if "string" in str(t := load(i).type) and not t.num_fields]
+    labels = {i: _text(load(i)) for i in {*rows.texts, *margins}}
+    for length in {*map(len, [*rows.numbers.values(), *labels.values()])} - {len(rows)}:
+        raise ValueError(f"there are {len(rows):,} losses, but {length:,} beside them")
+    for place, column in labels.items():
+        start = 0
+        for chunk in column.chunks:
+            rows.add_text(place, chunk.fill_null("") if chunk.null_count else chunk, start)
+            start += len(chunk)
     return rows
 
 
-def _beside(rows: Rows, column: Any) -> Any:
-    if len(column) != (m := len(rows.values)):
-        raise ValueError(f"there are {m:,} losses, but {len(column):,} beside them")
-    return column
+def _add_numbers(rows: Rows, place: int, column: Any) -> None:
+    """Real numbers are taken as they are, and anything else is read as its text."""
+    if not isinstance(column, np.ndarray) and str(column.type).startswith("decimal"):
+        column = column.cast("string").cast("float64")  # a direct cast may miss the nearest float
+    if (x := _vector(np.asarray(column))).dtype.kind in "biuf":
+        rows.numbers[place] = x.astype(float, copy=False)
+    else:
+        rows.add_numbers(place, _cells(column))
+    if place == rows.loss and getattr(column, "null_count", None):
+        rows.skipped |= dict.fromkeys(np.flatnonzero(column.is_null()).tolist(), EMPTY)
+
+
+def _cells(column: Any, count: int | None = None) -> list[str]:
+    """The first cells, or all, as text. An array of one number, such as a seed, has none."""
+    if isinstance(column, np.ndarray):
+        return [str(x).strip() for x in column.flat[:count]] if column.ndim else []
+    return ["" if x is None else str(x).strip() for x in column[:count].to_pylist()]
 
 
 def _text(column: Any) -> Any:
@@ -145,19 +143,6 @@ def _vector(array: NDArray[Any]) -> NDArray[Any]:
             "or pass --column with a number from 1 for a matrix in an .npy file"
         )
     return array.ravel()
-
-
-def _floats(column: Any) -> NDArray[np.float64]:
-    """The column's numbers, with NaN for Arrow's nulls."""
-    if not isinstance(column, np.ndarray):
-        if str(column.type).startswith("decimal"):  # the direct cast may miss the nearest float
-            column = column.cast("string").cast("float64")
-        column = column.cast("float64") if str(column.type) in ("bool", "null") else column
-    if (array := _vector(np.asarray(column))).dtype.kind not in "biuf" and array.size:
-        cell = next((x for x in map(str, array) if not cells.is_number(x)), str(array[0]))
-        raise ValueError(f"{cell[:40]!r} is stored as text or the like: save real numbers")
-    with np.errstate(over="ignore"):
-        return array.astype(float, copy=False)
 
 
 @contextmanager

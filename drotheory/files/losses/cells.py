@@ -2,10 +2,7 @@
 
 import math
 import re
-from collections.abc import Callable, Iterable, Sequence
-from functools import partial
-
-from drotheory.files.losses.records import EMPTY, Options
+from collections.abc import Iterable, Sequence
 
 _SPACERS = " '’\u00a0\u2009\u202f"
 _OTHER = {".": ",", ",": "."}
@@ -24,18 +21,14 @@ _WRAPPED = re.compile(
 _TRUTHS = ("false", "true")
 
 
-def _pattern(mark: str, spacers: str) -> re.Pattern[str]:
-    whole = rf"(?:\d+|[1-9]\d{{0,2}}(?P<by>[{spacers}])(?:\d{{2,3}}(?P=by))*\d{{3}})"
+def _pattern(mark: str) -> re.Pattern[str]:
+    by = _SPACERS + _OTHER[mark]
+    whole = rf"(?:\d+|[1-9]\d{{0,2}}(?P<by>[{by}])(?:\d{{2,3}}(?P=by))*\d{{3}})"
     fraction = r"\.\d*" if mark == "." else r",\d+"  # "3," has a trailing separator
     return re.compile(rf"[-+−]?(?:{whole}(?:{fraction})?|[{mark}]\d+)(?:[eE][-+−]?\d+)?")
 
 
-#: By decimal mark, and by whether the other mark may group thousands.
-_NUMBER = {
-    (mark, grouped): _pattern(mark, _SPACERS + other * grouped)
-    for mark, other in _OTHER.items()
-    for grouped in (False, True)
-}
+_NUMBER = {mark: _pattern(mark) for mark in _OTHER}
 
 
 def unwrapped(cell: str) -> str:
@@ -46,7 +39,7 @@ def unwrapped(cell: str) -> str:
 def marks(cell: str) -> set[str]:
     """The decimal marks under which the cell is a number: both for 12, and for 1,234."""
     text = unwrapped(cell)
-    return {mark for mark in _OTHER if _NUMBER[mark, True].fullmatch(text)}
+    return {mark for mark in _OTHER if _NUMBER[mark].fullmatch(text)}
 
 
 def is_number(cell: str) -> bool:
@@ -99,43 +92,36 @@ def trimmed(row: Sequence[str]) -> list[str]:
     return cells
 
 
-def notation(
-    column: dict[int, str], beside: Iterable[str], separator: str, options: Options
-) -> tuple[str, Callable[[str, str], float]]:
-    """The decimal mark that a column's first cells show, or else those beside, and its parser."""
-    telling = [cell for cell in column.values() if len(marks(cell)) == 1]
-    # Between commas, "3,5" is as likely a list as a number, and 1.200 is no thousand.
-    witnesses = telling[:1] or (beside if separator != "," else ())
-    shown = {mark for cell in witnesses if len(marks(cell)) == 1 for mark in marks(cell)}
-    mark = options.decimal or ("," if shown == {","} else ".")
-    has_hundreds = any(re.fullmatch(r"\d{2,3}", cell.strip()) for cell in column.values())
-    is_unclear = "," in shown or (not shown and separator != "," and has_hundreds)
-    doubtful = ",." if is_unclear or (not shown and separator == ";") else ","
-    for row, cell in () if telling or options.decimal else column.items():
-        if is_number(cell) and {*cell} & {*doubtful}:  # as in 1.200 beside 0,9, or above 950
-            raise ValueError(
-                f"row {row}: {cell.strip()!r} may have a decimal mark or a thousands separator: "
-                "say which is the decimal mark, with --decimal . or --decimal ,"
-            )
-    # That the other mark groups thousands is never assumed, as 1,234 may be a slip.
-    grouped = bool(options.decimal) or any(
-        marks(c) == {mark} and _OTHER[mark] in c for c in telling
-    )
-    return mark, partial(_number, mark, grouped, _TRUTHS * are_truths(column.values()))
+class Notation:
+    """How a column writes numbers, as its first cells show, or else the cells beside them."""
 
+    def __init__(
+        self, column: list[str], beside: Iterable[list[str]], separator: str, decimal: str | None
+    ) -> None:
+        telling = [cell for cell in column if len(marks(cell)) == 1]
+        witnesses = telling[:1] or (cell for other in beside for cell in other)
+        shown = {mark for cell in witnesses if len(marks(cell)) == 1 for mark in marks(cell)}
+        self.mark, self.truths = decimal or ("," if shown == {","} else "."), are_truths(column)
+        has_hundreds = separator != "," and any(re.fullmatch(r"\d{2,3}", c) for c in column)
+        may_group = "," in shown if shown else has_hundreds or separator == ";"
+        #: Whether the column leaves its mark open, as 1.200 does beside 0,9, or above 950.
+        self.is_open = may_group and not (decimal or telling)
+        #: Whether the other mark groups thousands. That is never assumed, as 1,234 may be a slip.
+        self.groups = decimal or any({*c} > {*_OTHER} and self.mark in marks(c) for c in telling)
 
-def _number(mark: str, grouped: bool, truths: Sequence[str], cell: str, where: str) -> float:
-    if not (text := unwrapped(cell)):
-        raise ValueError(where + EMPTY)
-    if truths and text.lower() in truths:
-        return truths.index(text.lower())
-    if match := _NUMBER[mark, grouped].fullmatch(text):
-        digits = text.replace(match["by"], "") if match["by"] else text
-        if math.isfinite(x := float(digits.replace(",", ".").replace("−", "-"))):
-            return x
-    elif is_number(text):
-        raise ValueError(
-            f"{where}{text!r} does not fit the decimal mark {mark!r} of the other cells: "
-            f"correct it, or pass --decimal {mark} if it has a thousands separator"
-        )
-    raise ValueError(f"{where}{text[:60]!r} is not a finite number: correct or remove it")
+    def number(self, cell: str) -> float:
+        if self.truths and cell.lower() in _TRUTHS:
+            return _TRUTHS.index(cell.lower())
+        if match := _NUMBER[self.mark].fullmatch(text := unwrapped(cell)):
+            is_doubtful = match["by"] == _OTHER[self.mark] or (self.is_open and self.mark in text)
+            if is_doubtful and not self.groups and len(marks(text)) > 1:
+                raise ValueError(
+                    f"{text!r} may have a decimal mark or a thousands separator: "
+                    "say which is the decimal mark, with --decimal . or --decimal ,"
+                )
+            digits = text.replace(match["by"], "") if match["by"] else text
+            if math.isfinite(x := float(digits.replace(",", ".").replace("−", "-"))):
+                return x
+        elif is_number(text):
+            raise ValueError(f"{text!r} does not fit the decimal mark {self.mark!r}: correct it")
+        raise ValueError(f"{text[:60]!r} is not a finite number: correct or remove it")

@@ -6,6 +6,8 @@ from collections.abc import Callable, Sequence
 from drotheory.files.losses import cells
 from drotheory.files.losses.records import Options
 
+#: Gives the first cells of the column at a place.
+Sample = Callable[[int], list[str]]
 _LISTED = 20
 _PANDAS_INDEX = re.compile(r"|unnamed: \d+(\.\d+)?|__index_level_\d+__")
 _NO_LOSS = re.compile(r"#|example|(.* )?(id|idx|index|row|step|epoch|label|target)")
@@ -40,19 +42,14 @@ def named(names: Sequence[str], wanted: str | None, flag: str) -> int:
     return found[0] if found else int(wanted or 0) - 1
 
 
-def losses(
-    names: Sequence[str],
-    sample: Callable[[int], list[str]],
-    taken: set[int | None],
-    options: Options,
-) -> int:
-    """The place of the losses. `sample` gives a column's first cells."""
+def losses(names: Sequence[str], sample: Sample, taken: set[int | None], options: Options) -> int:
+    """The place of the losses."""
     if options.column is not None or matching(names, None):
         return named(names, options.column, "--column")
     first = next((i for i, n in enumerate(names) if not _PANDAS_INDEX.fullmatch(_plain(n))), 0)
     found = [i for i in range(first, len(names)) if not names[i].startswith("__index_level_")]
     if len(names) > 1:
-        free = {i: [cell[:100].strip() for cell in sample(i)] for i in found if i not in taken}
+        free = {i: [cell[:100] for cell in sample(i)] for i in found if i not in taken}
         found = [i for i in free if any(cells.is_number(c) or c.lower() == "nan" for c in free[i])]
         if len(found) == 1:  # but ids are the only column that parses when the losses do not
             only = found[0]

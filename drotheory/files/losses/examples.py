@@ -2,7 +2,9 @@
 
 import re
 import unicodedata
-from collections.abc import Callable, Sequence
+from array import array
+from collections import Counter
+from collections.abc import Sequence
 from dataclasses import replace
 from decimal import Decimal
 from typing import Any
@@ -10,7 +12,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from drotheory.files.losses import choice, summaries
+from drotheory.files.losses import cells, choice, records, summaries
 from drotheory.files.losses.records import Losses, Options
 
 _SCORE = re.compile(
@@ -21,22 +23,22 @@ _SCORE = re.compile(
 )
 _LOSS = re.compile(r"loss|error|\b(err|nll|neg|negative|brier|anomaly|distance|minus)\b|^1 ")
 _ID = re.compile(
-    r"(.* )?(id|idx|index|uu?id|hash|file|filename|path|url)"
+    r"(.* )?([pq]?id|idx|index|[gu]?uid|hash|file|filename|path|url)"
     r"|name|key|image|img|doc|document|example|sample|item|question|prompt|problem|patient"
 )
 _CATEGORY = re.compile(r"\b(class|label|target|pred\w*|category|group|fold|split|batch)\b")
 _DECIMAL = re.compile(r"[-+]?\d+([.,]\d*)?(e[-+]?\d{1,2})?")
+#: Reasons to skip a row. The first gets no note, and the second needs --skip-empty.
+BLANK, EMPTY = "", "rows with an empty loss"
 
 
 class Rows:
     """What a format's reader fills in: an entry for every row, from the first example on."""
 
-    values: NDArray[np.float64]
-    weights: NDArray[np.float64] | None = None
     first_row, in_one_row = 1, False
 
     def __init__(
-        self, names: Sequence[str], sample: Callable[[int], list[str]], options: Options
+        self, names: Sequence[str], sample: choice.Sample, options: Options, separator: str = ","
     ) -> None:
         groups = [options.groups] if isinstance(options.groups, str) else options.groups or ()
         self.groups = [*dict.fromkeys(choice.named(names, name, "--groups") for name in groups)]
@@ -46,13 +48,40 @@ class Rows:
         self.names, self.loss = names, choice.losses(names, sample, taken, options)
         words = {i: choice.words(n) for i, n in enumerate(names) if i not in {*taken, self.loss}}
         ids = [i for i, n in words.items() if _ID.fullmatch(n) and not _CATEGORY.search(n)]
-        self.ids = ids if options.distinct else []
+        self.ids = [i for i in ids if options.distinct and sample(i)]
+        places = [i for i in (self.loss, self.weight) if i is not None]
+        #: By column, the losses and any weights.
+        self.numbers: dict[int, Any] = {i: array("d") for i in places}
+        # Between commas, another column's "3,5" is as likely a list as a number.
+        shows = places if separator == "," else range(len(names))
+        self.notations = {
+            i: cells.Notation(sample(i), map(sample, shows), separator, options.decimal)
+            for i in places
+        }
         #: By column, its text in chunks that Arrow can take.
         self.texts: dict[int, list[Any]] = {i: [] for i in [*self.groups, *self.where, *self.ids]}
-        #: By reason, the indexes of the rows that are no examples.
-        self.skipped: dict[str, list[int]] = {}
+        #: By index, why a row is no example.
+        self.skipped: dict[int, str] = {}
         self.suspects: summaries.Suspects = {}
         self.notes: list[str] = []
+
+    def __len__(self) -> int:
+        return len(self.numbers[self.loss])
+
+    def row(self, index: int) -> int:
+        return self.first_row + (0 if self.in_one_row else index)
+
+    def add_numbers(self, place: int, column: list[str]) -> None:
+        """Takes part of the losses or the weights, as text. An empty cell is NaN."""
+        numbers, notation = self.numbers[place], self.notations[place]
+        try:
+            for cell in map(str.strip, column):
+                if place == self.loss and not cell:
+                    self.skipped.setdefault(len(numbers), EMPTY)
+                numbers.append(notation.number(cell) if cell else np.nan)
+        except ValueError as error:
+            what = "the weight " * (place != self.loss)
+            raise ValueError(f"row {self.row(len(numbers))}: {what}{error}") from None
 
     def add_text(self, place: int, column: Any, start: int) -> None:
         """Takes part of a column, as Arrow's text with no nulls, from the index `start` on."""
@@ -61,25 +90,12 @@ class Rows:
 
 
 def select(rows: Rows, options: Options) -> Losses:
-    kept, name = np.ones(len(rows.values), bool), rows.names[rows.loss]
-    kept[[i for skipped in rows.skipped.values() for i in skipped]] = False
-    notes = rows.notes + [f"skipped {why}: {len(at):,}" for why, at in rows.skipped.items() if why]
-    if kept.any() and not (options.as_is or rows.in_one_row):
-        for i in summaries.last_rows(rows.values, kept, rows.suspects, rows.first_row):
-            notes.append(f"skipped row {rows.first_row + i}, a summary of the rows above")
-            kept[i] = False
-    for place, wanted in rows.where.items():
-        codes, labels = _labelled(rows, place, slice(None), as_is=True)
-        kept &= np.array([label in (wanted, _spelt(wanted)) for label in labels])[codes]
-        if not kept.any():
-            raise ValueError(f"--where leaves no row: {rows.names[place]!r} has {labels[:10]}")
-        notes.append(f"took the rows where {rows.names[place]!r} is {wanted!r}")
-    left_out = np.flatnonzero(~kept)
+    left_out = np.flatnonzero(~(kept := _examples(rows, options)))
     at = kept if len(left_out) else slice(None)  # so that a plain file is not copied
-    values = rows.values[at]
+    values, name = np.asarray(rows.numbers[rows.loss])[at], rows.names[rows.loss]
     if options.higher_is_better:
         values = 0.0 - values
-        notes.append("each loss is the negative of a score")
+        rows.notes.append("each loss is the negative of a score")
     elif options.higher_is_better is None and _is_score(choice.words(name)):
         raise ValueError(
             f"{name!r} looks like a score, so its best examples would count as the worst: "
@@ -87,14 +103,35 @@ def select(rows: Rows, options: Options) -> Losses:
         )
     column = name or (str(rows.loss + 1) if len(rows.names) > 1 else None)
     gaps = (left_out - np.arange(len(left_out))).tolist()
-    losses = Losses(values, column, notes, rows.first_row, gaps, rows.in_one_row)
+    weights = None if rows.weight is None else np.asarray(rows.numbers[rows.weight])[at]
+    losses = Losses(values, column, rows.notes, rows.first_row, gaps, rows.in_one_row, weights)
     for place in rows.ids:
         _require_distinct(losses, rows.names[place], *_labelled(rows, place, at, as_is=True))
-    if rows.weights is not None:
-        losses = replace(losses, weights=rows.weights[at])
     for place in rows.groups:
         losses = _intersected(losses, *_labelled(rows, place, at, as_is=options.as_is))
     return losses
+
+
+def _examples(rows: Rows, options: Options) -> NDArray[np.bool_]:
+    """Which rows are examples. The others get a note."""
+    records.check_count(len(rows))
+    if (reasons := Counter(rows.skipped.values()))[EMPTY] and not options.skip_empty:
+        row = rows.row(min(i for i, why in rows.skipped.items() if why == EMPTY))
+        raise ValueError(f"row {row}: the loss is empty: fill it in, or pass --skip-empty")
+    rows.notes += [f"skipped {why}: {count:,}" for why, count in reasons.items() if why]
+    kept, values = np.ones(len(rows), bool), np.asarray(rows.numbers[rows.loss])
+    kept[[*rows.skipped]] = False
+    if kept.any() and not (options.as_is or rows.in_one_row):
+        for i in summaries.last_rows(values, kept, rows.suspects, rows.first_row):
+            rows.notes.append(f"skipped row {rows.row(i)}, a summary of the rows above")
+            kept[i] = False
+    for place, wanted in rows.where.items():
+        codes, labels = _labelled(rows, place, slice(None), as_is=True)
+        kept &= np.array([label in (wanted, _spelt(wanted)) for label in labels])[codes]
+        if not kept.any():
+            raise ValueError(f"--where leaves no row: {rows.names[place]!r} has {labels[:10]}")
+        rows.notes.append(f"took the rows where {rows.names[place]!r} is {wanted!r}")
+    return kept
 
 
 def _is_score(words: str) -> bool:

@@ -12,7 +12,6 @@ MAX_LOSSES = 10**8
 #: The separator of a file with one column: a character that text does not hold.
 NONE = "\x1f"
 SEPARATORS = {"tab": "\t", r"\t": "\t", "space": " ", "none": NONE}
-EMPTY = "the loss is empty: fill it in, or pass --skip-empty to leave out such rows"
 
 
 @dataclass(frozen=True, kw_only=True)

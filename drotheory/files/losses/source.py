@@ -7,7 +7,6 @@ import io
 import json
 import lzma
 import os
-import stat
 import sys
 import tempfile
 import zlib
@@ -60,10 +59,9 @@ def _by_kind(stream: IO[bytes], options: Options) -> examples.Rows:
 def _opened(path: str | os.PathLike[str], stack: ExitStack) -> IO[bytes]:
     """An unpacked stream that can seek, within the size limit."""
     stream: IO[bytes] = sys.stdin.buffer if path == "-" else stack.enter_context(open(path, "rb"))  # noqa: SIM115
-    if path != "-" and stat.S_ISREG((status := os.fstat(stream.fileno())).st_mode):
-        records.check_size(status.st_size)
-    else:
+    if path == "-" or not stream.seekable():
         stream = _copied(stream, stack)
+    records.check_size(stream.seek(0, os.SEEK_END))
     unpack = _PACKED.get(_start(stream)[:3])
     return _copied(unpack(stream), stack) if unpack else stream
 

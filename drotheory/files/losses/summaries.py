@@ -9,15 +9,15 @@ from numpy.typing import NDArray
 #: By a kind of label and its column, the indexes of the rows that have it.
 Suspects = dict[tuple[str, int], list[int]]
 
-_TOTALS = "total|totals|subtotal|sum|summe|zwischensumme|gesamt|ergebnis"
-_MEANS = "mean|average|avg|overall|all|mittelwert"
+_TOTALS = "total|totals|subtotal|sum|summe|zwischensumme|gesamt|ergebnis|gesamtergebnis"
+_MEANS = "mean|average|avg|overall|all|mittelwert|durchschnitt|moyenne|promedio"
 #: These are names and codes too, so they count only in the first column, and at a table's ends.
 _OTHERS = "max|maximum|min|minimum|median|count|std|sd|accuracy|auc|perplexity"
 _OTHERS += "|std[. ]*dev|st[. ]*dev|standard deviation|variance"
 #: A few words at most, or else "What is the sum of 2 and 3?" would be one.
 _FORMS = {
     _TOTALS: r"(\S+[ _-]){0,3}(@)( \(.*\))?|(@)[ _][^(\s]\S*( \S+){0,2}",
-    _MEANS: r"(\S+ )?(@)( \S+| \(.*\))?",
+    _MEANS: r"(\S+ )?(@)( \S+|_loss| \(.*\))?|(\S+[ _]){1,3}(mean|average|avg)",
     _OTHERS: r"(@)( loss(es)?)?",
 }
 _HOLDS = "holds the sum or the mean of others"

@@ -6,11 +6,10 @@ from collections.abc import Iterator
 from itertools import islice
 from typing import TextIO
 
-import numpy as np
-
-from drotheory.files.losses import arrays, cells, choice, layout, records, separators
+from drotheory.files.losses import arrays, cells, choice, records
 from drotheory.files.losses.examples import Rows
 from drotheory.files.losses.gathering import Gatherer
+from drotheory.files.losses.layout import Layout, find_separator, split
 from drotheory.files.losses.records import Options
 
 #: Characters parsed at a time. A block with an odd row is halved, down to the least.
@@ -30,30 +29,23 @@ def read(text: TextIO, options: Options) -> Rows:
     is_list = _LIST.match(head[0]) and head[-1].rstrip().endswith(("]", "}", ","))
     if is_list and not cells.is_number(head[0]):
         raise ValueError("this looks like a printed list, or JSON: write one loss a line")
-    if declared := separators.DECLARED.fullmatch(head[0]):
+    if declared := re.fullmatch(r'(?i)"?sep=(.)"?[,;\t ]*\n?', head[0]):  # as Excel has it
         head[0] = "\n"
-    separator = options.separator or (declared[1] if declared else separators.find(head, options))
+    separator = options.separator or (declared[1] if declared else find_separator(head, options))
     sample = _rows(head, text, separator := records.SEPARATORS.get(separator, separator), 1)
-    first, names, titles = layout.find(sample, separator, options)
-    body = {first: sample[first - 1]} | {
-        n: row
-        for n, row in enumerate(sample[first:], first + 1)
-        if not (cells.is_blank(row) or cells.is_comment(row))
-    }
+    names = (layout := Layout(sample, separator, options)).names()
     is_bare = not (options.column or options.weights or options.groups or any(names))
-    if is_bare and len(names) > 1 and len(body) == 1:
-        if text.read().strip():
-            raise ValueError(f"more rows follow the losses in row {first}: write one loss a line")
-        rows = _one_row(first, cells.trimmed(body[first]), options)
+    if is_bare and len(names) > 1 and len(layout.body) == 1:
+        rows = _one_row(layout, text)
     else:
-        gatherer = Gatherer(names, body, separator, options)
-        gatherer.extend(sample[first - 1 :])
+        gatherer = Gatherer(names, layout)
+        gatherer.extend(sample[layout.first - 1 :])
         while block := text.read(_BLOCK) + text.readline():
             _take(block, text, gatherer)
-            records.check_count(len(gatherer.values))
+            records.check_count(len(gatherer.rows))
         rows = gatherer.finish()
-    records.check_count(len(rows.values))
-    rows.notes[:0] = [f"skipped rows above the table: {titles}"] * bool(titles)
+    titles = sum(n <= layout.top for n in layout.rows) - bool(layout.header)
+    rows.notes += [f"skipped rows above the table: {titles}"] * bool(titles)
     return rows
 
 
@@ -64,8 +56,8 @@ def _take(block: str, text: TextIO, gatherer: Gatherer) -> None:
         _take(block[:middle], text, gatherer)
         _take(block[middle:], text, gatherer)
     else:
-        lines = re.findall(r".*\n|.+", block)
-        gatherer.extend(_rows(lines, text, gatherer.separator, gatherer.next_row))
+        lines, first = re.findall(r".*\n|.+", block), gatherer.rows.row(len(gatherer.rows))
+        gatherer.extend(_rows(lines, text, gatherer.separator, first))
 
 
 def _rows(lines: list[str], text: TextIO, separator: str, first_row: int) -> list[list[str]]:
@@ -78,7 +70,7 @@ def _rows(lines: list[str], text: TextIO, separator: str, first_row: int) -> lis
             yield line
 
     found: list[list[str]] = []
-    reader = separators.split(extended(), separator, strict=True)
+    reader = split(extended(), separator, strict=True)
     try:
         while (start := reader.line_num) < len(lines):
             row = next(reader)
@@ -89,18 +81,19 @@ def _rows(lines: list[str], text: TextIO, separator: str, first_row: int) -> lis
             found.append(row)
     except csv.Error as error:
         if separator == "\t":  # many writers of TSV never quote
-            return [*separators.split(lines, "\t", quotechar=None)]
+            return [*split(lines, "\t", quotechar=None)]
         remedy = "look for a stray quote, or a file that is cut off"
         raise ValueError(f"row {first_row + len(found)}: {error}: {remedy}") from error
     return found
 
 
-def _one_row(number: int, row: list[str], options: Options) -> Rows:
+def _one_row(layout: Layout, text: TextIO) -> Rows:
+    if text.read().strip():
+        raise ValueError(f"more rows follow the losses in row {layout.first}: write one a line")
+    row = cells.trimmed(layout.body[0])
     name = row.pop(0) if choice.matching(row[:1], None) else ""
-    telling = next((c for c in row if len(cells.marks(c)) == 1), max(row, key=len))
-    _, parse = cells.notation({number: telling}, (), ",", options)
-    found, placed = Rows([name], lambda _: [], options), enumerate(row, 1 + bool(name))
-    found.values = np.array([parse(c, f"row {number}, cell {i}: ") for i, c in placed])
-    found.first_row, found.in_one_row = number, True
-    found.notes = [f"took the {len(row):,} cells of row {number} as the losses"]
-    return found
+    rows = Rows([name], lambda _: row[:1000], layout.options)
+    rows.first_row, rows.in_one_row = layout.first, True
+    rows.add_numbers(0, row)
+    rows.notes.append(f"took the {len(row):,} cells of row {layout.first} as the losses")
+    return rows
