@@ -125,6 +125,24 @@ def test_a_bound_that_is_always_trivial_is_vacuous_and_not_tight(relation, is_va
     assert ("vacuous in all" in result.evidence) == is_vacuous == (result.tightness is None)
 
 
+def test_an_event_that_never_happens_is_not_called_vacuous():
+    @v.claim(X=v.laws(0, 1))
+    def never(X):
+        return v.le(v.Pr(X, lambda x: x > 2), 0)
+
+    assert "vacuous" not in v.check(never, effort=0.03).evidence
+
+
+def test_a_wrong_guess_at_the_order_of_draws_makes_no_suspect():
+    @v.claim(a=v.reals(0.5, 1))
+    def khintchine(a):
+        x = np.zeros(100) * a
+        x[3], x[6] = a, 1
+        return v.le(v.E(v.signs(100), lambda sigma: abs(sigma @ x)), v.sqrt(x @ x))
+
+    assert v.check(khintchine, effort=0.01).suspect is None
+
+
 def test_a_sampled_bound_below_0_is_vacuous():
     @v.claim(delta=v.reals(1, 2))
     def bound(delta):

@@ -5,7 +5,6 @@ import operator
 
 from drotheory.verify.language.domains.space import Space
 from drotheory.verify.language.results import Arithmetic, Decision, Outcome
-from drotheory.verify.search.judge import uncertified
 from drotheory.verify.search.simplicity import complexity
 from drotheory.verify.search.trial import Trial
 
@@ -45,11 +44,6 @@ class Findings:
             self.touches_zero |= new.margin.slack == math.inf
             if self.tightest is None or new.margin.slack < self.tightest.margin.slack:
                 self.tightest = new
-
-    def pass_over(self, trial: Trial) -> None:
-        is_closer = self.closest is None or trial.margin.slack < self.closest.margin.slack
-        if is_closer and not trial.violated:
-            self.closest = uncertified(trial, Outcome.HOLDS)
 
 
 def _is_certified(decision: Decision) -> bool:

@@ -29,7 +29,8 @@ NOISE = 1e-9
 
 def uncertified(trial: Trial, outcome: Outcome, rationals: Values | None = None) -> Decision:
     c = trial.comparison
-    case = Case(trial.values, as_float(c.left), c.sign, as_float(c.right), Arithmetic.NUMERICAL)
+    sides = as_float(c.left), c.sign, as_float(c.right)
+    case = Case(trial.values, *sides, Arithmetic.NUMERICAL, is_step=c.is_step or None)
     return Decision(outcome, rationals, case, trial.margin)
 
 

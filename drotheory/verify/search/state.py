@@ -280,7 +280,7 @@ class Search:
             self.cut_short = True
             return Decision(Outcome.UNDECIDED)
         if trial.work > (most := self._most_outcomes(trial)):
-            self.found.pass_over(trial)
+            self._pass_over(trial)
             return Decision(Outcome.UNDECIDED)
         self._work = trial.work
         try:
@@ -305,6 +305,21 @@ class Search:
         elif not decision.fails and min(abs(trial.margin.slack), abs(trial.margin.gap)) < 1e-6:
             self.certify(rounded(self.space, trial.values, 100), most)
         return decision
+
+    def _pass_over(self, trial: Trial) -> None:
+        closest = self.found.closest
+        is_closer = closest is None or trial.margin.slack < closest.margin.slack
+        if is_closer and not trial.violated and self._is_well_summed(trial):
+            self.found.closest = uncertified(trial, Outcome.HOLDS)
+
+    def _is_well_summed(self, trial: Trial) -> bool:
+        """A run guesses from a few samples that their order plays no part. This tries them all."""
+        if not trial.work:
+            return True
+        with suppress(Rejected, TooManyOutcomes), outcomes.at_most(max(self.sums.room, trial.work)):
+            entries = self.claim.evaluate(trial.values)
+            return any(np.allclose(c.ordered(), trial.comparison.ordered()) for c in entries)
+        return False
 
     def _most_outcomes(self, trial: Trial) -> int:
         """Exact sums are dear, so only a first witness may have many outcomes."""
@@ -351,7 +366,8 @@ class Search:
                 self.record(uncertified(trial, Outcome.HOLDS))
         elif trial.margin.slack < -GROSS or trial.comparison.is_strict:
             found = uncertified(trial, Outcome.UNDECIDED)
-            if self.found.suspect is None or found.margin.gap < self.found.suspect.margin.gap:
+            is_worse = not self.found.suspect or found.margin.gap < self.found.suspect.margin.gap
+            if is_worse and self._is_well_summed(trial):
                 self.found.suspect = replace(
                     decision, outcome=found.outcome, case=found.case, margin=found.margin
                 )

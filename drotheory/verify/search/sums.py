@@ -132,4 +132,5 @@ class Sums:
     @property
     def is_vacuous(self) -> bool:
         """Whether it only ever put a probability under 1 or more, or over 0 or less."""
-        return self.has_events and bool(self._bounded - self._informed)
+        # Where both sides were always the probability, as in Pr ≤ 0, there is no telling the bound.
+        return self.has_events and len(self._bounded) == 1 and not self._bounded & self._informed
