@@ -110,7 +110,7 @@ def select(targets: list[str]) -> list[Source]:
 def is_at_risk(targets: list[str], outputs: Iterable[Path | None]) -> bool:
     """Whether a user's code will run, and an output is there that it might read."""
     has_code = any(target.lower().endswith(".py") for target in targets)
-    return has_code and any(path and path.exists() for path in outputs)
+    return has_code and any(path and path.resolve().exists() for path in outputs)
 
 
 def select_with_inputs(

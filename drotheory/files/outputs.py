@@ -25,6 +25,8 @@ class Outputs:
 
     def obstacle(self, path: Path) -> str | None:
         """Why this file may not be written, and the remedy."""
+        is_named = path in self.named
+        path = Path(os.path.realpath(path.parent), path.name)  # new/../old is old, once new is made
         if not path.exists():
             return None
         if not path.is_file():
@@ -32,7 +34,7 @@ class Outputs:
         for source in self.inputs:
             if _is_same(path, source):
                 return f"it is the input {source}: choose another name or folder"
-        if path not in self.named and not marks.is_ours(path):
+        if not is_named and not marks.is_ours(path):
             return (
                 "a file is there that drotheory did not write: "
                 "move it, or choose another name or folder"

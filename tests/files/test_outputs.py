@@ -25,7 +25,9 @@ def visible():
     return {path.name: path.read_text() for path in Path().glob("[!.]*")}
 
 
-@pytest.mark.parametrize("name", ["in.csv", "sub/../in.csv", "soft.csv", "hard.csv", "up/in.csv"])
+@pytest.mark.parametrize(
+    "name", ["in.csv", "sub/../in.csv", "new/../in.csv", "soft.csv", "hard.csv", "up/in.csv"]
+)
 def test_an_input_is_kept_under_any_name_even_if_named_and_ours(name):
     Path("in.csv").write_text(OURS)
     Path("sub").mkdir()
@@ -34,7 +36,7 @@ def test_an_input_is_kept_under_any_name_even_if_named_and_ours(name):
     Path("up").symlink_to(".")
     with pytest.raises(ValueError, match="it is the input"):
         Outputs([Path("in.csv").absolute()], [Path(name)]).replace({Path(name): "new"})
-    assert Path(name).read_text() == OURS
+    assert Path(name).resolve().read_text() == OURS
 
 
 def test_standard_input_is_an_input(monkeypatch):
