@@ -1,17 +1,19 @@
 """Lemma 7 and Theorem 4: a Rademacher complexity, from the size of a net."""
 
 import math
-import warnings
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import numpy as np
 
 from drotheory.bounds import covers
 from drotheory.bounds.arguments import (
+    WIDEN,
     Form,
     Range,
     assumed_range,
+    loss_within,
     nonnegative,
     require_form,
     require_set,
@@ -25,9 +27,11 @@ from drotheory.bounds.classes import (
 from drotheory.bounds.nets import Formula, at_best_epsilon, require_no_cover
 from drotheory.bounds.result import Bound
 from drotheory.complexity import Covering
-from drotheory.weights import Risk, WeightSet
+from drotheory.weights import Risk, WeightSet, robust_loss
 from drotheory.weights.risks.base import sized
 from drotheory.weights.scalars import Number, norm_order, whole_number
+
+_LONG = 10**6
 
 
 def lemma_7(m: int, *, size: int, radius: Number, form: Form = "repaired") -> Bound:
@@ -68,9 +72,9 @@ def theorem_4(
 
     The norm is not normalised. With a function and no `epsilon`, a branch and bound over 18 decades
     stops within 0.01% of the best value, or after 400 splits, so pass a few radii if the function
-    is costly. An external `Covering` counts as an internal one at 2ε. A bare count cannot be
-    checked, so a robust bound made from one prints that condition. The trivial bound is ½, or with
-    P min(‖P‖₁, ½ + RAD₁).
+    is costly. An external `Covering` counts as an internal one at 2ε. With P, a net is refused if
+    it is too small for losses that reach the end of their range. Any other is taken on trust, and
+    the bound prints that condition. The trivial bound is ½, or with P min(‖P‖₁, ½ + RAD₁).
 
     >>> theorem_4(100, covering=8, epsilon=0.5)
     Bound(0.253934 = massart 0.203934 + net 0.05; for losses in [0, 1]; epsilon 0.5)
@@ -83,13 +87,8 @@ def theorem_4(
         order = float(norm_order(1 if p is None else p))
         return _theorem_4_of(Sample(m, loss_range), P, epsilon, order, form)
     m = whole_number(m, "m")
-    if isinstance(covering, Covering):
-        p = covering.p if p is None else p
-        if covering.centres.shape[1] != m:
-            raise ValueError(
-                f"m is {m}, but the Covering's points have {covering.centres.shape[1]} entries; "
-                "cover the loss vectors, with a row for each hypothesis."
-            )
+    if isinstance(covering, Covering) and p is None:
+        p = covering.p
     p, own = norm_order(2 if p is None else p), sized(P, m)
     low, high, _ = assumed_range(loss_range)
     top = max(abs(low), abs(high))
@@ -98,8 +97,27 @@ def theorem_4(
         return float((high - low) * root(m, p) if P is None else 2 * top * m * own.norm(p))
 
     formula = _equation_4(m, own, loss_range, p, form)
-    bound = at_best_epsilon(formula, covering, log_covering, epsilon, diameter, p)
+    check = partial(_require_fit, m=m, P=own, low=low, high=high, p=p)
+    bound = at_best_epsilon(formula, covering, log_covering, epsilon, diameter, check)
     return bound if P is None else _on_trust(bound, own, top, form)
+
+
+def _require_fit(
+    net: Covering, m: int, P: WeightSet | None, low: Number, high: Number, p: Number
+) -> None:
+    """Massart's term needs only the centres to be in range, and they can be seen."""
+    if net.centres.shape[1] != m:
+        raise ValueError(
+            f"m is {m}, but the Covering's points have {net.centres.shape[1]} entries; "
+            "cover the loss vectors, with a row for each hypothesis."
+        )
+    if net.p is not None and float(net.p) > float(p):
+        raise ValueError(f"p is {p}, but the Covering is in the L_{net.p} norm; pass that p.")
+    if P is not None:
+        high = m * P.norm(math.inf) * max(abs(low), abs(high))
+        low = -high
+    for entry in (net.centres.min(), net.centres.max()):
+        loss_within(entry, "An entry of the Covering", low, high, WIDEN)
 
 
 def _equation_4(
@@ -164,13 +182,13 @@ def _on_trust(bound: Bound, P: WeightSet, top: Number, form: Form) -> Bound:
     rho, massart = float(P.outer_radius(2)), bound.terms["massart"]
     if form == "printed":
         massart *= math.sqrt(1 + P.m * rho**2) / (1 + rho)
-    # The complexity of one hypothesis whose losses are all `top` is at least this.
-    if massart + bound.terms["net"] < top * P.outer_radius(1) * (1 - P.m**-0.5) / 2:
-        warnings.warn(
+    # Under this, one hypothesis whose losses are all `top` has a greater complexity.
+    signs = robust_loss(np.resize([-1.0, 1.0], P.m), P) if P.m <= _LONG else P.outer_radius(1) / 2
+    if massart + bound.terms["net"] < top * signs * (1 - P.m**-0.5):
+        raise ValueError(
             f"At epsilon = {epsilon:g}, so small a net cannot cover Θ(S, P) for even one "
-            f"hypothesis with losses of size {float(top):g}. If it counts hypotheses, or covers "
-            "only Θ(S), this is no bound: pass the losses themselves in place of m.",
-            stacklevel=3,
+            f"hypothesis with losses of size {float(top):g}. A count of hypotheses, or a net of "
+            "Θ(S), gives no bound: pass the losses themselves in place of m."
         )
     condition = "only if the net covers Θ(S, P), not just Θ(S)"
     return replace(bound, scope="; ".join(filter(None, [bound.scope, condition])))

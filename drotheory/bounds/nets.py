@@ -26,11 +26,11 @@ def at_best_epsilon(
     log_covering: Any,
     epsilon: Any,
     widest: Callable[[], float],
-    p: Number | None = None,
+    check: Callable[[Covering], None] = lambda net: None,
 ) -> Bound:
     """The bound at `epsilon`, at the best of several, or at the best up to `widest()`.
 
-    A `Covering` must be in the L_p norm, if there is a p.
+    `check` sees each `Covering`, and refuses one that does not fit the formula.
     """
     if (covering is None) == (log_covering is None):
         raise ValueError("The net has no single size; pass one of covering and log_covering.")
@@ -39,7 +39,8 @@ def at_best_epsilon(
     def entropy(radius: Number) -> Number:
         found = _at(size, radius)
         if isinstance(found, Covering):
-            return _log_size(_centres(found, radius, p), False, radius)
+            check(found)
+            return _log_size(_centres(found, radius), False, radius)
         return _log_size(found, is_log, radius)
 
     if isinstance(size, Covering) and epsilon is None:
@@ -77,7 +78,7 @@ def _internal_radius(net: Covering) -> Number | None:
     return net.epsilon if net.internal or net.epsilon is None else 2 * net.epsilon
 
 
-def _centres(net: Covering, epsilon: Number, p: Number | None) -> int:
+def _centres(net: Covering, epsilon: Number) -> int:
     radius = _internal_radius(net)
     if radius is None and not net.internal:
         raise ValueError("The Covering is external, and has no radius; pass an internal one.")
@@ -86,8 +87,6 @@ def _centres(net: Covering, epsilon: Number, p: Number | None) -> int:
             f"epsilon is {epsilon}, but the Covering gives an internal net only at {radius}; "
             "pass an internal one of that epsilon."
         )
-    if p is not None and net.p is not None and float(net.p) > float(p):
-        raise ValueError(f"p is {p}, but the Covering is in the L_{net.p} norm; pass that p.")
     return net.high
 
 

@@ -23,7 +23,7 @@ class Estimate:
     draws: int
     confidence: float
     lower_estimate: bool = False
-    #: The sample size and the set, where `rademacher` records them for the bounds to check.
+    #: The sample size and the set, for the bounds to check. Only a trivial `high` may have none.
     m: int | None = field(default=None, repr=False, compare=False)
     P: WeightSet | None = field(default=None, repr=False, compare=False)
 

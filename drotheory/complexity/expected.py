@@ -1,6 +1,7 @@
 """The Rademacher complexity in expectation over samples."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -53,4 +54,5 @@ def expected_rademacher(
         values[i] = supremum(losses, sized, draws).sample(for_signs, draws).mean()
         if progress:
             progress(i + 1, samples)
-    return summarise(values, sample_tails(bound, sized, losses.shape[1]), confidence)
+    m = losses.shape[1]
+    return replace(summarise(values, sample_tails(bound, sized, m), confidence), m=m, P=sized)

@@ -1,6 +1,7 @@
 """The Rademacher complexity of the linear predictors x ↦ w · x with ‖w‖_p <= radius."""
 
 import math
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -62,14 +63,15 @@ def linear_rademacher(
     if P is None and draws is None and (groups := enumeration.group(x.T, None, enumeration.QUICK)):
         distinct = widen(groups.columns.T)
         mean = enumeration.float_mean(groups, lambda net: _norms(net @ distinct, q), d, progress)
-        return exactly(radius * mean / m)
+        return replace(exactly(radius * mean / m), m=m)
     if P is None:
         best = Supremum(lambda b: _norms(signs.signed_sums(b, x.T), q) / m, m, block_size(m, d))
     else:
         best = Supremum(partial(_ascend, widen(x), P, p, q), m, max(1, 2**16 // max(m, d)))
     values = radius * best.sample(np.random.default_rng(seed), draws or DRAWS, progress)
     reach = radius * np.concatenate([_norms(widen(x[some]), q) for some in slices(m, d)])
-    return summarise(values, envelope_tails(reach, P), confidence, lower_estimate=P is not None)
+    found = summarise(values, envelope_tails(reach, P), confidence, lower_estimate=P is not None)
+    return replace(found, m=m, P=P)
 
 
 def _norms(rows: Array, q: float) -> Array:

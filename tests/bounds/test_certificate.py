@@ -231,6 +231,7 @@ def test_the_papers_bounds_need_a_size_and_symmetry():
     with pytest.raises(ValueError, match=r"\.at\(m\).*sample_weight or groups"):
         bounds.theorem_3(0, dro.CVaR(0.5), complexity=0)
     by_risk, by_set = (
-        bounds.theorem_4(20, P, covering=8, epsilon=0) for P in (dro.CVaR(0.5), dro.TopK(20, 10))
+        bounds.theorem_4(20, P, covering=2**20, epsilon=0)
+        for P in (dro.CVaR(0.5), dro.TopK(20, 10))
     )
     assert by_risk == by_set

@@ -3,6 +3,7 @@
 import itertools
 import math
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 import pytest
@@ -11,7 +12,12 @@ from scipy.spatial.distance import cdist
 import drotheory as dro
 from drotheory import bounds
 from drotheory.bounds import covers
-from drotheory.complexity import covering_number, loss_vectors
+from drotheory.complexity import (
+    covering_number,
+    expected_rademacher,
+    linear_rademacher,
+    loss_vectors,
+)
 from drotheory.complexity.traversal import net_radii
 
 UNIT = {"loss_range": (0, 1)}
@@ -79,9 +85,53 @@ def test_vertices_are_counted_in_logarithms():
 
 @pytest.mark.parametrize("form", ["repaired", "printed"])
 def test_a_count_of_hypotheses_is_not_taken_for_a_cover(form):
-    with pytest.warns(UserWarning, match="pass the losses themselves"):
-        bound = bounds.theorem_4(5000, dro.TopK(5000, 1000), covering=50, epsilon=0, form=form)
+    for m, P in [(5000, dro.CVaR(0.2)), (1000, dro.CVaR(0.85)), (1000, dro.ChiSquare(0.01))]:
+        # Under the range that is assumed, the truth passes what the count would give.
+        naive = math.sqrt((1 + m * P.at(m).outer_radius(2) ** 2) * 2 * math.log(50) / m)
+        assert dro.rademacher(np.ones(m), P, 50).low > naive
+        with pytest.raises(ValueError, match="pass the losses themselves"):
+            bounds.theorem_4(m, P, covering=50, epsilon=0, form=form)
+
+
+def test_a_covering_with_a_set_must_be_of_the_weighted_losses():
+    losses, P = np.random.default_rng(0).random((3, 400)), dro.CVaR(0.5)
+    with pytest.raises(ValueError, match="pass the losses themselves"):
+        bounds.theorem_4(400, P, covering=covering_number(losses, 0.1))
+    bound = bounds.theorem_4(6, P, covering=covering_number(loss_vectors(losses[:, :6], P), 0.1))
+    assert bound.value >= dro.rademacher(losses[:, :6], P).value
     assert "only if the net covers Θ(S, P)" in repr(bound)
+
+
+@pytest.mark.parametrize("by_radius", [False, True])
+def test_a_covering_is_held_to_the_range_and_the_sample(by_radius):
+    losses = 20 * np.random.default_rng(0).random((8, 10))
+
+    def bound(points, **options):
+        net = partial(covering_number, points) if by_radius else covering_number(points, 0)
+        return bounds.theorem_4(10, covering=net, epsilon=0, **options)
+
+    assert bound(losses, loss_range=(0, 20)).value >= dro.rademacher(losses).value > 1
+    for options in ({}, UNIT, {"P": dro.CVaR(0.5)}):
+        with pytest.raises(ValueError, match=r"outside .* pass the loss_range"):
+            bound(losses, **options)
+    with pytest.raises(ValueError, match="points have 8 entries"):
+        bound(losses.T, loss_range=(0, 20))
+
+
+@pytest.mark.parametrize(
+    "estimate",
+    [
+        lambda: linear_rademacher(np.eye(8)),
+        lambda: linear_rademacher(np.eye(8), draws=20),
+        lambda: expected_rademacher(lambda rng: rng.random((2, 8)), bound=1, samples=5),
+    ],
+)
+def test_every_estimate_is_held_to_its_sample_and_set(estimate):
+    with pytest.raises(ValueError, match="needs the robust one"):
+        bounds.theorem_3(0.5, dro.TopK(8, 4), complexity=estimate())
+    with pytest.raises(ValueError, match="on 8 examples"):
+        bounds.any_class(0.5, dro.TopK(4, 2), complexity=estimate(), **UNIT)
+    assert bounds.any_class(0.5, dro.TopK(8, 4), complexity=estimate(), **UNIT).value > 0.5
 
 
 def test_a_covering_is_taken_by_its_upper_end_radius_and_norm():

@@ -111,13 +111,12 @@ def staircase(epsilon):
     return math.log(math.ceil(3 / epsilon) ** 5 if epsilon < 7 else 1)
 
 
-@pytest.mark.filterwarnings("ignore:.*cannot cover")
 @pytest.mark.parametrize("entropy", [volumetric, staircase])
 @pytest.mark.parametrize(
     "theorem",
     [
         lambda **net: bounds.theorem_4(10_000, **net),
-        lambda **net: bounds.theorem_4(10_000, dro.TopK(10_000, 5000), p=1, **net),
+        lambda **net: bounds.theorem_4(10_000, dro.TopK(10_000, 9999), p=1, **net),
         lambda **net: bounds.theorem_5(0.1, dro.TopK(10_000, 5000), lipschitz=2, **net),
     ],
 )
