@@ -14,7 +14,7 @@ from drotheory.bounds.result import Bound, NoBound, Side
 from drotheory.bounds.rules import Method, Monotone
 from drotheory.bounds.symmetry import require_symmetric
 from drotheory.weights import Risk, WeightSet, robust_loss
-from drotheory.weights.examples import is_pandas, read_groups, require_same_order
+from drotheory.weights.examples import read_groups, require_order_of
 from drotheory.weights.scalars import Number, whole_number
 
 
@@ -76,8 +76,7 @@ def held_out(
         require_ends(values, *atoms)
     rows, m = np.atleast_2d(values), values.shape[-1]
     surprise = math.log(class_size(hypotheses, len(rows))) - math.log(failure_rate(delta))
-    if is_pandas(losses):
-        require_same_order(losses.index, groups, "groups")
+    require_order_of(losses, groups=groups)
     require_no_column(rows, P)
     own = robust_loss(rows, P, groups=groups)
     outer = P if isinstance(P, Risk) else _enclosure(P, rows, side)

@@ -9,7 +9,7 @@ import numpy as np
 from drotheory.arrays import Array, is_tensor
 from drotheory.bounds.distortion import distort, knots, polytope
 from drotheory.weights import Permutahedron, Risk, TopK, WeightSet, robust_loss
-from drotheory.weights.examples import examples_last, is_pandas
+from drotheory.weights.examples import examples_last, is_pandas, require_order_of
 from drotheory.weights.inputs import is_exact, read, read_vector, require_finite, tolerance
 from drotheory.weights.scalars import Number, as_written
 
@@ -26,7 +26,7 @@ def population_robust_loss(losses: Any, P: WeightSet | Risk, *, probabilities: A
     0.5
     """
     if isinstance(P, Risk):
-        return robust_loss(losses, P, sample_weight=_law(probabilities, read_losses(losses)))
+        return robust_loss(losses, P, sample_weight=_law(losses, probabilities)[1])
     return _integral(distort, losses, P, probabilities)
 
 
@@ -72,8 +72,7 @@ def _integral(
     height: Callable[[Any, Array], Array], losses: Any, P: WeightSet, probabilities: Any
 ) -> Any:
     """The least loss, plus the integral above it of height(P, Pr[loss > t])."""
-    values = read_losses(losses)
-    law = _law(probabilities, values)
+    values, law = _law(losses, probabilities)
     order = np.argsort(values, axis=-1)
     ascending = np.take_along_axis(values, order, axis=-1)
     # Summed from the top, so that a rare large loss keeps its digits.
@@ -83,7 +82,10 @@ def _integral(
     return result.tolist() if values.ndim == 1 or isinstance(losses, list | tuple) else result
 
 
-def _law(probabilities: Any, values: Array) -> Array:
+def _law(losses: Any, probabilities: Any) -> tuple[Array, Array]:
+    """The atoms' losses, and their probabilities."""
+    values = read_losses(losses)
+    require_order_of(losses, probabilities=probabilities)
     atoms = values.shape[-1]
     law = np.ones(atoms)
     if probabilities is not None:
@@ -99,7 +101,7 @@ def _law(probabilities: Any, values: Array) -> Array:
             f"probabilities sum to {total}, and the least is {law.min()}; "
             "pass numbers that are at least 0 and sum to 1."
         )
-    return law / total
+    return values, law / total
 
 
 def _mean_distortion(P: TopK | Permutahedron, shares: Array) -> Array:

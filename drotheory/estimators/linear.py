@@ -20,11 +20,10 @@ from drotheory.estimators.problem import Problem
 from drotheory.weights import ChiSquare, CVaR, Risk, Spectral
 from drotheory.weights.examples import (
     beside,
-    is_pandas,
     proportions,
     read_groups,
     read_sample_weight,
-    require_same_order,
+    require_order_of,
 )
 from drotheory.weights.risks.base import Divergence
 from drotheory.weights.scalars import real_number, whole_number
@@ -165,7 +164,7 @@ class DRORegressor(RegressorMixin, _LinearModel):  # type: ignore[misc]
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None) -> Self:
         """`sample_weight` and `groups` are as for `robust_loss`."""
-        _require_order_of(X, sample_weight=sample_weight, groups=groups)
+        require_order_of(X, "X", sample_weight=sample_weight, groups=groups)
         X, y = validate_data(self, X, y, accept_sparse="csr", dtype=np.float64, y_numeric=True)
         weights = _weights(sample_weight, len(y))
         y = y[weights > 0].astype(np.float64)
@@ -202,7 +201,7 @@ class DROClassifier(ClassifierMixin, _LinearModel):  # type: ignore[misc]
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None) -> Self:
         """`sample_weight` and `groups` are as for `robust_loss`."""
-        _require_order_of(X, sample_weight=sample_weight, groups=groups)
+        require_order_of(X, "X", sample_weight=sample_weight, groups=groups)
         X, y = validate_data(self, X, y, accept_sparse="csr", dtype=np.float64)
         check_classification_targets(y)
         weights = _weights(sample_weight, len(y))
@@ -238,11 +237,6 @@ class DROClassifier(ClassifierMixin, _LinearModel):  # type: ignore[misc]
 def _spread(squares: Array, units: Array) -> float:
     """The root mean square of the examples' distances from their centre."""
     return math.hypot(*(np.sqrt(squares) * units).tolist())
-
-
-def _require_order_of(X: Any, **columns: Any) -> None:
-    for name, column in columns.items() if is_pandas(X) else ():
-        require_same_order(X.index, column, name, "X")
 
 
 def _weights(sample_weight: Any, n: int) -> Array:

@@ -9,6 +9,7 @@ from sklearn.utils.validation import check_consistent_length, column_or_1d
 
 from drotheory.arrays import Array
 from drotheory.weights import Risk, robust_loss
+from drotheory.weights.examples import require_order_of
 
 
 class RiskScorer:
@@ -35,6 +36,7 @@ class RiskScorer:
     def __call__(
         self, estimator: Any, X: Any, y: Any, sample_weight: Any = None, groups: Any = None
     ) -> float:
+        require_order_of(X, "X", sample_weight=sample_weight, groups=groups)
         losses = (self.errors if self.loss == "error" else self.losses)(estimator, X, y)
         return -float(robust_loss(losses, self.risk, sample_weight=sample_weight, groups=groups))
 

@@ -22,7 +22,8 @@ from drotheory.complexity import rademacher, signs
 from drotheory.plots import style
 from drotheory.plots.table import Table, columns, stack
 from drotheory.weights import CVaR, Risk, WeightSet, robust_loss
-from drotheory.weights.examples import examples_last, is_frame
+from drotheory.weights.examples import examples_last, is_frame, require_order_of
+from drotheory.weights.inputs import read
 
 _SERIES = ("sample", "upper", "lower", "theorem_3")
 _LARGE = 100_000
@@ -80,17 +81,19 @@ def certificate_by_set_size(
         quantiles = np.exp(ndtri((np.arange(2000) + 0.5) / 2000) - 1.5)
         losses, loss_range = quantiles.clip(0, 10), loss_range or (0, 10)
     given: Any = losses
+    examples = {"sample_weight": sample_weight, "groups": groups}
+    for column in given.values() if isinstance(given, Mapping) else [given]:
+        require_order_of(column, **examples)
     if is_frame(given):
         names = getattr(given, "column_names", given.columns)
         given = dict(zip(map(str, names), examples_last(given), strict=True))
     elif not isinstance(given, Mapping):
         given = {"loss": given}
-    named = {name: np.asarray(x, dtype=float) for name, x in given.items()}
+    named = {name: np.asarray(read(x, "losses"), dtype=float) for name, x in given.items()}
     shapes = {x.shape for x in named.values()}
     if len(shapes) != 1 or len(shape := shapes.pop()) != 1 or not shape[0]:
         raise ValueError("losses must be a vector, or map names to vectors of one length.")
     families = families or [cvar_family(shape[0])]
-    examples = {"sample_weight": sample_weight, "groups": groups}
     count = max(hypotheses, len(named) * len(sides))
     options: dict[str, Any] = {
         "loss_range": loss_range,

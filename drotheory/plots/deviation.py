@@ -14,6 +14,7 @@ from drotheory.plots import style
 from drotheory.plots.sampling import quantile_interval, trials_for
 from drotheory.plots.table import Table, columns, stack
 from drotheory.simulate.regression import NOISES
+from drotheory.weights.inputs import read
 
 #: The standard deviation of each law of `NOISES`.
 _SIGMAS = {
@@ -35,7 +36,7 @@ def _standard_draws(
         if law not in NOISES:
             raise ValueError(f"law is {law!r}; pass a law among {', '.join(NOISES)}.")
         return NOISES[law](rng, shape) / _SIGMAS[law]
-    values = np.asarray(law, dtype=float)
+    values = np.asarray(read(law, "law"), dtype=float)
     if values.ndim != 1 or not np.ptp(values) > 0:
         raise ValueError("law must be a vector of values that are not all equal.")
     return rng.choice((values - values.mean()) / values.std(), shape)

@@ -8,6 +8,7 @@ from numpy.typing import ArrayLike, NDArray
 from drotheory.bounds.arguments import Range
 from drotheory.bounds.classes import Sample
 from drotheory.weights.examples import examples_last
+from drotheory.weights.inputs import read
 from drotheory.weights.scalars import whole_number
 
 
@@ -21,7 +22,7 @@ def loss_table(losses: ArrayLike | None, loss_range: Range | None = None) -> NDA
     if loss_range is not None:
         sample = Sample(losses, loss_range)
         losses = (sample.rows - sample.low) / (sample.high - sample.low)
-    table = np.asarray(examples_last(losses), dtype=float)
+    table = np.asarray(read(examples_last(losses), "losses"), dtype=float)
     if table.ndim != 2 or table.size == 0 or not ((table >= 0) & (table <= 1)).all():
         raise ValueError(
             "losses must be a hypotheses × atoms matrix; scale its entries to [0, 1], or pass "

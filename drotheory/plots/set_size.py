@@ -11,6 +11,7 @@ from scipy.special import betaincinv
 from drotheory.plots import style
 from drotheory.plots.table import Table, columns, stack
 from drotheory.weights import LpBall, Permutahedron, TopK, WeightSet, robust_loss, wsgd_weights
+from drotheory.weights.inputs import read
 
 #: Each family's name in the legend.
 LABELS = {
@@ -41,7 +42,7 @@ def loss_by_set_size(ax: Axes, *, losses: ArrayLike | None = None, seed: int = 0
     By default the losses are 100 evenly spaced quantiles of Beta(2, 8). Nothing is sampled.
     """
     quantiles = betaincinv(2, 8, (np.arange(100) + 0.5) / 100)
-    x = np.asarray(quantiles if losses is None else losses, dtype=float)
+    x = np.asarray(quantiles if losses is None else read(losses, "losses"), dtype=float)
     if x.ndim != 1 or len(x) < 2:
         raise ValueError(f"losses has shape {x.shape}; pass a vector of at least 2 losses.")
     curves = {

@@ -15,6 +15,7 @@ from drotheory.simulate.digits import digits_gradients
 from drotheory.simulate.gradient_rows import GradientRows
 from drotheory.simulate.noise_scale import NoiseScale
 from drotheory.weights import expected_squared_update
+from drotheory.weights.inputs import read
 from drotheory.weights.scalars import whole_number
 
 #: At most this many passes over the examples at each batch size, or this many large batches.
@@ -90,7 +91,7 @@ def update_by_batch_size(
         mean, low, high = ([x[key] for x in found] for key in ("value", "low", "high"))
         text = f"real batches{' with batch statistics' * is_coupled}, 95% interval"
     else:
-        matrix = digits_gradients() if G is None else np.asarray(G, dtype=float)
+        matrix = digits_gradients() if G is None else np.asarray(read(G, "G"), dtype=float)
         expected_squared_update(matrix, 1)  # refuses a bad G, and says why
         gradients, rng = GradientRows(matrix.T), np.random.default_rng(seed)
         sizes = batch_sizes(gradients.m, 2)

@@ -114,14 +114,24 @@ def beside(vector: Array, losses: Array, *, as_floats: bool = True) -> Array:
 
 
 def require_same_order(index: Any, values: Any, name: str, of: str = "losses") -> None:
-    """Refuse a pandas Series whose labels are those of the losses, shuffled."""
-    if not is_pandas(values) or values.index.equals(index):
+    """Refuse a pandas Series that has labels of the losses in other places."""
+    if not is_pandas(values) or len(values) != len(index) or values.index.equals(index):
         return
-    if len(values) == len(index) and values.index.isin(index).all():
+    own, theirs = values.index.to_flat_index(), index.to_flat_index()
+    shared = own.isin(theirs)
+    # 0, 1, 2, … is what pandas gives to rows that had no labels, so it shares some by chance.
+    is_counted = any(x.tolist() == list(range(len(x))) for x in (own, theirs))
+    if shared.all() or not (is_counted or own[shared].tolist() == theirs[shared].tolist()):
         raise ValueError(
             f"{name} has the index of {of} in another order, but is matched by position; "
             f"pass {name}.reindex({of}.index), or {name}.to_numpy() if the order is right."
         )
+
+
+def require_order_of(table: Any, of: str = "losses", /, **columns: Any) -> None:
+    """`require_same_order` for columns beside the rows of a table, if that has labels."""
+    for name, column in columns.items() if is_pandas(table) else ():
+        require_same_order(table.index, column, name, of)
 
 
 def is_pandas(x: Any) -> bool:

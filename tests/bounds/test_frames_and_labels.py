@@ -1,6 +1,7 @@
 """Losses and labels as people hold them: in data frames, tuples and masked arrays."""
 
 import math
+from contextlib import nullcontext
 
 import numpy as np
 import pytest
@@ -60,6 +61,69 @@ def test_a_frames_groups_must_be_in_its_order():
     frame = pytest.importorskip("pandas").DataFrame(MATRIX.T)
     with pytest.raises(ValueError, match="in another order"):
         bounds.held_out(frame, P, loss_range=(0, 1), groups=(frame[0] > 0.5)[::-1])
+
+
+@pytest.mark.parametrize(
+    ("name", "P"),
+    [
+        ("population_robust_loss", dro.CVaR(1)),
+        ("population_robust_loss", dro.TopK(2, 2)),
+        ("expected_robust_loss", dro.TopK(2, 2)),
+    ],
+)
+def test_probabilities_must_be_in_the_order_of_the_atoms(name, P):
+    pandas, mean = pytest.importorskip("pandas"), getattr(bounds, name)
+    losses = pandas.Series({"a": 0, "b": 1, "c": 0.5})
+    counted = pandas.Series(list("aaaaaaaccb")).value_counts(normalize=True)
+    with pytest.raises(ValueError, match="probabilities has the index"):
+        mean(losses, P, probabilities=counted)
+    assert mean(losses, P, probabilities=counted.reindex(losses.index)) == pytest.approx(0.2)
+
+
+@pytest.mark.parametrize(
+    ("own", "theirs", "is_refused"),
+    [
+        ("abcd", "dabe", True),
+        ([0, 2, 3, 4], [0, 1, 3, 2], True),
+        ([(1, 1), (1, 2), (2, 1), (2, 2)], [(1, 2), (2, 1), (2, 2), (3, 1)], True),
+        ("abcd", "abce", False),
+        ("abcd", [7, 5, 3, 1], False),
+        ([0, 1, 2, 3], [7, 5, 3, 1], False),  # losses with no labels, beside a split's groups
+    ],
+)
+def test_indexes_that_partly_agree(own, theirs, is_refused):
+    pandas = pytest.importorskip("pandas")
+    losses = pandas.Series([1, 2, 3, 10], pandas.Index(list(own)))
+    groups = pandas.Series(list("xxyy"), pandas.Index(list(theirs)))
+    with pytest.raises(ValueError, match="another order") if is_refused else nullcontext():
+        assert dro.robust_loss(losses, dro.CVaR(0), groups=groups) == 6.5
+
+
+def test_a_scorer_and_a_plot_check_the_order_too():
+    pandas, dummy = pytest.importorskip("pandas"), pytest.importorskip("sklearn.dummy")
+    ax = pytest.importorskip("matplotlib.figure").Figure().subplots()
+    from drotheory.estimators import RiskScorer
+    from drotheory.plots.certificate import certificate_by_set_size
+
+    X = pandas.DataFrame(MATRIX.T)
+    groups, model = (X[0] > 0.5).sort_values(), dummy.DummyRegressor().fit(X, X[1])
+    with pytest.raises(ValueError, match="in another order"):
+        RiskScorer(dro.CVaR(0))(model, X, X[1], groups=groups)
+    for losses in (X, X[0], {"a": X[0]}):
+        with pytest.raises(ValueError, match="in another order"):
+            certificate_by_set_size(ax, losses=losses, groups=groups)
+
+
+def test_plots_refuse_masked_losses():
+    ax = pytest.importorskip("matplotlib.figure").Figure().subplots()
+    from drotheory.plots.certificate import certificate_by_set_size
+    from drotheory.plots.finite_law import loss_table
+
+    masked = np.ma.masked_greater(MATRIX, 0.5)
+    with pytest.raises(ValueError, match="masked entries"):
+        certificate_by_set_size(ax, losses=masked[0])
+    with pytest.raises(ValueError, match="masked entries"):
+        loss_table(masked)
 
 
 @pytest.mark.parametrize("name", ["held_out", "finite_class", "any_class", "theorem_3"])
