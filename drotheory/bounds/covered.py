@@ -188,7 +188,8 @@ def _on_trust(bound: Bound, P: WeightSet, top: Number, form: Form) -> Bound:
         raise ValueError(
             f"At epsilon = {epsilon:g}, so small a net cannot cover Θ(S, P) for even one "
             f"hypothesis with losses of size {float(top):g}. A count of hypotheses, or a net of "
-            "Θ(S), gives no bound: pass the losses themselves in place of m."
+            "Θ(S), gives no bound: pass the losses themselves in place of m, or their own "
+            "loss_range if they are smaller."
         )
     condition = "only if the net covers Θ(S, P), not just Θ(S)"
     return replace(bound, scope="; ".join(filter(None, [bound.scope, condition])))
