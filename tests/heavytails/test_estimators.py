@@ -84,6 +84,12 @@ def test_a_column_that_is_mostly_0_keeps_its_mean(ones):
     assert x.mean() / 2 < dro.robust_mean(np.r_[x, 1e9]) < 2 * x.mean()
 
 
+def test_a_lone_point_among_zeros_is_wild_only_in_known_units():
+    x = 1.0 * (np.arange(1000) == 0)
+    assert dro.robust_mean(1e9 * x) == pytest.approx(1e9 * dro.robust_mean(x))
+    assert dro.robust_mean(1e9 * x, scale=1) == pytest.approx(math.atanh(1 / 999))
+
+
 def test_sorted_data_does_not_turn_the_median_of_means_into_the_median(rng):
     x = np.sort(rng.exponential(size=4000))
     assert median_of_means(x) == pytest.approx(1, abs=0.06)  # the median is 0.69
