@@ -21,6 +21,7 @@ def cases():
     z, u, row = rng.normal(size=(2, N)), rng.random((2, N)), np.arange(N)
     near = np.array([z[0], 0.9 * z[0] + 0.44 * z[1]])
     skewed, wild = np.exp(near * [[1], [0.8]]), np.exp(z * [[2], [0.5]])
+    apart = np.array([np.where(row % 50 == 0, np.exp(1.5 * z[0]), u[0]), u[1]])
 
     def errors(first, second, groups=1):
         """Independent errors, at just these rates in each group."""
@@ -53,6 +54,8 @@ def cases():
         "500 tied groups of about 1": (one_bad(500), dro.CVaR(0.5), 500, row % 500),
         "4 groups, rare errors": (errors([0.04, 0, 0, 0], 0.01, 4), WORST, 400, row % 4),
         "4 groups, one clearly worst": (near + (row % 4 == 0), WORST, 2000, row % 4),
+        "a skewed group of about 6": (apart, WORST, 300, row % 50 == 0),
+        "a skewed group of about 16": (apart, WORST, 800, row % 50 == 0),
         "10 groups, log-normal": (skewed, WORST, 300, row % 10),
     }
 

@@ -19,6 +19,8 @@ from drotheory.weights import CVaR, Risk, TopK, WeightSet, robust_loss
 from drotheory.weights.examples import is_pandas, read_sample_weight, require_same_order
 from drotheory.weights.scalars import Number
 
+NO_CERTIFICATE = "no certificate: a rare large loss that the sample lacks can make it wrong"
+
 
 @final
 @dataclass(frozen=True, repr=False)
@@ -38,7 +40,7 @@ class Difference:
     def __repr__(self) -> str:
         if self.reason:
             return f"Difference({self.value:.4g}; no interval, as {self.reason}: pass loss_range)"
-        kind = "exact" if self.exact else "by the bootstrap, for losses like those seen"
+        kind = "exact" if self.exact else f"by the bootstrap, {NO_CERTIFICATE}"
         notes = "; ".join(filter(None, (kind, self.scope)))
         return f"Difference({self.value:.4g}, in {interval(self.low, self.high)}; {notes})"
 
@@ -58,13 +60,13 @@ def compare(
 
     They are two hypotheses' losses on the same held-out examples, in the same order. With a
     `loss_range` the interval is exact, and needs what `held_out` needs. Without one it is a paired
-    bootstrap's, which takes the range from the sample. If too few examples carry the robust loss
-    for that, its ends are infinite and it has a `reason`.
+    bootstrap's, which guesses the range from the sample. That is no certificate: its level is
+    measured, and fails where a large loss is too rare to be in the sample.
 
-    The same happens if one example carries over a tenth of the robust loss, there are fewer than
-    ten, neither model's losses vary, the fitted tail makes the risk infinite, the risk is a KL
-    penalty, or δ is below 0.0005. Only the last applies to 0-1 errors: bools, or numbers among
-    which 0 and 1 both occur, and nothing else.
+    A bootstrap's ends are infinite, with a `reason`, if one example can carry over a tenth of the
+    robust loss (as in a worst group of under ten), neither model's losses vary, the fitted tail
+    makes the risk infinite, the risk is a KL penalty, or δ is below 0.0005. Only the last applies
+    to 0-1 errors: bools, or numbers among which 0 and 1 both occur, and nothing else.
 
     >>> errors = np.arange(2000) < 300
     >>> found = compare(errors, np.arange(2000) < 100, CVaR(0.5), loss_range=(0, 1))

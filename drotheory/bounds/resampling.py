@@ -91,7 +91,7 @@ def resampled(
     if are_bools or np.array_equal(np.unique(pair), [0, 1]):
         low, high = 0.0, 1.0
     else:
-        low, high = _guessed_range(pair, P, weights, labels is not None and is_maximum(P))
+        low, high = _guessed_range(pair, P, weights, labels)
     measure = _Measure(P, len(weights), high - low)
     if labels is None:
         draw = _of_examples(pair - low, weights, measure, rng)
@@ -109,7 +109,7 @@ def _refusal(reason: str) -> NoBound:
 
 
 def _guessed_range(
-    pair: Array, P: WeightSet | Risk, weights: Array, is_worst_group: bool
+    pair: Array, P: WeightSet | Risk, weights: Array, labels: Array | None
 ) -> tuple[float, float]:
     """The losses' range, widened at each end to the mean of a tail that goes on as it began."""
     if weights.sum() * _MOST_WEIGHT < 1:
@@ -119,7 +119,11 @@ def _guessed_range(
     if isinstance(P, KL) and not P.coherent:
         raise _refusal("a KL penalty turns on losses too rare to see")
     power = 1.0  # a small share u of the examples carries a weight like u to this power
-    if not is_worst_group:
+    if labels is not None and is_maximum(P):  # any one group may carry all of it
+        codes = np.unique(labels, return_inverse=True)[1]
+        if (weights / np.bincount(codes, weights)[codes]).max() > _MOST_WEIGHT + 1e-9:
+            raise _refusal("a group has too few examples")
+    else:
         one, four = _Measure(P, len(weights), np.ptp(pair)).weight(np.array([1, 4]) / weights.sum())
         if one > _MOST_WEIGHT + 1e-9:
             raise _refusal("too few examples carry the robust loss")

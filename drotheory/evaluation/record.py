@@ -8,6 +8,7 @@ import numpy as np
 
 from drotheory import bounds
 from drotheory.arrays import Array
+from drotheory.bounds.comparison import NO_CERTIFICATE
 from drotheory.bounds.result import NoBound, Side
 from drotheory.bounds.rules import Method
 from drotheory.files.losses import Losses
@@ -163,7 +164,8 @@ def _difference(other: Losses, request: Request) -> Record:
             return {"low": None, "high": None, "reason": refusal.reason}
         if found.reason:
             return {"value": found.value, "low": None, "high": None, "reason": found.reason}
-        return {"value": found.value, "low": found.low, "high": found.high}
+        note = {} if found.exact else {"note": NO_CERTIFICATE}
+        return {"value": found.value, "low": found.low, "high": found.high} | note
 
     def intervals(P: WeightSet | Risk) -> Record:
         found = {"bootstrap": interval(P, None)}

@@ -3,6 +3,7 @@
 import textwrap
 from collections.abc import Iterable, Iterator, Sequence
 
+from drotheory.bounds.comparison import NO_CERTIFICATE
 from drotheory.bounds.printing import Side, interval, outwards
 from drotheory.evaluation.record import Record
 
@@ -93,12 +94,11 @@ def _difference(record: Record, groups: list[Record] | None) -> Iterator[str]:
             for name, found in record["sets"].items()
         ),
     )
-    exact = (
-        "An exact one holds at any size." if "exact" in kinds else "For exact ones, pass a range."
-    )
+    level, exact = f"{1 - record['delta']:.12g}", "For exact ones, pass --loss-range LOW,HIGH."
+    if "exact" in kinds:
+        exact = f"Each exact one alone holds with probability {level}, at any size."
     yield _wrapped(
-        f"Each interval alone has the level {1 - record['delta']:.12g}. A bootstrap's is "
-        f"for losses like those seen. {exact}"
+        f"A bootstrap interval aims at the level {level}, and is {NO_CERTIFICATE}. {exact}"
     )
 
 

@@ -19,7 +19,7 @@ def test_where_the_models_often_differ_the_bootstrap_is_the_paired_t_interval(m)
     found, t = bounds.compare(a, b, dro.CVaR(1)), ttest_rel(1.0 * a, 1.0 * b).confidence_interval()
     assert found.value == pytest.approx(np.mean(t))
     assert found.high - found.low == pytest.approx(t.high - t.low, rel=0.15)
-    assert "bootstrap" in repr(found)
+    assert "by the bootstrap, no certificate" in repr(found)
 
 
 @pytest.mark.parametrize("errors", [0, 1, 5])
@@ -69,6 +69,13 @@ def test_a_clear_winner_on_the_worst_group_is_found():
     assert "on the worst of the 4 groups seen" in repr(found)
 
 
+def test_a_small_group_whose_large_losses_are_often_unseen_picks_no_winner():
+    rng, labels = np.random.default_rng(0), np.arange(200) < 4
+    samples = rng.random((30, 2, 200))
+    samples[:, 0, :4] += 10 * (rng.random((30, 4)) < 0.3)
+    assert misses(3, samples, dro.CVaR(0), groups=labels)[0] <= 2
+
+
 def test_skewed_losses_are_covered():
     samples = np.exp(np.random.default_rng(0).normal(size=(60, 2, 100)) * [[1.5], [0.5]])
     missed, widths = misses(np.exp(1.5**2 / 2) - np.exp(0.5**2 / 2), samples, dro.CVaR(1))
@@ -82,6 +89,7 @@ def test_skewed_losses_are_covered():
         (np.linspace(0, 1, 1000), dro.CVaR(0.002), {}, "too few examples carry"),
         (np.linspace(0, 1, 5), dro.CVaR(1), {}, "too few examples"),
         (np.linspace(0, 1, 100), dro.KL(penalty=1), {}, "too rare to see"),
+        (np.linspace(0, 1, 99), dro.CVaR(0), {"groups": np.arange(99) < 9}, "a group has too few"),
         (np.zeros(50), dro.CVaR(1), {}, "do not vary"),
         (np.arange(1.0, 101) ** -2, dro.CVaR(1), {}, "too heavy"),
         (np.linspace(0, 1, 100), dro.CVaR(1), {"delta": 1e-6}, "delta is too small"),

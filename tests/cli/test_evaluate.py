@@ -193,6 +193,16 @@ def test_two_columns_are_both_reported_and_compared(evaluate):
     assert all(part in shown for part in ("'b' less 'a'", "bootstrap interval", "exact interval"))
 
 
+def test_a_bootstrap_interval_is_not_worded_as_a_certificate(evaluate):
+    table = "a,b\n" + "".join(f"{i % 7},{i % 5}\n" for i in range(200))
+    arguments = "--column=a", "--column=b", "--set=cvar:0.5"
+    found = record_of(evaluate, table, *arguments)["differences"][0]["sets"]["cvar:0.5"]
+    assert found["bootstrap"]["note"].startswith("no certificate")
+    shown = " ".join(evaluate(table, *arguments).stdout.split())
+    assert "is no certificate" in shown
+    assert "probability" not in shown
+
+
 def test_columns_on_different_rows_are_not_paired(evaluate):
     log = "step,train,val\n1,0.9,\n1,,0.7\n2,0.5,\n2,,0.6\n"
     record = record_of(evaluate, log, "--column=train", "--column=val", "--skip-empty")
