@@ -14,9 +14,9 @@ from drotheory.files import records
 #: the training data's own size. Format 2 counts the test examples that repeat, without a verdict.
 FORMAT = 3
 
-#: Why the test examples are not taken for new draws. Too many are in the training data, too many
-#: repeat each other, or some do either and the record is too old to say whether that is too many.
-Leak: TypeAlias = Literal["shared", "repeated", "unjudged"]
+#: Why the test examples are not taken for new draws. Too many are in the training data, as they
+#: are or altered, too many repeat each other, or the record is too old to judge those that do.
+Leak: TypeAlias = Literal["shared", "altered", "repeated", "unjudged"]
 WITHHELD = "Withheld: the test examples cannot be taken for new draws."
 
 #: The bounds on a robust loss, by their keys in the record, each with its name for people.
@@ -45,6 +45,8 @@ class Subject(TypedDict):
     checkpoints_planned: int
     #: Test examples that equal a training example.
     shared_examples: NotRequired[int]
+    #: How many are taken for altered copies of training examples, if that is the leak.
+    altered_examples: NotRequired[int]
     #: How many test examples equal an earlier one.
     repeated_examples: NotRequired[int]
     #: How many training examples equal an earlier one.

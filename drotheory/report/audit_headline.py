@@ -25,12 +25,21 @@ def _withheld(audit: Audit) -> str:
             "to tell whether new draws would repeat that often, so run it again."
         )
     n = run["train_size"]
+    cause = (
+        f"{in_training if leak == 'shared' else distinct}. New draws would not repeat that often, "
+        f"to judge by the {n:,} training examples, of which "
+        f"{n - run['repeated_in_training']:,} are distinct."
+    )
+    if leak == "altered":
+        cause = (
+            f"about {run['altered_examples']:,} of the {m:,} test examples look like altered "
+            "copies of training examples, as after rounding, rescaling or augmentation. New draws "
+            "would not lie that near, to judge by how near the examples of each part lie."
+        )
     return (
-        f"Nothing is certified: {in_training if leak == 'shared' else distinct}. New draws would "
-        f"not repeat that often, to judge by the {n:,} training examples, of which "
-        f"{n - run['repeated_in_training']:,} are distinct. Every bound from the test data is "
-        "withheld, and the test losses may be too low. Split the data before copying any example, "
-        "and audit on examples that training never saw, each once."
+        f"Nothing is certified: {cause} Every bound from the test data is withheld, and the test "
+        "losses may be too low. Split the data before copying any example, and audit on examples "
+        "that training never saw, each once."
     )
 
 

@@ -31,7 +31,7 @@ LAWS = {
 
 def leak(train, test, rng):
     keys = (np.column_stack([x @ [2**30, 1], x]) for x in (train, test))
-    return overlap.judge(*keys, rng).leak
+    return overlap.judge(*keys, rng)[0].leak
 
 
 @pytest.mark.parametrize("law", LAWS)
@@ -79,7 +79,6 @@ def measured(train, test):
     [
         lambda x, y: ({"b": x[:, 2:].float(), "a": x[:, :2].half()}, y.int()),
         lambda x, y: ({"a": x[:, :2].bfloat16(), "b": x[:, 2:], "more": y}, y[:, None].float()),
-        lambda x, y: ({"a": x[:, :2].half().double(), "b": x[:, 2:].bfloat16().float()}, y),
         lambda x, y: ({"a": x[:, :2].T.contiguous().T, "b": x[:, 2:]}, y),
     ],
 )
@@ -88,7 +87,7 @@ def test_an_example_is_known_in_another_type_or_order(stored, rng):
     x[197, 0], x[198, 3] = torch.nan, 0.0
     train = [({"a": x[:200, :2].clone(), "b": x[:200, 2:].clone()}, y[:200])]
     x[198, 3] = -0.0
-    assert measured(train, [stored(x[196:], y[196:])]) == (200, 4, 0, 0, "shared")
+    assert measured(train, [stored(x[196:], y[196:])]) == (200, 4, 0, 0, "shared", 0)
 
 
 @pytest.mark.parametrize(("padding", "size"), [(0, 7), (1, 1), (50256, 100)])
@@ -101,14 +100,14 @@ def test_an_example_is_known_under_other_padding(padding, size, rng):
 
     train = DataLoader(texts[:200], 16, shuffle=True, collate_fn=collate)
     test = DataLoader(sorted(texts[170:], key=len), size, collate_fn=collate)
-    assert measured(train, test) == (200, 30, 0, 0, "shared")
+    assert measured(train, test) == (200, 30, 0, 0, "shared", 0)
 
 
 def test_a_training_loader_is_read_once_through_whatever_it_samples(rng):
     x = torch.tensor(rng.normal(size=(300, 4)))
     data, test = TensorDataset(x[:200], x[:200]), [(x[195:], x[195:])]
     weighted = DataLoader(data, 16, sampler=WeightedRandomSampler([1] * 199 + [0], 50))
-    assert measured(weighted, test) == (199, 4, 0, 0, "shared")
+    assert measured(weighted, test) == (199, 4, 0, 0, "shared", 0)
     assert measured(DataLoader(data, 128, True, drop_last=True), test).shared == 5
     assert measured(DataLoader(data, 9, sampler=DistributedSampler(data, 8, 0)), test).shared == 5
 

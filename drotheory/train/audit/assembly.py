@@ -90,6 +90,7 @@ def _measured(subject: Subject, options: Options, progress: Progress) -> audits.
         "train_size": matches.train_size,
         "test_size": m,
         "shared_examples": matches.shared,
+        "altered_examples": matches.altered,
         "repeated_examples": matches.repeated,
         "repeated_in_training": matches.repeated_in_training,
         "leak": matches.leak,

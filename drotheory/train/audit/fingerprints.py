@@ -2,7 +2,6 @@
 
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
-from itertools import product
 from typing import Any
 
 import numpy as np
@@ -22,38 +21,39 @@ class Fingerprints:
     """Only tensors that both loaders have are compared, and in the less precise of their types."""
 
     def __init__(self, train: Batch, test: list[Batch]) -> None:
-        ours = _leaves(train[:_ROWS])
-        theirs = [_leaves(part) for batch in test for part in batch.split(_ROWS)]
-        self._types: dict[Place, torch.dtype] = {}
-        self._padding: dict[Place, float] = {}
+        ours = leaves(train[:_ROWS])
+        theirs = [leaves(part) for batch in test for part in batch.split(_ROWS)]
+        self.types: dict[Place, torch.dtype] = {}
+        self.padding: dict[Place, float] = {}
         for place in sorted(set(ours).intersection(*theirs)):
-            sides = [ours[place]], [x[place] for x in theirs]
-            dtype = _coarser(ours[place], theirs[0][place])
-            self._types[place] = dtype = _once_stored_as(sides, dtype)
-            self._padding[place] = _padding(_rows(x[place], dtype) for x in (ours, *theirs))
+            self.types[place] = dtype = _coarser(ours[place], theirs[0][place])
+            self.padding[place] = _padding(_rows(x[place], dtype) for x in (ours, *theirs))
 
     def __call__(self, batch: Batch) -> Keys:
         """Examples × 3: of the whole example, and of its inputs' even and odd entries."""
         return np.array([key for part in batch.split(_ROWS) for key in self._keys(part)], np.int64)
 
     def _keys(self, batch: Batch) -> Iterator[tuple[int, ...]]:
-        found = [(place, t) for place, t in sorted(_leaves(batch).items()) if place in self._types]
-        parts = [self._unpadded(place, tensor) for place, tensor in found]
-        n = sum(place[0] == "0" for place, _ in found)  # the inputs, which sort first
+        parts: list[list[list[bytes]]] = [[], [], []]
+        whole, even, odd = parts
+        found = [(place, t) for place, t in sorted(leaves(batch).items()) if place in self.types]
+        for k, (place, tensor) in enumerate(found):
+            rows, padding = _rows(tensor, self.types[place]), self.padding[place]
+            whole.append(_unpadded(rows, padding))
+            if place[0] == "0":  # an input. They alternate, as each may be a single column
+                even.append(_unpadded(rows[:, k % 2 :: 2], padding))
+                odd.append(_unpadded(rows[:, 1 - k % 2 :: 2], padding))
         for i in range(len(batch)):
-            rows = [part[i] for part in parts]
-            inputs = np.concatenate(rows[:n] or [np.empty(0)])
-            whole = tuple(row.tobytes() for row in rows)
-            yield hash(whole), hash(inputs[::2].tobytes()), hash(inputs[1::2].tobytes())
-
-    def _unpadded(self, place: Place, tensor: Tensor) -> list[NDArray[Any]]:
-        """Rows of one length stay distinct, whatever value was taken for padding."""
-        rows = _rows(tensor, self._types[place])
-        trailing = _last_run(rows == self._padding[place]).tolist()
-        return [row[: len(row) - n] for row, n in zip(rows.numpy(), trailing, strict=True)]
+            yield tuple(hash(tuple(rows[i] for rows in part)) for part in parts)
 
 
-def _leaves(batch: Batch) -> dict[Place, Tensor]:
+def _unpadded(rows: Tensor, padding: float) -> list[bytes]:
+    """Rows of one length stay distinct, whatever value was taken for padding."""
+    trailing = _last_run(rows == padding).tolist() if rows.shape[1] else [0] * len(rows)
+    return [row[: len(row) - n].tobytes() for row, n in zip(rows.numpy(), trailing, strict=True)]
+
+
+def leaves(batch: Batch) -> dict[Place, Tensor]:
     """By key or position, so that the order of a dict is of no account."""
 
     def walk(nest: Any, place: Place) -> Iterator[tuple[Place, Tensor]]:
@@ -87,17 +87,6 @@ def _last_run(found: Tensor) -> Tensor:
 def _coarser(*tensors: Tensor) -> torch.dtype:
     types = [t.dtype.to_real() for t in tensors if t.is_floating_point() or t.is_complex()]
     return max(types, key=lambda dtype: torch.finfo(dtype).eps, default=torch.int64)
-
-
-def _once_stored_as(sides: Iterable[list[Tensor]], dtype: torch.dtype) -> torch.dtype:
-    """The 16-bit type that holds all of one side's fractions, as after `.half().float()`."""
-    if not dtype.is_floating_point or dtype.itemsize <= 2:
-        return dtype
-    for side, narrow in product(sides, (torch.bfloat16, torch.float16)):
-        fits = all(torch.equal(_rows(x, narrow).double(), _rows(x, torch.float64)) for x in side)
-        if fits and any(_rows(x, dtype).frac().any() for x in side):
-            return narrow
-    return dtype
 
 
 def _rows(tensor: Tensor, dtype: torch.dtype) -> Tensor:

@@ -63,10 +63,10 @@ def audit_model(
     Theorem 1 is checked on the training step, unless `training` says otherwise. Everything else is
     in evaluation mode.
 
-    - `train` is read twice, and again for each checkpoint. The test examples, and an iterator's,
-      are held in memory. A DataLoader with one of torch's random, weighted or distributed samplers
-      is read with each example once, but a test loader that samples with replacement or by weight
-      is refused.
+    - `train` is read three times, and again for each checkpoint. The test examples, and an
+      iterator's, are held in memory. A DataLoader with one of torch's random, weighted or
+      distributed samplers is read with each example once, but a test loader that samples with
+      replacement or by weight is refused.
     - A checkpoint's file is read with `weights_only=True`, and may keep its state under "model",
       "state_dict" or "model_state_dict".
     - `level` is the share α of P(αm). `batch_size` is the B of P(B), by default the training
@@ -76,8 +76,9 @@ def audit_model(
     - `sign_steps` is the length of each of six fits to random signs, by Adam on at most 512 test
       examples. They are most of the work, and 0 leaves them out. So does `errors`, with Theorems 2
       and 5.
-    - The check for leaks compares examples in the less precise of the two loaders' types, or in 16
-      bits if one was widened from them. It ignores the order of a dict, and padding at the end.
+    - The check for leaks ignores the order of a dict, and padding at the end. It also seeks copies
+      that were rounded, rescaled, made noisy, cropped or flipped, and takes int32 and int64 inputs
+      for tokens.
     - `seed` also seeds a loader's shuffling, unless that has a generator of its own. `progress` is
       called with what was just done, the steps done and their total. `name` is for titles.
 
