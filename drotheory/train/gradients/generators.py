@@ -7,17 +7,16 @@ from contextlib import ExitStack, contextmanager
 
 import numpy as np
 import torch
-from torch import Tensor, nn
+from torch import nn
 
-from drotheory.train.gradients.model_state import same_draws
+from drotheory.train.snapshots import RandomState
 
 
 class Generators:
     """A module's own are those that it has as attributes."""
 
-    def __init__(self, model: nn.Module, device: torch.device) -> None:
+    def __init__(self, model: nn.Module) -> None:
         held = [x for module in model.modules() for x in vars(module).values()]
-        self._device = device
         self._torch = [x for x in held if isinstance(x, torch.Generator)]
         self._numpy = [x.bit_generator for x in held if isinstance(x, np.random.Generator)]
         self._legacy = [x for x in held if isinstance(x, np.random.RandomState)]
@@ -26,7 +25,8 @@ class Generators:
     @contextmanager
     def replayed(self) -> Iterator[None]:
         """Put them back afterwards, so that what follows draws the same numbers."""
-        with same_draws(self._device), ExitStack() as stack:
+        with ExitStack() as stack:
+            stack.callback(RandomState().restore)
             for generator in self._torch:
                 stack.callback(generator.set_state, generator.get_state())
             for bits in self._numpy:
@@ -39,11 +39,10 @@ class Generators:
 
     def host_state(self) -> bytes:
         """That of Python's and NumPy's."""
-        shared = random.getstate(), np.random.get_state()  # noqa: NPY002
-        return pickle.dumps((shared, self._numpy, self._legacy, self._python))
+        shared = RandomState()
+        return pickle.dumps((shared.python, shared.numpy, self._numpy, self._legacy, self._python))
 
     def state(self) -> list[bytes]:
-        states: list[Tensor] = [g.get_state() for g in (torch.default_generator, *self._torch)]
-        if self._device.type not in ("cpu", "meta"):
-            states.append(torch.get_device_module(self._device).get_rng_state(self._device))
+        shared = RandomState()
+        states = shared.host, *shared.devices, *(g.get_state() for g in self._torch)
         return [self.host_state(), *(state.numpy().tobytes() for state in states)]

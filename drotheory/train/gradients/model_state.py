@@ -10,6 +10,8 @@ import torch
 from torch import nn
 from torch.utils.checkpoint import CheckpointFunction
 
+from drotheory.train.snapshots import RandomState, kept
+
 
 def unwrapped(model: nn.Module) -> nn.Module:
     """The model inside torch.compile's and data parallelism's wrappers, which it does not need."""
@@ -21,20 +23,8 @@ def unwrapped(model: nn.Module) -> nn.Module:
     return model if inner is None else unwrapped(inner)
 
 
-@contextmanager
-def same_draws(device: torch.device) -> Iterator[None]:
-    """Put the global generators back afterwards, so that what follows draws the same numbers."""
-    others = [] if device.type in ("cpu", "meta") else [device]
-    with ExitStack() as stack:
-        stack.callback(random.setstate, random.getstate())
-        stack.callback(np.random.set_state, np.random.get_state())  # noqa: NPY002
-        kind = device.type if others else "cpu"
-        stack.enter_context(torch.random.fork_rng(others, device_type=kind))
-        yield
-
-
 def seed_draws(device: torch.device, rng: np.random.Generator) -> None:
-    """Within `same_draws`. torch.manual_seed would reach other devices too."""
+    """Within `preserved`. torch.manual_seed would reach other devices too."""
     seed = int(rng.integers(2**32))
     random.seed(seed)
     np.random.seed((seed, 1))  # noqa: NPY002 (with a bare seed its draws would be torch's)
@@ -48,7 +38,7 @@ def seed_draws(device: torch.device, rng: np.random.Generator) -> None:
 def preserved(model: nn.Module, device: torch.device) -> Iterator[None]:
     """Evaluation mode, with autograd on. Modes, buffers and torch's generators are put back."""
     with ExitStack() as stack:
-        stack.enter_context(same_draws(device))
+        stack.callback(RandomState().restore)
         stack.enter_context(torch.inference_mode(False))
         stack.enter_context(torch.enable_grad())
         stack.enter_context(torch.compiler.set_stance("force_eager"))
@@ -121,7 +111,7 @@ def _preserve(module: nn.Module, stack: ExitStack) -> None:
 def _keep_attributes(module: nn.Module, stack: ExitStack) -> None:
     """Those that are dicts too, in which a model may keep a cache."""
     for held in (vars(module), *(x for x in vars(module).values() if type(x) is dict)):
-        stack.callback(_refill, held, dict(held))
+        stack.enter_context(kept(held))
 
 
 def _follow_own_modes(model: nn.Module, stack: ExitStack) -> None:
@@ -152,8 +142,3 @@ def _leaves_weights_alone(module: nn.Module) -> bool:
             p.requires_grad == is_trained and torch.equal(p.data, data)
             for p, data, is_trained in before
         )
-
-
-def _refill(attributes: dict[str, object], originals: dict[str, object]) -> None:
-    attributes.clear()
-    attributes.update(originals)

@@ -66,7 +66,7 @@ class Objective(nn.Module):
         if not self.theta:
             raise ValueError("No parameter of the model has requires_grad set; unfreeze one.")
         self.device = next(iter(self.theta.values())).device
-        self.generators = Generators(self, self.device)
+        self.generators = Generators(self)
         # Each place once: functional_call's own tying corrupts a module that is registered twice.
         names = {id(p): name for name, p in self.theta.items()}
         self.places = {

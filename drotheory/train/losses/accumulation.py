@@ -8,7 +8,8 @@ import torch
 from torch import Tensor
 
 from drotheory import arrays
-from drotheory.train.losses.replay import Modules, RandomState
+from drotheory.train.losses.replay import Modules
+from drotheory.train.snapshots import RandomState
 
 Part = TypeVar("Part")
 #: A criterion's arguments, by position or by name. The losses come first.

@@ -1,6 +1,5 @@
 """What a forward pass changes, kept so that the pass can be taken again."""
 
-import random
 import re
 import threading
 import warnings
@@ -8,37 +7,19 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from typing import Any, Self, cast
 
-import numpy as np
 import torch
 from torch import Tensor, nn
 from torch.nn.modules.lazy import LazyModuleMixin
 from torch.nn.modules.module import _global_forward_pre_hooks
 from torch.nn.parallel import DistributedDataParallel
 
+from drotheory.train.snapshots import kept
+
 #: torch.compile's warning that a hook will also see its wrapper, which is what ours is for.
 _UNWARNED = ("ignore", re.compile("Using `torch.compile.module.` when"), UserWarning, None, 0)
 #: By thread, since a hook on every module is the whole process's.
 _WATCHING: dict[int, "Modules"] = {}
 _LOCK, _HOOK_KEY = threading.Lock(), -1
-
-
-class RandomState:
-    """The global generators of Python, NumPy and torch, on the host and on each device."""
-
-    def __init__(self) -> None:
-        self.python, self.numpy = random.getstate(), np.random.get_state(legacy=False)  # noqa: NPY002
-        self.host, self.backend = torch.get_rng_state(), torch.get_device_module()
-        # Asking would start CUDA in a program that keeps to the host.
-        is_started = getattr(self.backend, "is_initialized", lambda: True)
-        count = self.backend.device_count() if self.backend is not torch.cpu and is_started() else 0
-        self.devices = [self.backend.get_rng_state(i) for i in range(count)]
-
-    def restore(self) -> None:
-        random.setstate(self.python)
-        np.random.set_state(self.numpy)  # noqa: NPY002
-        torch.set_rng_state(self.host)
-        for i, state in enumerate(self.devices):
-            self.backend.set_rng_state(state, i)
 
 
 class Modules:
@@ -111,18 +92,10 @@ class Modules:
         elif buffers := module._buffers:
             # Attributes too, since one may describe a buffer, as the length of a cache does.
             for held in (vars(module), buffers):
-                undo.callback(_put_back, held, dict(held.items()))
+                undo.enter_context(kept(held))
             for name, buffer in buffers.items():
                 if buffer is not None:  # one that layers share stays shared
                     buffers[name] = self._copies.setdefault(buffer, buffer.clone())
-
-
-def _put_back(held: dict[str, Any], originals: dict[str, Any]) -> None:
-    """Item by item, which is all that a TorchScript module's buffers allow."""
-    for name in held.keys() - originals.keys():
-        del held[name]
-    for name, original in originals.items():
-        held[name] = original
 
 
 def _hook(called: nn.Module, _: object) -> None:
