@@ -5,6 +5,7 @@ to less than a quarter of an hour.
 """
 
 import argparse
+import os
 import shlex
 import subprocess
 import sys
@@ -13,8 +14,9 @@ from pathlib import Path
 import torch
 
 #: Python's arguments, their seconds, and the further options on a GPU and on the CPU.
+#: pytest's usual options need the plugin for claims, which only an installation registers.
 PARTS = [
-    ("-m pytest -q tests/train/test_on_gpu.py", 240, "-m gpu", "-m 'not gpu'"),
+    ("-m pytest -q -o addopts= tests/train/test_on_gpu.py", 240, "-m gpu", "-m 'not gpu'"),
     ("benchmarks/tensors.py", 45, "--device {}", "--device cpu --rows 64"),
     (
         "benchmarks/gradients.py --repeats 2",
@@ -32,13 +34,16 @@ def main():
     device = parser.parse_args().device
     if device != "cpu" and not torch.cuda.is_available():  # the tests would skip, and so pass
         parser.error(f"torch {torch.__version__} sees no GPU")
-    failed = []
+    failed, root = [], Path(__file__).resolve().parents[1]
+    # The clone need not be installed, which would take a network.
+    paths = str(root), os.environ.get("PYTHONPATH")
+    env = os.environ | {"PYTHONPATH": os.pathsep.join(filter(None, paths))}
     for part, seconds, on_gpu, on_cpu in PARTS:
         arguments = f"{part} {on_cpu if device == 'cpu' else on_gpu.format(device)}"
         print(f"\n## python {arguments}\n", flush=True)
         try:
             command = [sys.executable, "-u", *shlex.split(arguments)]
-            subprocess.run(command, check=True, timeout=seconds, cwd=Path(__file__).parents[1])
+            subprocess.run(command, check=True, timeout=seconds, cwd=root, env=env)
         except subprocess.SubprocessError as error:
             failed.append(str(error))
     sys.exit("\n".join(failed) or None)

@@ -99,7 +99,8 @@ def full_float32() -> Iterator[None]:
 def _older_cudnn_switch_off() -> Iterator[None]:
     """Make `cudnn.allow_tf32` read False, for models that use `cudnn.flags`, without setting it.
 
-    Setting it would part convolutions from their parent switch for good.
+    No public switch does this. In torch 2.13, setting that one parts convolutions from their parent
+    switch for good, and setting only the newer ones makes `cudnn.flags` raise an error.
     """
     backends: Any = torch.backends
     cudnn = backends.cudnn

@@ -9,7 +9,7 @@ import platform
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
 from dataclasses import asdict
-from importlib.metadata import version
+from importlib.metadata import PackageNotFoundError, version
 from pathlib import Path
 
 import filelock
@@ -129,7 +129,7 @@ def begin(folder: Path, settings: Settings, data: Dataset) -> None:
         "mean": data.mean.tolist(),
         "std": data.std.tolist(),
     }
-    versions = {name: version(name) for name in ("drotheory", "torch", "numpy")}
+    versions = {name: _version(name) for name in ("drotheory", "torch", "numpy")}
     versions["python"] = platform.python_version()
     record = {"settings": asdict(settings), "data": facts, "versions": versions}
     records.write_json(folder / RUN, record)
@@ -176,3 +176,10 @@ def commit(run: Run, step: Step, metrics: list[Record], timing: Record) -> None:
     saved = {"run": _identity(run), "state": step.state(), "metrics": json.dumps(metrics)}
     records.write_tensors(run.folder / RESUME, saved)
     records.write_lines(run.folder / METRICS, metrics)
+
+
+def _version(package: str) -> str:
+    try:
+        return version(package)
+    except PackageNotFoundError:  # a clone, on a machine with no network to install it by
+        return "not installed"

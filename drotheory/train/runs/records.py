@@ -46,7 +46,7 @@ def _current(path: Path, record: Record) -> Record:
     return record
 
 
-def _write(path: Path, content: bytes | memoryview) -> None:
+def _write(path: Path, content: bytes) -> None:
     """From memory, since torch turns a full disk into an error that does not say so."""
     try:
         with atomic.replacing(path) as stream:
@@ -88,7 +88,8 @@ def read_lines(path: Path) -> list[Record]:
 def write_tensors(path: Path, record: Mapping[str, Any]) -> None:
     content = io.BytesIO()
     torch.save({"format": FORMAT, **record}, content)
-    _write(path, content.getbuffer())
+    # Not getbuffer(): after a failed write, Python 3.12.1 crashes in collecting that view.
+    _write(path, content.getvalue())
 
 
 def read_tensors(path: Path) -> Record:
@@ -104,7 +105,7 @@ def read_tensors(path: Path) -> Record:
 def write_arrays(path: Path, record: Mapping[str, Any]) -> None:
     content = io.BytesIO()
     np.savez(content, format=FORMAT, **record)
-    _write(path, content.getbuffer())
+    _write(path, content.getvalue())
 
 
 def read_arrays(path: Path) -> Record:

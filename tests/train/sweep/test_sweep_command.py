@@ -167,6 +167,7 @@ def test_text_stays_text_in_latex_and_on_the_page(table_1, tmp_path, monkeypatch
     [(None, "holds no"), ("{", "as JSON"), ('{"format": 2}', "upgrade"), ("[]", "not a sweep's")],
 )
 def test_the_report_refuses_what_is_no_summary(tmp_path, text, cause):
+    pytest.importorskip("z3")
     if text:
         (tmp_path / "summary.json").write_text(text)
     call = ["report", "--sweep", str(tmp_path), "--out", str(tmp_path / "report.html")]
@@ -175,6 +176,7 @@ def test_the_report_refuses_what_is_no_summary(tmp_path, text, cause):
 
 
 def test_the_report_takes_a_sweep_without_torch(table_1, tmp_path):
+    pytest.importorskip("z3")
     code = (
         "import sys; from drotheory.cli import app; app(standalone_mode=False); "
         "assert 'torch' not in sys.modules"
