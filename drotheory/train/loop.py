@@ -16,6 +16,7 @@ from drotheory.train import device as devices
 from drotheory.train import models
 from drotheory.train.data import Dataset, canonical, load
 from drotheory.train.data.splitting import subset
+from drotheory.train.losses.wsgd import require_weighted
 from drotheory.train.run import Run
 from drotheory.train.runs import folder as folders
 from drotheory.train.runs.evaluation import Outcomes, summary
@@ -154,6 +155,8 @@ def _inputs(
     if settings.pad >= side:
         raise ValueError(f"pad must be less than the inputs' side of {side}, not {settings.pad}")
     batch_size = min(settings.batch_size, len(data.train_labels))
+    if settings.wsgd is not None:
+        require_weighted(batch_size, *settings.wsgd)
     return replace(settings, data=source, model=model, batch_size=batch_size), data
 
 

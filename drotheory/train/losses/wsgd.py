@@ -154,6 +154,17 @@ class WSGDLoss(BatchLoss):
         return False
 
 
+def require_weighted(B: int, q: float, r: float) -> None:
+    """For a run whose batches all have B examples, and so must not all get their plain mean."""
+    _require_positive_normaliser(q, r)
+    s = math.ceil(_ratio(q) * B)
+    if s < B and s * _ratio(r) + B - s <= 0:
+        raise ValueError(
+            f"with q = {q} and r = {r}, a batch of {B} has W = {s} * {r} + {B - s} <= 0, so every "
+            "step would be SGD's; raise r, lower q or change the batch size"
+        )
+
+
 def _ratio(x: float) -> Fraction:
     """The simple fraction that x stands for, such as 1/10 for 1 - 0.9. Only 0 gives 0."""
     simple = Fraction(x).limit_denominator(_DENOMINATOR)

@@ -10,7 +10,7 @@ import torch
 from drotheory.train.data import Dataset, load
 from drotheory.train.data.progress import Progress, silent
 from drotheory.train.data.splitting import subset
-from drotheory.train.losses.wsgd import WSGDLoss
+from drotheory.train.losses.wsgd import WSGDLoss, require_weighted
 from drotheory.train.settings import Settings
 from drotheory.train.sweep import paper
 from drotheory.train.sweep.request import Request
@@ -131,7 +131,7 @@ def _fitted(settings: Settings, data: Dataset) -> Settings:
 
 
 def _contrasts(sgd: Arm, wsgd: tuple[float, float], request: Request) -> Iterator[tuple[Arm, Arm]]:
-    WSGDLoss(*wsgd)  # refuses weights that cannot be normalised
+    require_weighted(sgd.settings.batch_size, *wsgd)
     q_r = ", ".join(repr(x + 0.0).removesuffix(".0") for x in wsgd)  # every digit: it names folders
     tag = q_r.replace(", ", "_")
     generators = sorted({*request.generators, *(["G2"] if "g2" in request.controls else [])})

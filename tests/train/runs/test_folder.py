@@ -1,6 +1,7 @@
 """A run folder through kills, damage and mistakes."""
 
 import errno
+import gc
 import itertools
 import json
 import os
@@ -219,6 +220,7 @@ def test_a_full_disk_keeps_what_was_there(settings, stopped, unbroken, monkeypat
     monkeypatch.setattr(os, "fsync", failing_at(1, OSError(errno.ENOSPC, "No space left")))
     with pytest.raises(RunFailedError, match=r"weights-0003\.pt: No space left"):
         train(settings, stopped)
+    gc.collect()  # Python 3.12.1 crashes here if the error's frames hold a BytesIO's buffer
     assert contents(stopped) == before
     train(settings, stopped)
     assert contents(stopped) == contents(unbroken)
@@ -234,7 +236,11 @@ def test_a_diverged_epoch_is_not_saved(settings, tmp_path):
 
 
 def test_settings_that_cannot_train_leave_no_folder(settings, tmp_path):
-    for change, message in [({"wsgd": (0.5, -1)}, "W <= 0"), ({"pad": 8}, "side of 8")]:
+    for change, message in [
+        ({"wsgd": (0.5, -1)}, "W <= 0"),
+        ({"wsgd": (0.5, -0.5), "batch_size": 3}, "every step would be SGD's"),
+        ({"pad": 8}, "side of 8"),
+    ]:
         with pytest.raises(ValueError, match=message):
             train(replace(settings, **change), tmp_path / "run")
     assert not (tmp_path / "run").exists()

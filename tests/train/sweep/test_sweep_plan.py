@@ -3,7 +3,6 @@ import pytest
 import torch
 from scipy import stats
 
-from drotheory.claims.hou.table_1 import TABLE
 from drotheory.train import data, models
 from drotheory.train.runs.trainer import Trainer
 from drotheory.train.sweep import local, paired, paper, plan, request, work
@@ -70,9 +69,21 @@ def test_table_1_is_the_papers_14_rows(monkeypatch):
     assert list(planned(preset="table-1", model="resnet-44").datasets) == ["cifar10"]
     with pytest.raises(ValueError, match="no row for densenet-121"):
         planned(preset="table-1", data="cifar10", model="densenet-121")
+
+
+def test_the_table_is_that_of_the_claims():
+    pytest.importorskip("z3")
+    from drotheory.claims.hou.table_1 import TABLE
+
     for (name, model), printed in TABLE.items():
         row = paper.TABLE_1[data.canonical(name)][models.canonical(model)]
         assert row[1:] == tuple(tuple(map(float, line.split())) for line in printed)
+
+
+def test_an_arm_that_would_be_sgd_at_every_step_is_refused():
+    assert planned(model="mlp", wsgd=[0.5, -0.5], batch_size=4).arms
+    with pytest.raises(ValueError, match="every step would be SGD's"):
+        planned(model="mlp", wsgd=[0.5, -0.5], batch_size=3)
 
 
 def test_a_file_takes_one_value_or_a_list_and_flags_win(tmp_path):
