@@ -38,6 +38,17 @@ def test_the_certificate_is_binomial_and_theorem_1_keeps_the_training_loss():
     )
 
 
+def test_autocast_serves_no_checkpoint_the_weights_of_another():
+    model, (x, y) = nn.Linear(2, 2, bias=False), labelled(300, 3, 1)
+    states = [{"weight": sign * torch.eye(2)} for sign in (-1, 1)]
+    loss, x = nn.CrossEntropyLoss(reduction="none"), x + 0.1 * (x > x.flip(1))
+    with torch.autocast("cpu"):
+        before = model(x)
+        audit = audit_model(model, loss, labelled(8, 1, 0), (x, y), None, states, errors=True)
+        assert torch.equal(model(x), before)
+    assert audit.record["sets"]["mean"]["loss"]["test"] == pytest.approx([0.99, 0.01])
+
+
 def test_a_rule_of_ones_own():
     audit = audited(errors=lambda z, y: z.argmax(1, keepdim=True) == y[:, None])
     assert audit.record["sets"]["mean"]["loss"]["test"] == pytest.approx([0.99])

@@ -108,7 +108,7 @@ OTHERS = {
     "recurrent": lambda: Net(
         lambda n, x: n.a(x[..., None])[0][:, -1], a=nn.LSTM(1, 8, 1, True, True)
     ),
-    "branching": lambda: Net(lambda n, x: n.a(x) if x.sum() > 0 else x, a=square()),
+    "branching": lambda: Net(lambda n, x: n.a(x) if x.isfinite().all() else x, a=square()),
     "sparse": lambda: Net(
         lambda n, x: n.a((x > 0).long()).sum(1), a=nn.Embedding(2, 8, sparse=True)
     ),
@@ -140,7 +140,6 @@ def assert_describes(statistics, rows, rel=1e-11):
     assert statistics.squared_norm_of_mean == pytest.approx(of_mean, rel=rel)
 
 
-@pytest.mark.filterwarnings("ignore:The model branches")
 @pytest.mark.parametrize("name", MODELS)
 def test_any_model(name, monkeypatch):
     if name in VECTORISED:
@@ -244,9 +243,9 @@ def test_the_model_is_left_as_found(noisy, fails):
     if fails:
         y[-1] = 99
         with pytest.raises((IndexError, RuntimeError), match="out of bounds"):
-            gradient_statistics(model, LOSS, x, y, chunk_size=3)
+            gradient_statistics(model, LOSS, x, y, chunk_size=3, training=True)
     else:
-        gradient_statistics(model, LOSS, x, y, chunk_size=3)
+        gradient_statistics(model, LOSS, x, y, chunk_size=3, training=True)
     assert [m for m in model.modules() if not m.training] == [inner[6]]
     assert [p.grad.tolist() for p in model.parameters() if p.grad is not None] == [[1] * 16]
     assert torch.equal(torch.get_rng_state(), generator)

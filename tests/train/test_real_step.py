@@ -12,8 +12,10 @@ from torch.nn import functional as F
 
 from drotheory.plots import update_by_batch_size
 from drotheory.simulate.gradient_rows import GradientRows
-from drotheory.train import audit_model, gradient_statistics
-from drotheory.train.gradients import per_example
+from drotheory.train import audit_model, gradient_statistics, robust_backward
+from drotheory.train.gradients import modes, per_example
+from drotheory.train.gradients.loaders import Batch
+from drotheory.train.gradients.objective import Objective
 
 LOSS = nn.CrossEntropyLoss(reduction="none")
 QUICK = {"loss_range": (0, 9), "clip": True, "examples": 24, "sign_steps": 0}
@@ -92,12 +94,20 @@ def test_noise_from_python_is_each_examples_own_and_its_generator_is_put_back():
     assert random.getstate() == state
 
 
-def test_a_transform_that_draws_once_for_a_batch_is_named():
+def test_a_transform_that_draws_once_for_a_batch_is_refused():
     def flip(x):
         return x.flip(1) if torch.rand(()) < 0.5 else x
 
-    with pytest.warns(UserWarning, match="one random choice for a whole batch"):
+    with pytest.raises(ValueError, match="one random choice for a whole batch"):
         gradient_statistics(nn.Linear(4, 4), LOSS, *data(), transform=flip)
+
+
+def test_a_transform_that_seldom_acts_is_not_taken_for_shared():
+    def seldom(x):
+        return torch.where(torch.rand(len(x), 1) < 0.02, -x, x)
+
+    objective, batch = Objective(nn.Linear(4, 4), LOSS, seldom), Batch.of(*data())
+    assert not any(modes._is_shared(objective, batch) for _ in range(200))
 
 
 def test_draws_that_follow_the_data_are_no_coupling():
@@ -114,8 +124,10 @@ class Centring(nn.Module):
 def test_batch_statistics_are_sampled_beside_the_prediction(layer):
     model, (x, y) = nn.Sequential(nn.Linear(4, 4), layer()), data()
     state, twin = copy.deepcopy(model.state_dict()), copy.deepcopy(model)
+    with pytest.raises(ValueError, match="does not apply"):
+        gradient_statistics(model, LOSS, x, y)
     with pytest.warns(UserWarning, match="does not apply"):
-        found = gradient_statistics(model, LOSS, x, y, chunk_size=5)
+        found = gradient_statistics(model, LOSS, x, y, chunk_size=5, training=True)
     assert found.is_coupled
     assert found.squared_norm_of_mean == pytest.approx(step(twin, LOSS(twin.eval()(x), y)), 1e-4)
     real = step(twin, LOSS(twin.train()(x), y))
@@ -181,13 +193,14 @@ def test_rare_noise_is_noise():
 def test_coupling_before_a_layer_that_starts_at_zero():
     model, x = zero_head(Centring(), 4), torch.randn(24, 4) + 1
     with pytest.warns(UserWarning, match="does not apply"):
-        found = gradient_statistics(model, output, x, x)
+        found = gradient_statistics(model, output, x, x, training=True)
     assert found.is_coupled
     assert found.squared_norm_of_mean == pytest.approx(float(x.mean(0).square().sum()), 1e-4)
     assert found.sampled_squared_updates(24, 1) == pytest.approx([0], abs=1e-9)
     model[0].forward = lambda x: x - x.mean(0)
-    with pytest.raises(ValueError, match="depends on its batch"):
-        gradient_statistics(model, output, x, x)
+    for function in (gradient_statistics, robust_backward):
+        with pytest.raises(ValueError, match="depends on its batch"):
+            function(model, output, x, x)
 
 
 def test_an_audit_measures_the_training_step_and_certifies_the_other():
@@ -279,6 +292,17 @@ def test_hugging_face_models_and_their_batches():
     assert_is_the_models_own_loss(model, LOSS, loader, unpadded(loader))
     audit = audit_model(model, LOSS, loader, loader[:1], **QUICK, training=False)
     assert audit.headline.startswith("Theorem 1 matched.")
+
+
+@pytest.mark.parametrize("side", ["left", "right"])
+def test_padding_on_either_side_changes_no_gradient(side):
+    transformers = pytest.importorskip("transformers")
+    sizes = {"vocab_size": 20, "n_embd": 8, "n_layer": 1, "n_head": 2, "n_positions": 8}
+    config = transformers.GPT2Config(**sizes, pad_token_id=0, bos_token_id=1, eos_token_id=1)
+    batch = {key: x.flip(1) if side == "left" else x for key, x in tokens(5, 2, 3).items()}
+    batch["position_ids"] = (batch["attention_mask"].cumsum(1) - 1).clamp(min=0)
+    model = transformers.GPT2LMHeadModel(config)
+    assert_is_the_models_own_loss(model, next_tokens, [batch], unpadded([batch]))
 
 
 def test_only_the_losses_of_tokens_are_masked():

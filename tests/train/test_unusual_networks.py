@@ -90,6 +90,15 @@ def test_a_loss_that_depends_on_its_batch_is_refused(function, forward, loss):
         function(Net(forward), loss, *data())
 
 
+def test_a_branch_on_the_whole_batch_is_refused_unless_batches_are_of_one():
+    model, (x, y) = Net(lambda n, x: n.a(x) if x.min() > 0 else n.b(x)), data()
+    x[0] = x[0].abs()
+    with pytest.raises(ValueError, match="branching on the whole batch"):
+        gradient_statistics(model, LOSS, x, y)
+    singles = list(zip(x.split(1), y.split(1), strict=True))
+    assert_describes(gradient_statistics(model, LOSS, singles), rows_of(model, LOSS, singles))
+
+
 def test_a_model_for_one_example_is_given_one():
     model, (x, y) = Net(lambda n, x: n.a(x.view(1, 8))), data()
     rows = rows_of(model, LOSS, zip(x.split(1), y.split(1), strict=True))

@@ -88,7 +88,8 @@ def _over_tokens(losses: Any, inputs: Any, targets: Any, outputs: Any) -> Any:
     counts, mask = labels >= 0, inputs.get("attention_mask")
     # With an encoder and a decoder, the mask is of another sequence than the labels.
     if mask is not None and mask.shape == labels.shape and kind != "Seq2SeqLM":
-        counts = counts & (mask != 0)
+        # Nor does a first token count that is predicted from the padding on its left.
+        counts = counts & (mask != 0) & (mask != 0).roll(_SHIFTS[kind], 1)
     counts = counts[:, _SHIFTS[kind] :]
     return torch.where(counts, losses.reshape(n, length), 0).sum(1) / counts.sum(1).clamp(min=1)
 

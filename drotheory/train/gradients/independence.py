@@ -13,7 +13,6 @@ from typing import Any, NamedTuple
 
 import torch
 from torch import Tensor
-from torch.overrides import TorchFunctionMode
 
 from drotheory.train.gradients.generators import Generators
 from drotheory.train.gradients.loaders import Batch
@@ -42,8 +41,7 @@ def calling(trial: "Trial") -> Calling:
     if n == 1 and not trial.takes(1) and trial.takes(2):
         return Calling(copies=2)
     try:
-        with _Branches() as branches:
-            output = trial.output(range(n))
+        output = trial.output(range(n))
     except torch.OutOfMemoryError:
         raise
     except Exception:
@@ -55,22 +53,15 @@ def calling(trial: "Trial") -> Calling:
         return Calling()
     row = int(together.nan_to_num(-math.inf).argmax())  # the least may well have no gradient
     rows = sorted({0, n - 1, row, int(together.argmin())})
-    whole = _Together(together, rows, row, trial.gradient(per_example(output, n)[row]))
+    whole = _Together(together, rows, row, trial.backward(per_example(output, n)[row]))
     for copies in (1, 2) if trial.takes(1) else (2,):
         if trial.agrees(whole, copies):
             return Calling(copies)
-    if branches.taken and trial.agrees(whole, 1, branches.taken):
-        warnings.warn(
-            "The model branches on a value of its whole batch, so it is given one example at a "
-            "time. The results describe that use, and not larger batches.",
-            stacklevel=2,
-        )
-        return Calling(batches=False)
     raise CoupledError(
         f"An example's loss depends on its batch: among {n} examples it, or its gradient, is not "
-        "what it is alone. In-batch negatives, batch statistics and dividing by the batch's size "
-        "all do this. Per-example gradients then mean nothing; pass a loss of each example by "
-        "itself."
+        "what it is alone. In-batch negatives, batch statistics, dividing by the batch's size and "
+        "branching on the whole batch all do this. Per-example gradients then mean nothing; pass a "
+        "loss of each example by itself, or batches of one if that is how the model is trained."
     )
 
 
@@ -112,36 +103,31 @@ class Trial:
     generators: Generators
     batch: Batch
     eps: float
-    compares_gradients: bool
 
     @property
     def tolerance(self) -> float:
         """For gradients."""
         return max(math.sqrt(self.eps), _KINKS)
 
-    def gradient(self, loss: Tensor) -> Tensor:
-        return self.backward(loss) if self.compares_gradients else torch.zeros(0)
-
     def output(self, rows: Iterable[int]) -> Any:
         with self.generators.replayed():
             return self.forward(self.batch[list(rows)])
 
-    def losses(self, rows: list[int], branches: Iterable[bool] = ()) -> Tensor:
-        with _Branches(branches):
-            return per_example(self.output(rows), len(rows))
+    def losses(self, rows: list[int]) -> Tensor:
+        return per_example(self.output(rows), len(rows))
 
     def takes(self, copies: int) -> bool:
         try:  # torch's losses may object to a squeezed example by a warning, or on the way back
             with warnings.catch_warnings():
                 warnings.filterwarnings("error", "Using a target size")
-                self.backward(per_example(self.output([0] * copies), copies)[0])
+                self.backward(self.losses([0] * copies)[0])
         except Exception:
             return False
         return True
 
-    def agrees(self, whole: _Together, copies: int, branches: Iterable[bool] = ()) -> bool:
+    def agrees(self, whole: _Together, copies: int) -> bool:
         try:
-            alone = self._apart(whole, copies, branches)
+            alone = self._apart(whole, copies)
         except (RuntimeError, ValueError, IndexError):
             return False
         scale = float(whole.losses.nan_to_num(0, 0, 0).abs().max())
@@ -156,22 +142,20 @@ class Trial:
             return True
         # Kernels round, and generators draw, by the batch's shape. With the same shape they do
         # not differ, so any change from replacing the other examples is real.
-        if not near(*self._apart(whole, len(self.batch), branches), rounding, self.tolerance):
+        if not near(*self._apart(whole, len(self.batch)), rounding, self.tolerance):
             return False
         # The gradient of a close fit is all rounding.
         share = 0.25 + self.tolerance if scale > 8 * self.eps else math.inf
         return near(*alone, scale / 10 + 8 * self.eps, share) or self._draws()
 
-    def _apart(
-        self, whole: _Together, copies: int, branches: Iterable[bool]
-    ) -> tuple[Tensor, Tensor]:
+    def _apart(self, whole: _Together, copies: int) -> tuple[Tensor, Tensor]:
         """The same losses and gradient, with each example among copies of itself."""
         found = []
         for i in whole.rows:
-            loss = self.losses([i] * copies, branches)[min(i, copies - 1)]
+            loss = self.losses([i] * copies)[min(i, copies - 1)]
             found.append(loss.detach())
             if i == whole.row:
-                gradient = self.gradient(loss)
+                gradient = self.backward(loss)
         return torch.stack(found).cpu().double(), gradient
 
     def _draws(self) -> bool:
@@ -179,21 +163,3 @@ class Trial:
             before = self.generators.state()
             self.forward(self.batch.map(torch.clone))
             return self.generators.state() != before
-
-
-class _Branches(TorchFunctionMode):
-    """Records the truth values that Python takes of tensors, or imposes those of another run."""
-
-    def __init__(self, imposed: Iterable[bool] = ()) -> None:
-        super().__init__()
-        self._imposed = iter(imposed)
-        self.taken: list[bool] = []
-
-    def __torch_function__(
-        self, func: Callable[..., Any], types: Any, args: Any = (), kwargs: Any = None
-    ) -> Any:
-        result = func(*args, **(kwargs or {}))
-        if func is Tensor.__bool__:
-            result = next(self._imposed, result)
-            self.taken.append(result)
-        return result

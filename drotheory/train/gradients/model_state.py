@@ -39,6 +39,7 @@ def preserved(model: nn.Module, device: torch.device) -> Iterator[None]:
     """Evaluation mode, with autograd on. Modes, buffers and torch's generators are put back."""
     with ExitStack() as stack:
         stack.callback(RandomState().restore)
+        stack.callback(torch.clear_autocast_cache)  # which may hold a checkpoint's weights
         stack.enter_context(torch.inference_mode(False))
         stack.enter_context(torch.enable_grad())
         stack.enter_context(torch.compiler.set_stance("force_eager"))

@@ -4,7 +4,6 @@ Dropout and augmentation are noise within an example, which Theorem 1 allows. Ba
 couple the examples, which it does not.
 """
 
-import warnings
 from dataclasses import dataclass, replace
 
 import torch
@@ -46,10 +45,9 @@ def modes_of(
     separate = replace(real, training=frozenset(m for m in on if not isinstance(m, _BatchNorm)))
     is_coupled, batch = separate != real, objective.tried(batch)
     if objective.transform is not None and _is_shared(objective, batch):
-        warnings.warn(
+        raise ValueError(
             "The transform makes one random choice for a whole batch, so Theorem 1 does not "
-            "predict that step. Draw for each example, as a dataset's own transform does.",
-            stacklevel=2,
+            "predict that step. Draw for each example, as a dataset's own transform does."
         )
     try:
         separate, is_noisy = _tried(objective, separate, batch)
@@ -87,18 +85,18 @@ def _with_calling(objective: Objective, mode: Mode, batch: Batch) -> Mode:
     own = frozenset(m for m in mode.training if not type(m).__module__.startswith("torch.nn."))
     if not own:
         return mode
-    with objective.using(replace(mode, training=own)), warnings.catch_warnings():
-        warnings.filterwarnings("ignore", "The model branches")
+    with objective.using(replace(mode, training=own)):
         return replace(mode, calling=objective.how_to_call(batch))
 
 
 def _is_shared(objective: Objective, batch: Batch) -> bool:
     """Whether copies of an example are always transformed alike, and yet not always the same."""
     copies = batch[[0] * _COPIES]
-    first, varies = objective.placed(copies).tensors, False
+    first, varies = None, False
     for _ in range(_DRAWS):
         drawn = objective.placed(copies).tensors
         if not all(torch.equal(x[1:], x[:-1]) for x in drawn):
             return False
+        first = first or drawn
         varies = varies or not all(map(torch.equal, drawn, first))
     return varies

@@ -77,14 +77,14 @@ class Objective(nn.Module):
         }
 
     @contextmanager
-    def reading(self, loader: Loader, compares_gradients: bool = True) -> Iterator[Iterator[Batch]]:
+    def reading(self, loader: Loader) -> Iterator[Iterator[Batch]]:
         """Preserve the model, learn from the first batch how to call it, and give the batches."""
         with preserved(self.model, self.device):
             batches = iter(loader)
             first = next(batches)
             if not (loader.is_one_batch or self.chunk_size):
                 self.pass_size = len(first)
-            self.mode = Mode(calling=self.how_to_call(self.tried(first), compares_gradients))
+            self.mode = Mode(calling=self.how_to_call(self.tried(first)))
             yield chain([first], batches)
 
     @contextmanager
@@ -100,9 +100,9 @@ class Objective(nn.Module):
     def tried(self, batch: Batch) -> Batch:
         return batch[: min(independence.TRIED, max(self.pass_size, 2))]
 
-    def how_to_call(self, batch: Batch, compares_gradients: bool = True) -> Calling:
-        placed, eps = self.placed(batch), self._eps()
-        trial = Trial(self._plain, self._gradient, self.generators, placed, eps, compares_gradients)
+    def how_to_call(self, batch: Batch) -> Calling:
+        placed = self.placed(batch)
+        trial = Trial(self._plain, self._gradient, self.generators, placed, self._eps())
         try:
             return independence.calling(trial)
         except CoupledError:
@@ -190,6 +190,8 @@ class Objective(nn.Module):
                 part.add_(g.to_dense().reshape(-1), alpha=weight)
 
     def _plain(self, batch: Batch) -> Tensor:
+        # Within autocast torch keeps its casts of the weights, and does not see them change.
+        torch.clear_autocast_cache()
         inputs, targets = batch.pair()
         if self.loss is None:
             return conventions.own_losses(self.model, inputs, targets, self.mode.is_coupled)

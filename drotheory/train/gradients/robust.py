@@ -58,8 +58,7 @@ def robust_backward(
     _require_room(n, sum(p.numel() for p in theta.values()))
     chunks: list[Blocks] = []
     if len(batch) or not n:  # a shard may be empty, and the whole batch may not
-        # This runs at every step, and the losses show coupling once a layer has left 0.
-        with objective.reading(Loader([(inputs, targets)]), compares_gradients=False) as batches:
+        with objective.reading(Loader([(inputs, targets)])) as batches:
             chunks = list(gradient_chunks(objective, batches))
     is_used = [any(not isinstance(chunk[name], Unused) for chunk in chunks) for name in theta]
     has_nan = any(bool(t.isnan().any()) for t in batch.tensors)
