@@ -243,9 +243,9 @@ def test_the_model_is_left_as_found(noisy, fails):
     if fails:
         y[-1] = 99
         with pytest.raises((IndexError, RuntimeError), match="out of bounds"):
-            gradient_statistics(model, LOSS, x, y, chunk_size=3, training=True)
+            gradient_statistics(model, LOSS, x, y, chunk_size=3)
     else:
-        gradient_statistics(model, LOSS, x, y, chunk_size=3, training=True)
+        gradient_statistics(model, LOSS, x, y, chunk_size=3)
     assert [m for m in model.modules() if not m.training] == [inner[6]]
     assert [p.grad.tolist() for p in model.parameters() if p.grad is not None] == [[1] * 16]
     assert torch.equal(torch.get_rng_state(), generator)

@@ -124,10 +124,8 @@ class Centring(nn.Module):
 def test_batch_statistics_are_sampled_beside_the_prediction(layer):
     model, (x, y) = nn.Sequential(nn.Linear(4, 4), layer()), data()
     state, twin = copy.deepcopy(model.state_dict()), copy.deepcopy(model)
-    with pytest.raises(ValueError, match="does not apply"):
-        gradient_statistics(model, LOSS, x, y)
     with pytest.warns(UserWarning, match="does not apply"):
-        found = gradient_statistics(model, LOSS, x, y, chunk_size=5, training=True)
+        found = gradient_statistics(model, LOSS, x, y, chunk_size=5)
     assert found.is_coupled
     assert found.squared_norm_of_mean == pytest.approx(step(twin, LOSS(twin.eval()(x), y)), 1e-4)
     real = step(twin, LOSS(twin.train()(x), y))
@@ -193,7 +191,7 @@ def test_rare_noise_is_noise():
 def test_coupling_before_a_layer_that_starts_at_zero():
     model, x = zero_head(Centring(), 4), torch.randn(24, 4) + 1
     with pytest.warns(UserWarning, match="does not apply"):
-        found = gradient_statistics(model, output, x, x, training=True)
+        found = gradient_statistics(model, output, x, x)
     assert found.is_coupled
     assert found.squared_norm_of_mean == pytest.approx(float(x.mean(0).square().sum()), 1e-4)
     assert found.sampled_squared_updates(24, 1) == pytest.approx([0], abs=1e-9)

@@ -126,8 +126,7 @@ def gradient_statistics(
 
     The gradients are with respect to the parameters that require one, in the model's own mode
     unless `training` says which, and the model is left as found. Batch normalisation in training
-    mode is refused, unless `training=True`: it is then predicted from its running statistics, with
-    a warning, and sampled as it is.
+    mode is predicted from its running statistics, with a warning, and sampled as it is.
 
     The examples go to the model's device `chunk_size` at a time, by default as many as suit the
     memory, and `transform` is applied to their inputs there.
@@ -179,29 +178,23 @@ def gradient_statistics(
     with objective.reading(loader) as batches:
         first = next(batches)
         modes, sketches = modes_of(objective, first, training), Sketches()
-        if modes.real.is_coupled:
-            _say_coupled(is_asked_for=training is not None)
         with objective.using(modes.separate):
             passes = [statistics_of(objective, chain([first], batches), sketches)]
             m = passes[0].m
             if modes.is_noisy and loader.is_repeatable:
                 more = min(math.ceil(_ENOUGH / m), _MOST_PASSES) - 1
                 passes += [statistics_of(objective, loader.again(m)) for _ in range(more)]
+    if modes.real.is_coupled:
+        warnings.warn(
+            "In training mode an example's loss depends on its batch, as with batch "
+            "normalisation, so Theorem 1 does not apply to the real step. The predictions and the "
+            "noise scale use the running statistics; sampled_squared_updates takes the real step. "
+            "Pass training=False to have both in evaluation mode.",
+            stacklevel=3,
+        )
     sampler = Sampler(objective, modes.real, loader, m) if loader.is_repeatable else None
     extras = _Extras(sketches.groups(), modes.is_noisy, modes.real.is_coupled, sampler)
     return GradientStatistics(m, *mean_over(passes), passes[0].squared_norms, extras)
-
-
-def _say_coupled(is_asked_for: bool) -> None:
-    message = (
-        "In training mode an example's loss depends on its batch, as with batch normalisation, so "
-        "Theorem 1 does not apply to the real step. With training=True, the predictions and the "
-        "noise scale use the running statistics, and sampled_squared_updates takes the real step. "
-        "Pass training=False to have both in evaluation mode."
-    )
-    if not is_asked_for:
-        raise ValueError(message)
-    warnings.warn(message, stacklevel=4)
 
 
 def mean_over(passes: Sequence[GradientStatistics]) -> tuple[float, float]:
