@@ -133,3 +133,181 @@ def test_a_forall_is_an_event():
         return v.forall(v.integers(0, 1), lambda i: v.lt(s[i], 1))
 
     assert v.Pr(v.iid(v.law([0, 1]), 2), all_below) == 0.25
+
+
+def walk(w, steps):
+    for step in steps:
+        w += step
+    return w
+
+
+COINS, START = v.iid(v.law([0, 1]), 2), np.zeros(1)
+
+
+def mean_end(start):
+    return v.E(COINS, lambda s: walk(start(), s)[0])
+
+
+def with_a_list(w):
+    ends = [w[0]]
+
+    def end(s):
+        ends[0] += s.sum()
+        return ends[0]
+
+    return v.E(COINS, end)
+
+
+@pytest.mark.parametrize(
+    "mean",
+    [
+        lambda w: mean_end(lambda: w),
+        lambda w: v.E(COINS, lambda s: walk(START, s)[0]) + w[0],
+        lambda w: 4 * v.Pr(COINS, lambda s: walk(w, s)[0] >= 2),
+        with_a_list,
+    ],
+)
+def test_one_outcome_leaves_nothing_behind_for_the_next(mean):
+    claim = v.claim(w=v.vectors(1, 0, 1))(lambda w: v.ge(mean(w), 1.5))
+    result = v.check(claim, effort=0.01)
+    assert result.verdict == "supported"
+    assert "changes a value that its next call sees" in result.evidence
+
+
+def test_an_outcome_may_change_a_copy_and_fill_a_memo():
+    @v.claim(w=v.vectors(1, 0, 1))
+    def end(w):
+        memo = {}
+        one = v.E(COINS, lambda s: memo.setdefault(s.sum(), s.sum()))
+        return v.eq(mean_end(w.copy), w[0] + one)
+
+    assert v.check(end, effort=0.01).verdict == "proved"
+
+
+def test_nor_does_an_outcome_move_a_vector_of_any_dimension():
+    @v.claim(f=v.convex(1, L=1), x=v.vectors(1, -9, 9))
+    def one_step(f, x):
+        away = x - f.argmin
+        gap = v.E(v.law([0, 1]), lambda _: f(walk(x, [-f.grad(x)])) - f(f.argmin))
+        return v.le(gap, away @ away / 7)  # it takes 6
+
+    result = v.check(one_step, effort=0.01)
+    assert not result.certified
+    assert "changes a value" in result.evidence
+
+
+def test_one_point_of_a_forall_uses_up_no_iterator():
+    @v.claim(w=v.vectors(1, 0, 1))
+    def small(w):
+        pairs = zip(w, w, strict=True)
+        return v.forall(v.integers(1, 3), lambda k: v.le(sum(k * a * b for a, b in pairs), 1))
+
+    result = v.check(small, effort=0.01)
+    assert result.verdict == "supported"
+    assert "use up an iterator" in result.evidence
+
+
+def test_nor_does_one_option_in_a_formula():
+    @v.claim(x=R(0, 1))
+    def small(x):
+        once = iter([x])
+        return v.forall(v.choices(1, 2), lambda k: v.le(k * sum(once), 1))
+
+    assert "use up an iterator" in v.formula(small).why
+
+
+def test_a_forall_gives_its_function_a_copy():
+    @v.claim(f=v.convex(1, L=1), x=v.vectors(1, -9, 9))
+    def no_step(f, x):
+        away = x - f.argmin
+        descends = v.forall(v.choices(x), lambda y: v.ge(f(y), f(walk(y, [-f.grad(y)]))))
+        return [descends, v.le(f(x) - f(f.argmin), away @ away / 6)]
+
+    result = v.check(no_step, effort=0.01)
+    assert (result.verdict, result.certified) == ("refuted", True)
+
+
+@pytest.mark.parametrize("start", [lambda w: w, lambda w: START])
+def test_trials_that_add_up_refute_nothing(start):
+    @v.claim(w=v.vectors(1, 0, 1))
+    def short(w):
+        return v.with_probability(lambda rng: walk(start(w), rng.random(2))[0] <= 3, at_least=0.9)
+
+    assert v.check(short, effort=0.02).verdict == "inconclusive"
+
+
+def test_a_trial_may_shuffle_in_place():
+    @v.claim(x=v.vectors(3, 0, 1))
+    def rises(x):
+        def trial(rng):
+            rng.shuffle(x)
+            return x[0] <= x[1]
+
+        return v.with_probability(trial, at_least=0.9)
+
+    result = v.check(rises, effort=0.02)
+    assert (result.verdict, result.certified) == ("refuted", True)
+
+
+def test_a_premise_within_a_trial_is_an_error():
+    def trial(rng):
+        v.assume((u := rng.random()) > 0.5)
+        return u > 0.4
+
+    claim = v.claim(p=R(0, 1))(lambda p: v.with_probability(trial, at_least=p))
+    with pytest.raises(v.ClaimError, match=r"cannot leave out a draw.*\n.*v\.assume"):
+        v.check(claim, effort=0.02)
+
+
+def normalised(x):
+    x /= x.sum()
+    return x
+
+
+@pytest.mark.parametrize(
+    "p", [v.derived(lambda x: normalised(x).max()), lambda x: R(0, normalised(x).max())]
+)
+def test_the_body_gets_its_variables_as_they_were_drawn(p, capsys):
+    claim = v.claim(x=v.vectors(2, 1, 2), p=p)(lambda x, p: v.le(p * x, 1))
+    result = v.check(claim, effort=0.01)
+    assert (result.verdict, result.certified) == ("refuted", True)
+    exec(result.to_script(), {"__name__": "__main__"})
+    assert "BROKEN" in capsys.readouterr().out
+
+
+def test_so_does_the_negation_for_a_best_constant():
+    claim = v.claim(c=R(0, 5), x=v.vectors(2, 1, 2), p=v.derived(normalised))(
+        lambda c, x, p: v.le(x.sum() * p.sum(), c)
+    )
+    best = v.best_constant(claim, "c", effort=0.02)
+    assert (best.value, best.is_exact) == (4, True)
+
+
+def test_an_empty_range_that_goes_unused_leaves_out_no_case():
+    def places(n, kind):
+        return {"inner": v.integers(1, n - 1), "all": v.integers(0, n)}[kind]
+
+    claim = v.claim(n=v.integers(1, 5), kind=v.choices("inner", "all"), k=places)
+    result = v.check(claim(lambda n, k: v.ge(n, 2)))
+    assert result.witness == {"n": 1, "kind": "all", "k": 0}
+
+
+@pytest.mark.parametrize("top", [3, np.inf])
+def test_a_forall_over_an_empty_range_holds(top):
+    sized = v.claim(n=v.integers(1, top), x=lambda n: v.vectors(n, 0, 1))
+
+    def rises(n, x):
+        return v.forall(v.integers(1, n - 1), lambda i: v.le(x[i - 1] - 1, x[i]))
+
+    def long(n, x):
+        v.assume(rises(n, x))
+        return v.ge(n, 2)
+
+    assert v.check(sized(rises), effort=0.01).verdict == "proved"
+    result = v.check(sized(long), effort=0.01)
+    assert (result.witness["n"], result.certified) == (1, True)
+
+
+def test_a_search_that_finds_nothing_does_not_cut_a_sum_short():
+    with pytest.raises(StopIteration):
+        v.E(v.law([1, 0, 2]), lambda k: next(i + 1.0 for i in range(k)))

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from drotheory.verify.language.claim import Claim
+from drotheory.verify.language.copies import as_it_stands
 from drotheory.verify.language.domains.box import reals
 from drotheory.verify.language.domains.discrete import Choices, choices, integers
 from drotheory.verify.language.domains.space import Dependent, Values
@@ -55,8 +56,8 @@ def fails_throughout(claim: Claim, name: str, case: Values, end: Any) -> Claim |
         assume(values[name] < value if is_below else values[name] > value)
         try:
             for key, compute, names in derived:
-                values[key] = compute(**{k: values[k] for k in names})
-            returned = function(**{key: values[key] for key in taken})
+                values[key] = compute(**{k: as_it_stands(values[k]) for k in names})
+            returned = function(**{key: as_it_stands(values[key]) for key in taken})
         except Rejected:  # a case that breaks a premise is no witness
             return le(1, 0)
         return _negated(comparisons(returned))

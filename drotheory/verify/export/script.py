@@ -83,8 +83,12 @@ def _rehearsed(claim: Claim, case: Case, *, plain: bool) -> str:
 def _main(claim: Claim, case: Case, transcript: Transcript) -> tuple[ast.stmt, list[str]]:
     """The function that states the witness, and the variables whose domain it cannot test."""
 
+    def given(name: str, function: Dependent) -> ast.expr:
+        is_read_again = function is not claim.body and isinstance(case.values.get(name), np.ndarray)
+        return ast.parse(name + ".copy()" * is_read_again, mode="eval").body
+
     def applied(name: str, function: Dependent) -> ast.expr:
-        arguments = [ast.keyword(n, ast.Name(n)) for n in function.names]
+        arguments = [ast.keyword(n, given(n, function)) for n in function.names]
         return ast.Call(transcript.name(name, function.function), [], arguments)
 
     def assign(name: str, value: ast.expr) -> ast.stmt:

@@ -2,20 +2,19 @@
 
 import ast
 import builtins
-import dis
 import linecache
 import math
 import sys
 from collections.abc import Iterable
 from contextlib import suppress
 from fractions import Fraction
-from types import CodeType, FunctionType, MappingProxyType, ModuleType
+from types import FunctionType, MappingProxyType, ModuleType
 from typing import Any
 
 import numpy as np
 
 from drotheory.verify.export.stand_ins import call, part, stand_in, unannotated
-from drotheory.verify.kernel.reader.source import nested
+from drotheory.verify.kernel.reader.source import global_names
 from drotheory.verify.language import blame
 from drotheory.verify.language.claim import Claim
 from drotheory.verify.language.domains.ends import given
@@ -154,18 +153,13 @@ def _imported(name: str, value: Any, given: str) -> ast.stmt:
     return ast.ImportFrom(module, [ast.alias(own, None if own == name else name)], 0)
 
 
-def _global_names(code: CodeType) -> set[str]:
-    steps = (step for inner in nested(code) for step in dis.get_instructions(inner))
-    return {step.argval for step in steps if step.opname == "LOAD_GLOBAL"}
-
-
 class _Scope(ast.NodeTransformer):
     """Rewrites one function's code, and defines each name that it takes from outside."""
 
     def __init__(self, transcript: Transcript, function: FunctionType) -> None:
         self._transcript, self._function = transcript, function
         code, everything = function.__code__, vars(builtins) | function.__globals__
-        names = _global_names(code) & everything.keys()
+        names = global_names(code) & everything.keys()
         self._outer: dict[str, Any] = {name: everything[name] for name in names}
         for name, cell in zip(code.co_freevars, function.__closure__ or (), strict=True):
             with suppress(ValueError):  # an empty cell

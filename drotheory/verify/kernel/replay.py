@@ -13,6 +13,7 @@ from flint import arb
 from drotheory.verify.kernel.numbers.real import Real, enclosure, real
 from drotheory.verify.kernel.numbers.run import Run, Unread, current
 from drotheory.verify.kernel.reader.arithmetic import array, checked, indices
+from drotheory.verify.kernel.reader.effects import Surroundings
 from drotheory.verify.kernel.reader.objects import original
 from drotheory.verify.kernel.reader.reading import Reader
 from drotheory.verify.kernel.samples import upper_limit
@@ -134,6 +135,25 @@ def _rounded(x: Any) -> Any:
     return x.approximate() if type(x) is Real else original(x)
 
 
+class _Independent:
+    """A trial, exactly and on floats. Once it is seen to change anything, each has a new case."""
+
+    def __init__(self, exact: Callable[[], Comparison], floats: Callable[[], Comparison]) -> None:
+        self._read, self._evaluate = exact, floats
+        self._exact, self._floats = exact().left.trial, floats().left.trial
+        self._around = Surroundings(self._exact)
+        self._has_effects = self._around.has_iterator
+
+    def exact(self, rng: _Replayed) -> Any:
+        try:
+            return (self._read().left.trial if self._has_effects else self._exact)(rng)
+        finally:
+            self._has_effects = self._has_effects or self._around.have_changed()
+
+    def floats(self, rng: _Watched) -> Any:
+        return (self._evaluate().left.trial if self._has_effects else self._floats)(rng)
+
+
 class Replay(NamedTuple):
     #: Whether floats, and not the claim, may be what failed.
     is_misread: bool = False
@@ -185,9 +205,14 @@ def _replay(
     deadline: float,
 ) -> Replay:
     run, doubts = Run(deadline=deadline, most_steps=MOST_STEPS), list[int]()
+
+    def read() -> Comparison:
+        (exact,) = reader.read(lambda name, domain: domain.rational(values[name]), {})
+        return exact
+
     try:
         with run.active(128):
-            (exact,) = reader.read(lambda name, domain: domain.rational(values[name]), {})
+            exact = read()
             right = real(exact.right).approximate()
             if not math.isclose(right, sampled.right, rel_tol=ROUNDING, abs_tol=ROUNDING**2):
                 return Replay(is_misread=True)
@@ -195,7 +220,8 @@ def _replay(
                 return Replay(_draws_differ(exact.left.draw, sampled.left.draw))
             if run.answers:
                 raise Undecided
-            fails = partial(_fails_exactly, exact.left.trial, sampled.left.trial, doubts)
+            trial = _Independent(read, lambda: reader.claim.evaluate(values)[0])
+            fails = partial(_fails_exactly, trial.exact, trial.floats, doubts)
             return Replay(not test(fails, right))
     except (Rejected, _Distorted):
         return Replay(is_misread=True)

@@ -1,7 +1,6 @@
 """A claim: a body, the domains of its variables, and what its author expects of it."""
 
 import ast
-import copy
 import difflib
 import inspect
 import math
@@ -16,7 +15,7 @@ from hypothesis.strategies import SearchStrategy
 from drotheory.verify.deadline import run_until
 from drotheory.verify.language import blame
 from drotheory.verify.language.constants import held_floats
-from drotheory.verify.language.domains.base import Domain, EmptyDomain
+from drotheory.verify.language.domains.base import Domain, Empty, EmptyDomain
 from drotheory.verify.language.domains.space import Dependent, Read, Space, as_domain, parameters
 from drotheory.verify.language.errors import ClaimError, Rejected, WrongReturn
 from drotheory.verify.language.notation import assignments
@@ -64,6 +63,8 @@ class DependentDomain(Dependent):
                 wrong = WrongReturn(f"{domain!r} is not a domain: return {DOMAINS}")
                 wrong.function = self.function
                 raise wrong
+            if type(domain) is Empty:
+                raise EmptyDomain(domain.reason, self.function)
         except EmptyDomain:
             raise
         except Exception as error:
@@ -155,11 +156,7 @@ class Claim:
         return self.tolerance(values) if callable(self.tolerance) else self.tolerance
 
     def evaluate(self, values: Mapping[str, Any], read: Read | None = None) -> list[Comparison]:
-        # Copies, because a body may sort or scale its arguments in place.
-        own = {
-            name: copy.copy(x) if isinstance(x, np.ndarray | list | dict) else x
-            for name, x in values.items()
-        }
+        own = dict(values)
         invariants: list[Comparison] = []
         token = stated.set(invariants)
         try:
@@ -199,7 +196,9 @@ class Claim:
                 run_until(time.monotonic(), lambda: self.evaluate(self.space().sample(rng, {})))
         except Rejected as rejection:
             empty = rejection.__context__
-            if place := blame.raised_at(empty or rejection, self.place.file):
+            function = getattr(empty, "function", None)
+            place = blame.raised_at(empty or rejection, self.place.file)
+            if place := blame.returns_at(function) if function else place:
                 return "\n  ".join([f"{place}: {empty or 'this premise fails'}", *place.quoted()])
         except Exception:  # the check did not meet this case, so it explains nothing
             pass

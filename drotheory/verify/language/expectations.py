@@ -117,8 +117,10 @@ def _over(X: Law, f: Function | None, *, by_counts: bool) -> list[Any]:
         return list(X.outcomes(by_counts))
     token = outcomes.room.set(outcomes.room.get() / count)
     try:
-        # f may write again to an array that it gave.
-        return [y.copy() if type(y) is np.ndarray else y for y in map(f, X.outcomes(by_counts))]
+        # f may write again to what it gave. `map` would take its StopIteration for the end.
+        return [
+            y.copy() if type(y := f(x)) in (np.ndarray, list) else y for x in X.outcomes(by_counts)
+        ]
     finally:
         outcomes.room.reset(token)
 
@@ -126,7 +128,8 @@ def _over(X: Law, f: Function | None, *, by_counts: bool) -> list[Any]:
 def E(X: Law, f: Function | None = None) -> Any:
     """The expectation of `f(x)`, or of x itself, for x drawn from the law `X`.
 
-    `f` may give an array, and may take expectations itself.
+    `f` may give an array, and may take expectations itself. It must leave what it takes from
+    outside unchanged. A `v.assume` within it leaves out the whole case, and does not condition.
 
     The sum has at most 200,000 outcomes. A sum inside another counts once for each outcome of the
     outer one, and an outcome counts once more for each 200 numbers that it holds. A check leaves

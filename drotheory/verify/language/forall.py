@@ -9,6 +9,7 @@ from typing import Any, NoReturn
 import numpy as np
 
 from drotheory.verify.language import outcomes
+from drotheory.verify.language.copies import as_it_stands
 from drotheory.verify.language.domains.base import Domain
 from drotheory.verify.language.domains.discrete import Drawn
 from drotheory.verify.language.errors import Unmet
@@ -71,7 +72,7 @@ def walked(domain: Law | Domain) -> tuple[Iterable[Any], int] | None:
 def instances(f: Callable[[Any], Any], x: Any) -> list[Comparison]:
     """What f says at x, as comparisons of numbers. A premise inside f leaves x out."""
     try:
-        said = f(x.copy() if isinstance(x, np.ndarray) else x)
+        said = f(as_it_stands(x))
     except Unmet:
         return []
     if type(said) is Comparison and type(said.left) in FLOATS and type(said.right) in FLOATS:
@@ -109,7 +110,7 @@ def forall(domain: Any, f: Callable[[Any], Any]) -> Comparison:
     """`f(x)` holds for every x in a domain, or at every atom of a law, even one of mass 0.
 
     `f` gives a relation, a list of them or a bool. The result is for `v.assume`, for `v.step`, or
-    to return. Inside `f`, `v.assume` leaves out that x alone.
+    to return. Inside `f`, `v.assume` leaves out that x alone. Over an empty range it holds.
 
     A finite domain is gone through. Any other is probed at 30 to 160 points, which can refute the
     relation and never confirm it. If it is returned, the point that refutes it is

@@ -5,13 +5,13 @@ import operator
 import reprlib
 from collections.abc import Callable, Iterator
 from contextvars import ContextVar
-from copy import copy
 from dataclasses import dataclass, field
 from types import FunctionType, GeneratorType, NoneType
 from typing import Any, Literal, NoReturn
 
 import numpy as np
 
+from drotheory.verify.language.copies import as_it_stands
 from drotheory.verify.language.errors import Unmet, WrongReturn
 
 Sign = Literal["<=", "<", ">=", ">", "=="]
@@ -102,15 +102,19 @@ class Expectation:
     within: tuple[Any, Any] = (-math.inf, math.inf)
 
 
-def _as_it_stands(side: Any) -> Any:
-    """The body goes on, and `+=` would change an array that a relation had only pointed to."""
-    if isinstance(side, list | tuple):
-        return (list if isinstance(side, list) else tuple)(map(_as_it_stands, side))
-    return copy(side) if hasattr(type(side), "__iadd__") else side
+def _without_premises(draw: Callable[..., Any]) -> Callable[..., Any]:
+    def drawn(*given: Any) -> Any:
+        try:
+            return draw(*given)
+        except Unmet as unmet:
+            error = TypeError("v.assume cannot leave out a draw: draw again until it fits")
+            raise error.with_traceback(unmet.__traceback__) from None
+
+    return drawn
 
 
 def _related(left: Any, sign: Sign, right: Any, trivial: Any = None) -> Comparison:
-    return Comparison(_as_it_stands(left), sign, _as_it_stands(right), trivial)
+    return Comparison(as_it_stands(left), sign, as_it_stands(right), trivial)
 
 
 def le(left: Any, right: Any, *, trivial: Any = None) -> Comparison:
@@ -160,7 +164,7 @@ def with_probability(trial: Callable[[np.random.Generator], Any], at_least: Any)
         raise TypeError("trial must be a function of a NumPy Generator that returns a bool")
     if not at_least <= 1:
         raise ValueError(f"at_least is a probability, so at most 1, but it is {at_least}")
-    return Comparison(Probability(trial), ">=", at_least)
+    return Comparison(Probability(_without_premises(trial)), ">=", at_least)
 
 
 def expectation(
@@ -176,6 +180,7 @@ def expectation(
     """
     if not callable(draw):
         raise TypeError("draw must be a function of a NumPy Generator and a number of samples")
+    draw = _without_premises(draw)
     if within is None:
         return Expectation(draw)
     if np.shape(within) != (2,) or not within[0] <= within[1]:

@@ -53,7 +53,7 @@ def _class(make: Function, *given: object, **named: object) -> Any:
     if type(d) is not Dimension:
         return NotImplemented
     made = make(1, *rest, **named)
-    return Functions(d, made.mu, made.L, made.lipschitz)
+    return Functions(d, made.mu, made.L, made.lipschitz) if type(made) is Functions else made
 
 
 def _vectors(n: object, lo: object, hi: object, total: object = None) -> Any:

@@ -11,6 +11,7 @@ import numpy as np
 from drotheory.verify.kernel.numbers.real import Real, real
 from drotheory.verify.kernel.numbers.run import MOST_STEPS, Unread, current
 from drotheory.verify.kernel.reader.arithmetic import REALS, WHOLES, apply, array, checked, lifted
+from drotheory.verify.kernel.reader.effects import without_effects
 from drotheory.verify.kernel.reader.objects import Sealed
 from drotheory.verify.language import laws, outcomes
 from drotheory.verify.language.domains import tables
@@ -156,6 +157,7 @@ def _mean(X: Law, f: Callable[[object], Any]) -> Any:
 
 def E(X: object, f: Any = None) -> Any:
     check_is_function(f := operator.pos if f is None else f, "E")
+    f = without_effects(f, "E")
 
     def value(x: object) -> Any:
         check_is_value(found := f(x))
@@ -166,4 +168,5 @@ def E(X: object, f: Any = None) -> Any:
 
 def Pr(X: object, event: Any) -> Any:
     check_is_function(event, "Pr")
+    event = without_effects(event, "Pr")
     return _mean(unsealed(X, "Pr"), lambda x: int(is_true(event(x))))

@@ -11,7 +11,9 @@ from drotheory.verify.kernel.numbers.real import Real, is_infinite, real
 from drotheory.verify.kernel.numbers.run import current
 from drotheory.verify.kernel.reader.arithmetic import checked
 from drotheory.verify.kernel.reader.chances import Admit, ExactLaw
+from drotheory.verify.kernel.reader.effects import without_effects
 from drotheory.verify.language import outcomes
+from drotheory.verify.language.copies import as_it_stands
 from drotheory.verify.language.domains.base import Domain
 from drotheory.verify.language.errors import TooManyOutcomes, Undecided, Unprovable
 from drotheory.verify.language.expectations import check_is_function
@@ -49,10 +51,11 @@ def forall(admit: Admit, domain: Any, f: Any) -> Comparison:
     is_law = type(domain) is ExactLaw
     check_is_domain(domain := domain.law if is_law else domain)
     check_is_function(f, "forall")
+    f = without_effects(f, "forall")
 
     def at(x: object) -> list[Comparison]:
         value = checked(x) if is_law else admit(x)
-        return instances(lambda _: f(value), x)
+        return instances(lambda _: f(as_it_stands(value)), x)
 
     if (points := walked(domain)) is None:
         return _Exact(_over_infinitely_many(domain, at))

@@ -40,6 +40,12 @@ def nested(code: CodeType) -> Iterator[CodeType]:
             yield from nested(constant)
 
 
+@lru_cache(maxsize=1024)
+def global_names(code: CodeType) -> frozenset[str]:
+    steps = (step for inner in nested(code) for step in dis.get_instructions(inner))
+    return frozenset(step.argval for step in steps if step.opname == "LOAD_GLOBAL")
+
+
 def _heading(code: CodeType) -> tuple[Any, ...]:
     return code.co_name, code.co_firstlineno, code.co_freevars
 

@@ -43,7 +43,7 @@ _written: dict[int, tuple[Any, dict[Any, tuple[Any, Any]]]] = {}
 _watching: list["State"] = []
 
 
-def _present(x: object) -> Contents:
+def held_by(x: object) -> Contents:
     """What an object holds now, by key."""
     if isinstance(x, dict | MappingProxyType):
         return dict(x)
@@ -108,7 +108,7 @@ class State:
         return not is_installed(file or "")
 
     def contents(self, x: object) -> Contents:
-        return self._given[id(x)] if id(x) in self._given else _present(x)
+        return self._given[id(x)] if id(x) in self._given else held_by(x)
 
     def has_seen(self, x: object) -> bool:
         return id(x) in self._given
@@ -119,7 +119,7 @@ class State:
 
     def note_writes(self) -> None:
         for x, then in self._seen.values():
-            now = _present(x)
+            now = held_by(x)
             for key in [*now, *(then.keys() - now.keys())]:
                 old, new = then.get(key, _ABSENT), now.get(key, _ABSENT)
                 if not _is_same(x, old, new):
@@ -143,7 +143,7 @@ class State:
 
     def _keep(self, x: object) -> Contents:
         if id(x) not in self._seen:
-            self._seen[id(x)] = (x, present := _present(x))
+            self._seen[id(x)] = (x, present := held_by(x))
             self._given[id(x)] = _given(x, present)
         return self._given[id(x)]
 

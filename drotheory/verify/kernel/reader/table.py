@@ -342,6 +342,7 @@ rows(
     },
 )
 rows(f"{_LANGUAGE}.functions", **{f: MEANINGS[f"numpy.{f}"] for f in ("sqrt", "exp", "log")})
+rows(f"{_LANGUAGE}.copies", "as_it_stands")
 rows(f"{_LANGUAGE}.domains.box", "reals vectors matrices")
 rows(f"{_LANGUAGE}.domains.symmetric", "symmetric psd")
 rows(f"{_LANGUAGE}.loewner", loewner=spectral.loewner)

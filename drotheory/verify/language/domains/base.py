@@ -2,19 +2,30 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
-from typing import Any, Protocol, Self, TypeVar
+from contextvars import ContextVar
+from functools import wraps
+from typing import Any, NoReturn, ParamSpec, Protocol, Self, TypeVar
 
 import numpy as np
 from hypothesis.strategies import SearchStrategy
 
-from drotheory.verify.language.errors import Unprovable
+from drotheory.verify.language.errors import Rejected, Unprovable
 from drotheory.verify.language.notation import Declaration
 
 Maker = TypeVar("Maker", bound=Callable[..., Any])
+Ends = ParamSpec("Ends")
+
+#: Whether one of a claim's functions is running, so that a range's ends may depend on the case.
+in_a_claim: ContextVar[bool] = ContextVar("in_a_claim", default=False)
 
 
 class EmptyDomain(ValueError):
     """No value fits. Where the domain depends on other variables, that only rejects the case."""
+
+    def __init__(self, reason: str = "", function: Callable[..., Any] | None = None) -> None:
+        super().__init__(reason)
+        #: The user's function that gave the domain.
+        self.function = function
 
 
 def domain_maker(function: Maker) -> Maker:
@@ -98,3 +109,33 @@ class Domain(ABC):
     def contains(self, value: Any) -> bool:
         """In a proof: True only if the value, which may be in symbols, is a member."""
         return False
+
+
+class Empty(Domain):
+    """A `v.forall` over it holds. As a variable's domain, it leaves out the case."""
+
+    def __init__(self, reason: str) -> None:
+        self.reason = reason
+
+    def _no_member(self, *_: Any, **__: Any) -> NoReturn:
+        raise Rejected
+
+    strategy = sample = fit = _no_member
+
+    def members(self) -> Sequence[Any]:
+        return ()
+
+
+def maybe_empty(make: Callable[Ends, Domain]) -> Callable[Ends, Domain]:
+    """Within a claim, making an empty domain is no error: it may be for a forall, or go unused."""
+
+    @wraps(make)
+    def made(*given: Ends.args, **named: Ends.kwargs) -> Domain:
+        try:
+            return make(*given, **named)
+        except EmptyDomain as empty:
+            if not in_a_claim.get():
+                raise
+            return Empty(str(empty))
+
+    return made

@@ -13,6 +13,7 @@ from drotheory.verify.language.domains.base import (
     EmptyDomain,
     Unknowns,
     Variable,
+    maybe_empty,
 )
 from drotheory.verify.language.domains.continuum import Continuum
 from drotheory.verify.language.domains.ends import check_ends, given, rational, rational_range
@@ -142,6 +143,7 @@ def _with_sum(x: NDArray[Any], lo: float, hi: float, total: float) -> NDArray[An
     return x
 
 
+@maybe_empty
 def reals(lo: Any, hi: Any) -> Domain:
     """The real numbers from `lo` to `hi`, both included. Either may be infinite.
 
@@ -152,11 +154,13 @@ def reals(lo: Any, hi: Any) -> Domain:
     return Box((), lo, hi)
 
 
+@maybe_empty
 def vectors(n: int, lo: Any, hi: Any, total: Any = None) -> Domain:
     """NumPy vectors of `n` entries from `lo` to `hi`, which sum to `total` if it is given."""
     return Box((n,), lo, hi, total)
 
 
+@maybe_empty
 def matrices(rows: int, columns: int, lo: Any, hi: Any) -> Domain:
     """NumPy matrices with entries from `lo` to `hi`."""
     return Box((rows, columns), lo, hi)

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 from hypothesis import strategies as st
 
-from drotheory.verify.language.domains.base import Domain, EmptyDomain
+from drotheory.verify.language.domains.base import Domain, EmptyDomain, maybe_empty
 from drotheory.verify.language.domains.ends import given, rational
 from drotheory.verify.language.domains.interpolant import Interpolant, fractions
 from drotheory.verify.language.errors import Undecided
@@ -124,6 +124,7 @@ def _check(d: Any, **constants: Any) -> None:
             raise ValueError(f"{name} must be a number, 0 or more, not {x!r}")
 
 
+@maybe_empty
 def convex(d: int, L: Any = math.inf, mu: Any = 0, lipschitz: Any = math.inf) -> Domain:
     """The convex functions on ℝᵈ that are `L`-smooth, `mu`-strongly convex and Lipschitz.
 

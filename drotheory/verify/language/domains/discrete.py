@@ -14,6 +14,7 @@ from drotheory.verify.language.domains.base import (
     EmptyDomain,
     Unknowns,
     Variable,
+    maybe_empty,
 )
 from drotheory.verify.language.domains.ends import check_ends, given, rational
 from drotheory.verify.language.errors import Rejected
@@ -171,6 +172,7 @@ class Drawn(Domain):
         return repr(self.source)
 
 
+@maybe_empty
 def integers(lo: Any, hi: Any) -> Domain:
     """The whole numbers from `lo` to `hi`, both included. Either may be infinite.
 
@@ -180,6 +182,7 @@ def integers(lo: Any, hi: Any) -> Domain:
     return Integers(lo, hi)
 
 
+@maybe_empty
 def choices(*options: Any) -> Domain:
     """One of these values, simplest first. Unlike a strategy, it can be enumerated."""
     return Choices(options)

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from numpy.typing import NDArray
 
 from drotheory.verify.language.domains import patterns
-from drotheory.verify.language.domains.base import Domain, Variable
+from drotheory.verify.language.domains.base import Domain, Variable, maybe_empty
 from drotheory.verify.language.domains.continuum import Continuum
 from drotheory.verify.language.domains.ends import check_ends, given, rational_range
 from drotheory.verify.language.errors import Undecided
@@ -156,6 +156,7 @@ def _as_law(pairs: list[tuple[Any, Any]], lo: Any, hi: Any, rounding: float) -> 
     return atoms, masses
 
 
+@maybe_empty
 def laws(lo: Any, hi: Any) -> Domain:
     """Every law on finitely many points from `lo` to `hi`. Either end may be infinite.
 

@@ -8,7 +8,8 @@ from typing import Any, TypeVar
 import numpy as np
 from hypothesis.strategies import SearchStrategy
 
-from drotheory.verify.language.domains.base import Domain, EmptyDomain
+from drotheory.verify.language.copies import as_it_stands
+from drotheory.verify.language.domains.base import Domain, EmptyDomain, in_a_claim
 from drotheory.verify.language.domains.continuum import Continuum
 from drotheory.verify.language.domains.discrete import Drawn
 from drotheory.verify.language.errors import ClaimError, Rejected, TooManyOutcomes
@@ -47,12 +48,16 @@ class Dependent:
         return cls(function, tuple(name for name in wanted if name in known))
 
     def __call__(self, values: Mapping[str, Any], read: Read | None = None) -> Any:
+        """On copies, since a function may sort or scale its arguments in place."""
         function = read(self.function) if read else self.function
+        token = in_a_claim.set(True)
         try:
-            return function(**{name: values[name] for name in self.names})
+            return function(**{name: as_it_stands(values[name]) for name in self.names})
         except SystemExit as stop:  # which would otherwise pass for the status of the whole check
             error = RuntimeError(f"a claim cannot end the program, as sys.exit({stop.code!r}) does")
             raise error.with_traceback(stop.__traceback__) from None
+        finally:
+            in_a_claim.reset(token)
 
 
 def as_domain(name: str, declared: Any) -> Domain:

@@ -11,7 +11,7 @@ from flint import fmpq, fmpq_mat
 from numpy.typing import NDArray
 
 from drotheory.verify.language.domains import patterns
-from drotheory.verify.language.domains.base import Domain, Unknowns, Variable
+from drotheory.verify.language.domains.base import Domain, Unknowns, Variable, maybe_empty
 from drotheory.verify.language.domains.continuum import Continuum
 from drotheory.verify.language.domains.ends import check_ends, given, rational_range
 from drotheory.verify.language.errors import Undecided
@@ -163,11 +163,13 @@ def _is_member(x: Any, lo: Any, hi: Any) -> bool:
     return True
 
 
+@maybe_empty
 def symmetric(n: int, lo: Any, hi: Any) -> Domain:
     """Symmetric NumPy matrices of `n` rows, whose eigenvalues lie from `lo` to `hi`."""
     return Symmetric(n, lo, hi, "symmetric")
 
 
+@maybe_empty
 def psd(n: int, lo: Any, hi: Any) -> Domain:
     """Positive semidefinite matrices of `n` rows, whose eigenvalues lie from `lo` ≥ 0 to `hi`."""
     check_ends(lo, hi)

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from drotheory.verify.language.domains.base import Domain
+from drotheory.verify.language.domains.base import Domain, maybe_empty
 from drotheory.verify.language.domains.box import Box
 from drotheory.verify.language.domains.continuum import Continuum
 from drotheory.verify.language.errors import TooManyOutcomes
@@ -83,6 +83,7 @@ class Tables(Continuum):
         return f"functions({self.S!r}, {self.lo}, {self.hi})"
 
 
+@maybe_empty
 def functions(S: Law, lo: Any = -math.inf, hi: Any = math.inf) -> Domain:
     """Every function from the outcomes of the law `S` to the numbers from `lo` to `hi`.
 

@@ -6,6 +6,7 @@ from typing import Any, NoReturn
 from drotheory.verify.kernel.formula import build as B
 from drotheory.verify.kernel.formula.statement import Role
 from drotheory.verify.kernel.formula.terms import Term, term
+from drotheory.verify.kernel.reader.effects import without_effects
 from drotheory.verify.kernel.reader.formula import axes, scene, turns
 from drotheory.verify.kernel.reader.formula.draws import Law
 from drotheory.verify.kernel.reader.formula.purity import seen
@@ -13,6 +14,7 @@ from drotheory.verify.kernel.reader.formula.scene import refuse
 from drotheory.verify.kernel.reader.formula.tensor import Kind, is_infinite, numbers, scalar
 from drotheory.verify.kernel.reader.formula.values import Relation, truth_of
 from drotheory.verify.kernel.reader.formula.variables import Variable
+from drotheory.verify.language.copies import as_it_stands
 from drotheory.verify.language.domains.base import Domain
 
 _DOMAINS = "v.forall has a formula over numbers, arrays, choices, a law, points(P) and hull(P)"
@@ -70,9 +72,6 @@ def _end(x: Any, side: int, is_whole: bool) -> Term:
 
 
 def forall(domain: object, f: Any) -> Relation:
-    def holds(x: object) -> Term:
-        return truth_of(seen(seen(f)(x)))
-
     place, bound = scene.place(), Bound(scene.active.get().admit)
     if isinstance(domain, Law):
         value = domain.value(bound.inside(domain.over))
@@ -83,11 +82,13 @@ def forall(domain: object, f: Any) -> Relation:
 
     def at_the_point() -> Any:
         scene.active.get().frames[-1].learn(B.both(*bound.facts))
-        return scalar(holds(value), Kind.TRUTH)
+        return scalar(truth_of(seen(seen(f)(value))), Kind.TRUTH)
 
     with scene.skipping("a premise within v.forall has no formula: write `if`, and give [] else"):
         if bound.point is None:
-            return Relation(B.both(*map(holds, bound.options)), place)
+            at = without_effects(seen(f), "forall")
+            said = [truth_of(seen(at(as_it_stands(x)))) for x in bound.options]
+            return Relation(B.both(*said), place)
         guard = B.both(*bound.guards)
         found = turns.at_arbitrary([bound.point], at_the_point, guard)
     return Relation(axes.closed("all", [bound.point], B.implies(guard, found.at())), place)
