@@ -143,6 +143,15 @@ def test_a_wrong_guess_at_the_order_of_draws_makes_no_suspect():
     assert v.check(khintchine, effort=0.01).suspect is None
 
 
+def test_a_step_does_not_make_a_loose_bound_on_a_probability_tight():
+    @v.claim(X=v.laws(0, 1), delta=v.reals(0, 1))
+    def loose(X, delta):
+        v.step(v.le(v.E(X), 2))
+        return v.ge(v.Pr(X, lambda x: x <= 100), 1 - delta)
+
+    assert v.check(loose, effort=0.03).tightness is None
+
+
 def test_a_sampled_bound_below_0_is_vacuous():
     @v.claim(delta=v.reals(1, 2))
     def bound(delta):

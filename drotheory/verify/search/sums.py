@@ -112,7 +112,8 @@ class Sums:
         for name, X in values.items():
             if isinstance(X, Atoms):
                 self.atoms.setdefault(name, set()).add(X.count())
-        for relation in entries if self._bounded else ():
+        own = [relation for relation in entries if not relation.is_step]
+        for relation in own if self._bounded else ():
             self._note_bound(relation, run.probabilities)
 
     def _note_bound(self, relation: Comparison, probabilities: list[float]) -> None:

@@ -96,7 +96,9 @@ class Chart:
 
     def _append(self, part: _Part, start: Floats, bounds: Floats) -> None:
         self._parts.append(part)
-        self.start, self.bounds = np.append(self.start, start), np.vstack([self.bounds, bounds])
+        # Rounding may leave the start just outside, of which SciPy warns.
+        self.bounds = np.vstack([self.bounds, bounds])
+        self.start = np.append(self.start, start).clip(*self.bounds.T)
 
     def values(self, u: Floats) -> Values:
         moved, u = dict(self._values), np.exp(u) if self._is_log else u
