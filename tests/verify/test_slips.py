@@ -1,9 +1,16 @@
 """Bodies that are easy to write, and in which Python alone would change the statement."""
 
+import functools
+import sys
+from collections import deque
+from fractions import Fraction
+
 import numpy as np
 import pytest
 
+import drotheory as dro
 from drotheory import verify as v
+from drotheory.claims import hull, points
 
 R = v.reals
 
@@ -174,6 +181,56 @@ def test_one_outcome_leaves_nothing_behind_for_the_next(mean):
     assert "changes a value that its next call sees" in result.evidence
 
 
+def growing(seen, add):
+    def size(s):
+        add(seen, s)
+        return len(seen)
+
+    return size
+
+
+def by_default(s, *, w=START):
+    return walk(w, s)[0]
+
+
+def by_a_global(s):
+    global TOTAL
+    TOTAL += s.sum()
+    return TOTAL
+
+
+@functools.cache
+def origin():
+    return np.zeros(1)
+
+
+class Walker:
+    def end(self, s):
+        return walk(START, s)[0]
+
+
+TOTAL, THIS = 0, sys.modules[__name__]
+
+
+@pytest.mark.parametrize(
+    "make",
+    [
+        lambda: growing(set(), lambda seen, s: seen.update(s.tolist())),
+        lambda: growing(deque(maxlen=4), lambda seen, s: seen.extend(s)),
+        lambda: by_default,
+        lambda: by_a_global,
+        lambda: lambda s: walk(origin(), s)[0],
+        lambda: lambda s: Walker().end(s),
+        lambda: lambda s: walk(THIS.START, s)[0],
+    ],
+)
+def test_nor_in_any_other_place(make):
+    claim = v.claim(a=R(0, 1))(lambda a: v.ge(v.E(COINS, make()) + a, 1.6))  # each mean is less
+    result = v.check(claim, effort=0.01)
+    assert not result.certified
+    assert "changes a value that its next call sees" in result.evidence
+
+
 def test_an_outcome_may_change_a_copy_and_fill_a_memo():
     @v.claim(w=v.vectors(1, 0, 1))
     def end(w):
@@ -311,3 +368,49 @@ def test_a_forall_over_an_empty_range_holds(top):
 def test_a_search_that_finds_nothing_does_not_cut_a_sum_short():
     with pytest.raises(StopIteration):
         v.E(v.law([1, 0, 2]), lambda k: next(i + 1.0 for i in range(k)))
+
+
+@pytest.mark.parametrize(("P", "k"), [(dro.TopK(6, 2.3), 2.3), (dro.CVaR(0.6).at(5), 3)])
+def test_the_points_of_a_set_that_was_made_before_are_its_vertices(P, k):
+    claim = v.claim(p=points(P))(lambda p: v.eq(np.sort(p)[-1], 1 / k))
+    assert v.check(claim, effort=0.01).verdict == ("proved" if k == 3 else "supported")
+
+
+def test_so_are_its_batches():
+    batches = points(dro.TopK(4, 3))
+    each = v.claim(a=v.choices(1))(lambda a: v.forall(batches, lambda p: v.eq(sum(p), a)))
+    assert v.check(each, effort=0.01).verdict == "proved"
+    true = v.claim(p=batches)(lambda p: v.le(np.sort(p)[-1], 1 / 3))
+    proof = v.check(true, effort=0.01).to_dict()["proof"]
+    with pytest.raises(ValueError, match="does not stand"):
+        v.recertify_proof(true.varied(lambda r: v.lt(r.left, r.right)), proof)
+
+
+def test_a_witness_keeps_clear_of_a_rounded_radius():
+    ball = hull(dro.ChiSquare(0.1).at(3))
+    claim = v.claim(p=ball)(lambda p: v.le(3 * np.sort((p - 1 / 3) ** 2).sum(), 0.2))
+    assert v.check(claim, effort=0.01).verdict == "supported"
+
+
+def test_a_hull_and_the_body_read_a_float_alike():
+    P, ball = dro.TopK(3, 7 / 3), dro.LpBall(2, np.inf, 1 / 7)
+    capped = v.claim(p=hull(P))(lambda p: v.le(p * P.k, 1))
+    near = v.claim(p=hull(ball))(lambda p: v.le(p - 0.5, ball.radius))
+    for claim, top, parts in ((capped, [3, 3, 1], 7), (near, [9, 5], 14)):
+        with pytest.raises(ValueError, match="is not in hull"):
+            v.recertify(claim, {"p": [Fraction(x, parts) for x in top]})
+
+
+def test_a_function_of_decimal_atoms_gets_a_certificate():
+    X = v.law([0.1, 0.3])
+    result = v.check(v.claim(f=v.functions(X, 0, 1))(lambda f: v.le(v.E(X, f), 0.5)), effort=0.01)
+    assert (result.verdict, result.certified) == ("refuted", True)
+
+
+@pytest.mark.parametrize(
+    ("vertex", "verdict"), [([1 / 2, 1 / 3, 1 / 6], "supported"), ([0.7, 0.2, 0.1], "proved")]
+)
+def test_weights_that_miss_a_sum_of_one_refute_nothing(vertex, verdict):
+    P = dro.Permutahedron(vertex)
+    claim = v.claim(a=R(0, 1))(lambda a: v.eq(dro.robust_loss(a * np.ones(3), P), a))
+    assert v.check(claim, effort=0.01).verdict == verdict

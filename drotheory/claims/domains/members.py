@@ -2,14 +2,16 @@
 
 import math
 from fractions import Fraction
+from functools import cached_property
 from itertools import combinations
 from numbers import Integral, Real
 from typing import Any
 
 import numpy as np
 
+import drotheory as dro
 from drotheory import verify as v
-from drotheory.verify.extending import Continuum, Undecided, domain_maker
+from drotheory.verify.extending import Continuum, Undecided, domain_maker, given, rational_range
 from drotheory.weights import symbolic
 
 #: How much nearer to the uniform weights a rational point may go, to be sure of lying inside.
@@ -79,16 +81,25 @@ class Members(Continuum):
         x = x if share > 1 - 1e-15 else 1 / self.count + share * (x - 1 / self.count)
         return x.clip(self.lo, self.hi)
 
+    @cached_property
+    def _exact_set(self) -> Any:
+        """Where witnesses lie. Like a range, a hull is kept clear of an edge that looks rounded."""
+        if type(P := self.P) is dro.TopK and isinstance(P.k, float):
+            return dro.TopK(P.m, rational_range(P.k, P.m)[0] if self.in_hull else given(P.k))
+        if type(P) is dro.LpBall and isinstance(P.radius, float):
+            return dro.LpBall(P.m, P.p, rational_range(0, P.radius)[1], P.nonnegative)
+        return P
+
     def rational(self, value: Any) -> Any:
-        x = self._plane.rational(value)
+        P, x = self._exact_set, self._plane.rational(value)
         if self._is_finite:
-            return self._plane.rational([_fraction(y) for y in self.P.v[_ranks(x)]])
-        if self.P.contains(x):
+            return self._plane.rational([_fraction(y) for y in P.v[_ranks(x)]])
+        if P.contains(x):
             return x
         centre, share = Fraction(1, self.count), Fraction(self._share(_floats(x)))
         for margin in MARGINS:
             y = centre + share.limit_denominator(10**14) * (1 - margin) * (x - centre)
-            if self.P.contains(y):
+            if P.contains(y):
                 return y
         raise Undecided
 
@@ -107,7 +118,8 @@ class Members(Continuum):
         """`contains` is exact for a ball only if its order is whole."""
         if self._vertex is None and self.P.p not in (1, 2, math.inf):
             raise Undecided
-        return value
+        is_rounded = self._is_finite and value.dtype == float  # as `members` gives a batch
+        return self.rational(value) if is_rounded else value
 
     def symbolic(self, variable: Any) -> Any:
         return symbolic.any_member(variable, self.P, self.in_hull)

@@ -5,6 +5,7 @@ trial. So a statement has no meaning if one call leaves something behind for the
 """
 
 import operator
+from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from functools import partial
@@ -13,24 +14,40 @@ from typing import Any
 
 import numpy as np
 
-from drotheory.verify.kernel.numbers.run import Unread
+from drotheory.verify.kernel.numbers.run import Unread, current
 from drotheory.verify.kernel.reader.objects import OURS, Foreign, Sealed, is_twin
 from drotheory.verify.kernel.reader.source import global_names
 from drotheory.verify.kernel.reader.state import held_by, is_ours
 
 
+def _is_users(cls: Any) -> bool:
+    return is_twin(cls) and not is_ours({"__name__": cls.__module__})
+
+
+def _parts_of_function(f: Any) -> Iterator[object]:
+    yield from (f.__closure__, f.__defaults__, f.__kwdefaults__)
+    if hasattr(f, "cache_clear"):
+        yield current.get().cached.setdefault(f, {})
+    if (names := f.__builtins__).get(OURS) is False:
+        yield f.__globals__  # it holds only what `global` has assigned
+        # A twin's builtins admit each global when it is first asked for.
+        yield from (names[x] for x in sorted(global_names(f.__code__)) if x in names.namespace)
+
+
 def _fixed_parts(x: Any) -> Iterable[object]:
     if (kind := type(x)) is FunctionType:
-        # A twin's builtins admit each global when it is first asked for.
-        names = x.__builtins__
-        used = global_names(x.__code__) if names.get(OURS) is False else ()
-        found = (names[name] for name in sorted(used) if name in names.namespace)
-        return x.__closure__, x.__defaults__, *found
+        return _parts_of_function(x)
     if kind is MethodType:
         return x.__func__, x.__self__
     if kind is partial:
         return x.func, x.args, x.keywords
-    return x if isinstance(x, tuple) else ()
+    if kind in (staticmethod, classmethod, property):
+        return [x.fget if kind is property else x.__func__]
+    if hasattr(kind, "__world__"):  # a module
+        twin = x.__world__.globals(vars(x.__original__))
+        return () if twin["__builtins__"][OURS] else (twin, twin["__builtins__"])
+    classes = kind.__mro__ if _is_users(kind) else x.__mro__ if _is_users(x) else ()
+    return *classes, *(x if isinstance(x, tuple) else ())
 
 
 def _contents(x: Any) -> Any:
@@ -41,9 +58,13 @@ def _contents(x: Any) -> Any:
             return [x.cell_contents]
     if kind in (np.ndarray, list):
         return x.copy()
+    if kind in (set, deque):
+        return list(x)
     if issubclass(kind, dict):
+        if "__builtins__" in x or OURS in x:  # a twin's globals, in which these names are ours
+            return [y for name, y in x.items() if not name.startswith("__")]
         return list(x.values())
-    is_users = is_twin(kind) and not is_ours({"__name__": kind.__module__})
+    is_users = _is_users(kind) or _is_users(x)
     is_vector = issubclass(kind, Sealed) and hasattr(kind, "__iadd__")
     return list(held_by(x).values()) if is_users or is_vector else None
 
@@ -53,7 +74,7 @@ def _is_unchanged(x: Any, then: Any) -> bool:
     if type(x) is np.ndarray:
         return bool(x.tobytes() == then.tobytes())
     now = _contents(x) or []
-    is_as_long = len(now) == len(then) if type(x) is list else len(now) >= len(then)
+    is_as_long = len(now) == len(then) if type(x) in (list, set, deque) else len(now) >= len(then)
     return is_as_long and all(map(operator.is_, now, then))
 
 
@@ -61,10 +82,14 @@ class Surroundings:
     """What a function of an exact run reaches by its closure and its globals, as it stands now."""
 
     def __init__(self, f: object) -> None:
-        self._held: list[tuple[object, Any]] = []
+        self._f, self._has_grown = f, False
         #: An iterator is used up by the first call, and shows no sign of that.
         self.has_iterator = False
-        waiting, met = [f], set[int]()
+        self._look()
+
+    def _look(self) -> None:
+        self._held: list[tuple[object, Any]] = []
+        waiting, met = [self._f], set[int]()
         while waiting:
             if id(x := waiting.pop()) not in met:
                 met.add(id(x))
@@ -75,7 +100,14 @@ class Surroundings:
                     waiting += () if isinstance(x, np.ndarray | Sealed) else held
 
     def have_changed(self) -> bool:
-        return not all(_is_unchanged(x, then) for x, then in self._held)
+        if not all(_is_unchanged(x, then) for x, then in self._held):
+            return True
+        # What a memo or a module first gains is watched too. Each later entry would cost too much.
+        tables = ((x, then) for x, then in self._held if isinstance(x, dict))
+        if not self._has_grown and any(len(_contents(x)) > len(then) for x, then in tables):
+            self._has_grown = True
+            self._look()
+        return False
 
 
 def without_effects(f: Callable[[Any], Any], name: str) -> Callable[[Any], Any]:

@@ -28,8 +28,9 @@ from drotheory.verify.kernel.reader.arithmetic import NARROW, as_objects, checke
 from drotheory.verify.kernel.reader.members import Member
 from drotheory.verify.kernel.reader.objects import Foreign, Known, Twin, is_twin
 from drotheory.verify.kernel.reader.rewrite import is_hidden
-from drotheory.verify.kernel.reader.source import recompiled
+from drotheory.verify.kernel.reader.source import PACKAGE, recompiled
 from drotheory.verify.language.claim import Claim
+from drotheory.verify.language.domains.ends import given
 from drotheory.verify.language.domains.interpolant import Interpolant
 from drotheory.verify.language.domains.tables import Table
 
@@ -74,7 +75,7 @@ def _attributes(world: "World", x: object) -> dict[str, Any]:
 
 def of_cached(world: "World", f: Any) -> Any:
     """A cache starts empty in each run: what it held may have come of an impossible path."""
-    return functions.cache(lambda *given, **named: world.admit(f.__wrapped__)(*given, **named))
+    return functions.cache(lambda *xs, **named: world.admit(f.__wrapped__)(*xs, **named))
 
 
 def of_container(world: "World", x: object) -> Any:
@@ -135,7 +136,15 @@ def of_class(world: "World", cls: type) -> Any:
     return twin
 
 
+def _has_rounded_weights(x: Any) -> bool:
+    """A set allows floats to miss a sum of 1. Its twin would take them as they are."""
+    is_set = any(base.__module__ == f"{PACKAGE}.weights.permutahedron" for base in type(x).__mro__)
+    return is_set and sum(map(given, x.v)) != 1
+
+
 def of_instance(world: "World", x: object) -> Any:
+    if world.state.has_seen(x) and _has_rounded_weights(x):
+        return Foreign(x, "the weights of a set must sum to 1 exactly: compute them in the body")
     cls: Any = world.admit(type(x))
     if not is_twin(cls) or isinstance(x, Exception):
         return Foreign(x)

@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from drotheory.verify.language.domains.base import Domain, maybe_empty
 from drotheory.verify.language.domains.box import Box
 from drotheory.verify.language.domains.continuum import Continuum
+from drotheory.verify.language.domains.ends import given
 from drotheory.verify.language.errors import TooManyOutcomes
 from drotheory.verify.language.laws import Law, check_is_law
 from drotheory.verify.language.notation import parsed, text
@@ -77,7 +78,9 @@ class Tables(Continuum):
         return Table(self.S, self._rows, self._box.fit(self.coordinates(value)))
 
     def rational(self, value: Any) -> Table:
-        return Table(self.S, self._rows, self._box.rational(self.coordinates(value)))
+        # In an exact run, the atom 0.1 of a law that was made before it is 1/10.
+        rows = self._rows | {tuple(map(given, row)): j for row, j in self._rows.items()}
+        return Table(self.S, rows, self._box.rational(self.coordinates(value)))
 
     def __repr__(self) -> str:
         return f"functions({self.S!r}, {self.lo}, {self.hi})"
