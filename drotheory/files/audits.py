@@ -78,16 +78,18 @@ class Update(TypedDict):
     batches: int
     #: For a noisy step, half the width of the prediction's own 95% interval.
     predicted_within: NotRequired[float]
-    #: The real step, if that has batch statistics. The others then use running statistics.
+    #: The real step, if that couples the examples. The others then take each by itself.
     coupled: NotRequired[Interval]
 
 
 class Step(TypedDict):
-    """The step that was measured: its mode, and whether it has noise or batch statistics."""
+    """The step that was measured: its mode, and whether it has noise or couples the examples."""
 
     training: bool
     noisy: bool
     coupled: bool
+    #: Whether they are coupled by noise that a batch shares.
+    shared: NotRequired[bool]
 
 
 class Gradients(TypedDict):

@@ -67,7 +67,7 @@ def updates_by_batch_size(ax: Axes, audit: Audit) -> Table:
     ax.plot(k, predicted, label="Theorem 1", **style.line(0))
     style.bars(ax, k, *sampled.values(), label=text, markerfacecolor="none", **style.points(1))
     if real := {x["k"]: x["coupled"] for x in updates if "coupled" in x}:
-        ends, text = _ends(list(real.values())), "the same with batch statistics"
+        ends, text = _ends(list(real.values())), "the same with coupled examples"
         style.bars(ax, list(real), *ends.values(), label=text, **style.points(2))
     if scale := audit["gradients"][-1].get("noise_scale"):
         mark_noise_scale(ax, NoiseScale.from_dict(scale), k[-1])

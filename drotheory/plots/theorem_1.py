@@ -89,7 +89,7 @@ def update_by_batch_size(
         gradients, sizes = G, batch_sizes(G.m)[is_coupled:] or [G.m]
         found = [sampled_interval(G, size, draws, seed) for size in sizes]
         mean, low, high = ([x[key] for x in found] for key in ("value", "low", "high"))
-        text = f"real batches{' with batch statistics' * is_coupled}, 95% interval"
+        text = f"real batches{' with coupled examples' * is_coupled}, 95% interval"
     else:
         matrix = digits_gradients() if G is None else np.asarray(read(G, "G"), dtype=float)
         expected_squared_update(matrix, 1)  # refuses a bad G, and says why

@@ -32,18 +32,22 @@ def paragraph(audit: Audit) -> str:
             "do that."
         )
     if step["coupled"]:
-        text.append(_real_step(last))
+        text.append(_real_step(step, last))
     if "noise_scale" in last:
         text.append(
-            f"The noise scale{' with running statistics' * step['coupled']}, the batch size at "
+            f"The noise scale{_apart(step) * step['coupled']}, the batch size at "
             f"which noise equals signal, is {NoiseScale.from_dict(last['noise_scale'])}."
         )
     return " ".join(text)
 
 
+def _apart(step: audits.Step) -> str:
+    return " with each example by itself" if step.get("shared") else " with running statistics"
+
+
 def _which(step: audits.Step) -> str:
     if step["coupled"]:
-        return " with running statistics, which is not the training step"
+        return f"{_apart(step)}, which is not the training step"
     name = "the training step" if step["training"] else "the step in evaluation mode"
     return f". This is {name}{', with its noise' * step['noisy']}"
 
@@ -83,8 +87,9 @@ def _evidence(errors: dict[int, float], misses: list[float]) -> Iterator[str]:
             yield f"It agreed with real batches in {inside} comparisons at 95%."
 
 
-def _real_step(gradients: audits.Gradients) -> str:
-    text = "In training, batch normalisation or the like couples the examples, so it does not apply"
+def _real_step(step: audits.Step, gradients: audits.Gradients) -> str:
+    cause = "noise that a batch shares" if step.get("shared") else "batch normalisation or the like"
+    text = f"In training, {cause} couples the examples, so it does not apply"
     ratios = [
         f"{u['coupled']['value'] / u['predicted']:.3g} at k = {u['k']}"
         for u in audits.updates(gradients)

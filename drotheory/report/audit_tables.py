@@ -68,7 +68,7 @@ def _theorem_1(audit: Audit) -> Iterator[Table]:
     yield Table(
         f"Squared updates{_at_last(audit)}, on {last['update_examples']:,} of them",
         ("batch size", "predicted", "sampled (95% interval)", "batches")
-        + ("with batch statistics",) * is_coupled,
+        + ("with coupled examples",) * is_coupled,
         [
             (str(u["k"]), f"{u['predicted']:.4g}", _interval(u["sampled"]), str(u["batches"]))
             + (_interval(u["coupled"]) if "coupled" in u else "",) * is_coupled

@@ -215,3 +215,9 @@ def test_a_failure_in_the_first_pass_leaves_the_model_alone():
     assert_close(model.state_dict(), before)
     assert model[1].running_mean is mean
     assert gradients(model) == [None] * 6
+
+
+def test_a_module_that_makes_the_parts_moves_its_buffers():
+    norm, head, x = nn.BatchNorm1d(1), nn.Linear(1, 1), torch.arange(6.0)[:, None]
+    accumulate(torch.mean, head, map(norm, x.split(2)))
+    assert norm.num_batches_tracked == 3

@@ -230,7 +230,7 @@ def restless(n, x):
     return n.a(x) + (torch.rand(8) if n.noisy else 0)
 
 
-@pytest.mark.filterwarnings("ignore:In training mode")
+@pytest.mark.filterwarnings("ignore:.*Theorem 1 does not apply")
 @pytest.mark.parametrize("noisy", [False, True])
 @pytest.mark.parametrize("fails", [False, True])
 def test_the_model_is_left_as_found(noisy, fails):

@@ -13,7 +13,7 @@ from torch.nn import functional as F
 from drotheory.plots import update_by_batch_size
 from drotheory.simulate.gradient_rows import GradientRows
 from drotheory.train import audit_model, gradient_statistics, robust_backward
-from drotheory.train.gradients import modes, per_example
+from drotheory.train.gradients import per_example, shared_noise
 from drotheory.train.gradients.loaders import Batch
 from drotheory.train.gradients.objective import Objective
 
@@ -107,7 +107,7 @@ def test_a_transform_that_seldom_acts_is_not_taken_for_shared():
         return torch.where(torch.rand(len(x), 1) < 0.02, -x, x)
 
     objective, batch = Objective(nn.Linear(4, 4), LOSS, seldom), Batch.of(*data())
-    assert not any(modes._is_shared(objective, batch) for _ in range(200))
+    assert not any(shared_noise.in_transform(objective, batch) for _ in range(200))
 
 
 def test_draws_that_follow_the_data_are_no_coupling():
@@ -136,6 +136,94 @@ def test_batch_statistics_are_sampled_beside_the_prediction(layer):
     assert whole["coupled"]["value"] == pytest.approx(real, 1e-4)
     assert "matched with running statistics, which is not the training step" in audit.headline
     torch.testing.assert_close(model.state_dict(), state, rtol=0, atol=0)
+
+
+class Skipping(nn.Module):
+    """Doubles or drops its input, by one draw for the batch or one for each example."""
+
+    def __init__(self, is_shared, p=0.5, dropout=0.0):
+        super().__init__()
+        self.is_shared, self.p, self.dropout = is_shared, p, dropout
+
+    def forward(self, x):
+        kept = torch.rand(() if self.is_shared else (len(x), 1)) >= self.p
+        return 2 * kept * F.dropout(x, self.dropout) if self.training else x
+
+
+@pytest.mark.parametrize("dropout", [0, 0.5])
+def test_noise_that_a_batch_shares_is_sampled_beside_the_prediction(dropout):
+    model = nn.Sequential(Skipping(True, dropout=dropout), nn.Linear(50, 1, bias=False))
+    x = torch.ones(8, 50)
+    with pytest.warns(UserWarning, match="share noise"):
+        found = gradient_statistics(model, output, x, x, chunk_size=3)
+    assert found.is_coupled
+    second = 1 / (1 - dropout)  # of an entry after dropout
+    assert found.expected_squared_update(8) == pytest.approx(50 * (1 + (2 * second - 1) / 8), 0.3)
+    steps = found.sampled_squared_updates(8, 40)
+    assert 8 < (steps == 0).sum() < 32
+    assert steps[steps > 0].mean() == pytest.approx(200 * (1 + (second - 1) / 8), 0.1)
+
+
+def test_an_audit_names_shared_noise():
+    model = nn.Sequential(Skipping(True), nn.Linear(4, 4))
+    headline = audit_model(model, LOSS, data(8), data(), **QUICK).headline
+    assert headline.startswith("Theorem 1 matched with each example by itself, which is not the")
+    assert "noise that a batch shares couples" in headline
+
+
+@pytest.mark.parametrize("p", [0.5, 0.02, 0])
+def test_each_examples_own_stochastic_depth_is_not_taken_for_shared(p):
+    model = nn.Sequential(Skipping(False, p), nn.Linear(4, 4))
+    assert not gradient_statistics(model, LOSS, *data(600)).is_coupled
+
+
+def test_a_certificate_has_a_draw_for_each_example():
+    def loss(outputs, targets):
+        return 0 * outputs[:, 0] + (torch.rand(()) < 0.5)
+
+    audit = audit_model(nn.Linear(4, 4), loss, data(2), data(100), **QUICK)
+    assert audit.record["sets"]["mean"]["loss"]["test"] == pytest.approx([0.5], abs=0.2)
+
+
+class Following(nn.Module):
+    """Takes away a running mean, and then replaces that."""
+
+    def __init__(self):
+        super().__init__()
+        self.register_buffer("centre", torch.zeros(4))
+
+    def forward(self, x):
+        centred = x - self.centre
+        if self.training:
+            self.centre = self.centre.lerp(x.detach().mean(0), 0.1)
+        return centred
+
+
+@pytest.mark.parametrize("layer", [Following, lambda: nn.utils.spectral_norm(nn.Linear(4, 4))])
+def test_every_pass_starts_from_the_buffers_as_they_were(layer):
+    model, (x, y) = nn.Sequential(nn.Linear(4, 4), layer(), nn.Linear(4, 4)), data()
+    twin, found = copy.deepcopy(model), gradient_statistics(model, LOSS, x, y, chunk_size=5)
+    real = step(twin, LOSS(twin(x), y))
+    assert (found.is_noisy, found.is_coupled) == (False, False)
+    assert found.squared_norm_of_mean == pytest.approx(real, 1e-4)
+    assert found.sampled_squared_updates(24, 3) == pytest.approx([real] * 3, 1e-4)
+
+
+def test_checkpoints_that_differ_only_by_a_replaced_buffer_are_no_copies():
+    model, states = nn.Sequential(Following(), nn.Linear(4, 4)), []
+    for _ in range(2):
+        model(data()[0])
+        states.append(model.state_dict())
+    with pytest.raises(ValueError, match="same tensors"):
+        audit_model(model, LOSS, data(), data(), checkpoints=states, **QUICK)
+
+
+def test_a_test_loader_keeps_its_last_batch():
+    model, x, y = nn.Linear(4, 2), torch.randn(30, 4), (torch.arange(30) >= 16).long()
+    model.bias.data[0] = 50
+    test = torch.utils.data.DataLoader([*zip(x, y, strict=True)], 16, drop_last=True)
+    audit = audit_model(model, LOSS, (torch.randn(2, 4), y[:2]), test, errors=True)
+    assert audit.record["sets"]["mean"]["loss"]["test"] == pytest.approx([14 / 30])
 
 
 def zero_head(layer, d):

@@ -180,3 +180,14 @@ def test_a_piecewise_linear_risk_has_its_second_derivative():
     x = torch.tensor([4.0, 1.0, 3.0, 2.0])
     hessian = torch.autograd.functional.hessian(lambda x: RobustLoss(CVaR(0.5))(x * x), x)
     assert torch.equal(hessian, torch.tensor([1.0, 0, 1, 0]).diag())
+
+
+def test_group_weights_keep_small_steps_under_a_default_of_16_bits():
+    torch.set_default_dtype(torch.bfloat16)
+    try:
+        loss = GroupDROLoss(2)
+    finally:
+        torch.set_default_dtype(torch.float32)
+    for _ in range(400):
+        loss(torch.tensor([1.0, 1.5]), groups=torch.tensor([0, 1]))
+    assert float(loss.group_weights[1]) == pytest.approx(float(torch.tensor(2.0).sigmoid()), 1e-3)

@@ -27,7 +27,8 @@ def numbered(model: nn.Module, checkpoints: Checkpoints | None) -> dict[int, Cal
         i: unwrapped(x).state_dict() if isinstance(x, nn.Module) else x for i, x in given.items()
     }
     names = set(model.state_dict())
-    _require_copies({i: _state(x, i, names) for i, x in given.items() if isinstance(x, Mapping)})
+    states = {i: _state(x, i, names) for i, x in given.items() if isinstance(x, Mapping)}
+    _require_copies(states, [name for name, p in model.named_parameters() if p.requires_grad])
     return {i: partial(_state, x, i, names) for i, x in given.items()}
 
 
@@ -75,10 +76,12 @@ def _read(path: str | PathLike[str]) -> Any:
         ) from error
 
 
-def _require_copies(states: Mapping[int, State]) -> None:
+def _require_copies(states: Mapping[int, State], trained: list[str]) -> None:
+    """Buffers show nothing, since a layer may replace its own at each step."""
     seen: dict[tuple[int, ...], int] = {}
     for i, state in states.items():
-        memory = tuple(t.data_ptr() for t in state.values() if isinstance(t, Tensor))
+        tensors = [state[name] for name in trained if name in state] or state.values()
+        memory = tuple(t.data_ptr() for t in tensors if isinstance(t, Tensor))
         if memory and (first := seen.setdefault(memory, i)) != i:
             raise ValueError(
                 f"Checkpoints {first} and {i} are the same tensors, since state_dict() does not "

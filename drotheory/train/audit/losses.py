@@ -9,6 +9,7 @@ from torch import Tensor
 from drotheory.arrays import Array
 from drotheory.train.audit.subject import Subject
 from drotheory.train.gradients.loaders import Batch
+from drotheory.train.gradients.objective import Objective
 
 
 class Losses(NamedTuple):
@@ -24,7 +25,7 @@ def measure(subject: Subject, checkpoint: int, test: list[Batch]) -> tuple[Losse
         on_train, on_test = map(torch.as_tensor, subject.stored(checkpoint))
     else:
         subject.load(checkpoint)
-        on_test = subject.objective.losses(test)
+        on_test = _independent(subject.objective, test)
         _require_usable(subject, on_test, "test", checkpoint)
         on_train = subject.objective.losses(subject.train)
         _require_usable(subject, on_train, "training", checkpoint)
@@ -35,9 +36,18 @@ def measure(subject: Subject, checkpoint: int, test: list[Batch]) -> tuple[Losse
     if subject.errors is not None:
         subject.load(checkpoint)
         with subject.errors.reading(subject.train) as train:
-            return rows(*map(subject.errors.losses, (train, test))), rows(on_train, on_test)
+            errors = subject.errors.losses(train), _independent(subject.errors, test)
+            return rows(*errors), rows(on_train, on_test)
     of = subject.bounded.of
     return rows(of(on_train), of(on_test)), rows(on_train, on_test)
+
+
+def _independent(objective: Objective, test: list[Batch]) -> Tensor:
+    """A certificate needs each loss to have its own draws, and a batch may share its."""
+    before, losses = objective.generators.state(), objective.losses(test)
+    if objective.generators.state() == before:
+        return losses
+    return objective.losses(single for batch in test for single in batch.split(1))
 
 
 def at_size(losses: Array, m: int) -> Array:

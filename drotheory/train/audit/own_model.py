@@ -66,7 +66,7 @@ def audit_model(
     - `train` is read three times, and again for each checkpoint. The test examples, and an
       iterator's, are held in memory. A DataLoader with one of torch's random, weighted or
       distributed samplers is read with each example once, but a test loader that samples with
-      replacement or by weight is refused.
+      replacement or by weight is refused. Its `drop_last` is ignored.
     - A checkpoint's file is read with `weights_only=True`, and may keep its state under "model",
       "state_dict" or "model_state_dict".
     - `level` is the share α of P(αm). `batch_size` is the B of P(B), by default the training
@@ -89,7 +89,7 @@ def audit_model(
     options = Options(
         delta=delta, level=level, wsgd=wsgd, examples=examples, sign_steps=sign_steps, seed=seed
     )
-    samplers.require_plain(test)
+    test = samplers.whole_test(test)
     objective = Objective(model, loss, transform, chunk_size)
     states = numbered(objective.model, checkpoints)
     name = type(objective.model).__name__ if name is None else str(name)

@@ -1,4 +1,4 @@
-"""Loaders that give an example twice, or favour some."""
+"""Loaders that give an example twice, or favour or drop some."""
 
 from collections.abc import Sized
 from typing import Any, cast
@@ -7,12 +7,14 @@ from torch.utils.data import (
     BatchSampler,
     DataLoader,
     DistributedSampler,
+    IterableDataset,
     RandomSampler,
     WeightedRandomSampler,
 )
 
 
-def require_plain(test: Any) -> None:
+def whole_test(test: Any) -> Any:
+    """With its last batch, which in data sorted by class may be all there is of one."""
     sampler = _sampler(test)
     if _repeats(sampler):
         raise ValueError(
@@ -24,6 +26,7 @@ def require_plain(test: Any) -> None:
             "The test loader samples by weight, so its examples are not draws from the population; "
             "pass one that gives each example once."
         )
+    return _in_order(test, sampler) if _is_plain(test) and test.batch_sampler.drop_last else test
 
 
 def each_once(train: Any) -> Any:
@@ -31,8 +34,8 @@ def each_once(train: Any) -> Any:
 
     One pass may miss some, which would hide a leak, and repeat others, which would excuse it.
     """
-    if type(train) is not DataLoader or type(train.batch_sampler) is not BatchSampler:
-        return train  # others may have their own way to make a batch
+    if not _is_plain(train):
+        return train
     sampler = _sampler(train)
     if isinstance(sampler, WeightedRandomSampler):
         rows = sampler.weights.nonzero()[:, 0].tolist()
@@ -42,14 +45,23 @@ def each_once(train: Any) -> Any:
         rows = list(range(len(cast(Sized, sampler.dataset))))
     else:
         return train
+    return _in_order(train, rows)
+
+
+def _is_plain(loader: Any) -> bool:
+    """Others may have their own way to make a batch."""
+    return type(loader) is DataLoader and type(loader.batch_sampler) is BatchSampler
+
+
+def _in_order(loader: Any, rows: Any) -> Any:
     return DataLoader(
-        train.dataset,
-        train.batch_sampler.batch_size,
-        sampler=rows,
-        collate_fn=train.collate_fn,
-        num_workers=train.num_workers,
-        worker_init_fn=train.worker_init_fn,
-        multiprocessing_context=train.multiprocessing_context,
+        loader.dataset,
+        loader.batch_sampler.batch_size,
+        sampler=None if isinstance(loader.dataset, IterableDataset) else rows,
+        collate_fn=loader.collate_fn,
+        num_workers=loader.num_workers,
+        worker_init_fn=loader.worker_init_fn,
+        multiprocessing_context=loader.multiprocessing_context,
     )
 
 

@@ -51,6 +51,7 @@ def measure(
             "training": bool(modes.real.training),
             "noisy": modes.is_noisy,
             "coupled": modes.real.is_coupled,
+            "shared": modes.separate.is_shared,
         },
         "update_examples": m,
         "updates": [comparison.at(k) for k in _BATCH_SIZES if k < m],

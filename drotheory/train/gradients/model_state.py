@@ -71,6 +71,17 @@ def in_training(model: nn.Module, modules: Collection[nn.Module]) -> Iterator[No
         yield
 
 
+@contextmanager
+def unmoved(modules: Collection[nn.Module]) -> Iterator[None]:
+    """Their buffers are put back, with any attributes that describe them."""
+    with ExitStack() as stack:
+        for module in modules:
+            if module._buffers:
+                _keep_attributes(module, stack)
+                _copy_buffers(module, stack)
+        yield
+
+
 def set_by_train(model: nn.Module) -> frozenset[nn.Module]:
     """The modules of a preserved model that its train() would put in training mode."""
     if all(type(module).train is nn.Module.train for module in model.modules()):
@@ -103,6 +114,10 @@ def _preserve(module: nn.Module, stack: ExitStack) -> None:
     # The flag, since an overridden train() may do what cannot be undone.
     stack.callback(setattr, module, "training", module.training)
     module.training = False
+    _copy_buffers(module, stack)
+
+
+def _copy_buffers(module: nn.Module, stack: ExitStack) -> None:
     # The model works on copies: writing old values back would spoil a pending backward pass.
     for name, buffer in list(module.named_buffers(recurse=False, remove_duplicate=False)):
         stack.callback(setattr, module, name, buffer)

@@ -1,7 +1,7 @@
 """The step that a model takes in its mode, and the nearest one whose examples have own gradients.
 
 Dropout and augmentation are noise within an example, which Theorem 1 allows. Batch statistics
-couple the examples, which it does not.
+couple the examples, which it does not, and so does noise that a batch shares.
 """
 
 from dataclasses import dataclass, replace
@@ -9,13 +9,12 @@ from dataclasses import dataclass, replace
 import torch
 from torch.nn.modules.batchnorm import _BatchNorm
 
+from drotheory.train.gradients import shared_noise
 from drotheory.train.gradients.independence import CoupledError, differ
 from drotheory.train.gradients.loaders import Batch
 from drotheory.train.gradients.model_state import set_by_train
 from drotheory.train.gradients.objective import Mode, Objective, Transform
 
-#: A transform is tried this often, on this many copies of an example.
-_DRAWS, _COPIES = 12, 4
 #: Gradients that differ by a smaller share are the same. A GPU may add in any order.
 _ROUNDING = 1e-5
 
@@ -44,7 +43,7 @@ def modes_of(
     real = replace(objective.mode, training=on, augment=augment)
     separate = replace(real, training=frozenset(m for m in on if not isinstance(m, _BatchNorm)))
     is_coupled, batch = separate != real, objective.tried(batch)
-    if objective.transform is not None and _is_shared(objective, batch):
+    if objective.transform is not None and shared_noise.in_transform(objective, batch):
         raise ValueError(
             "The transform makes one random choice for a whole batch, so Theorem 1 does not "
             "predict that step. Draw for each example, as a dataset's own transform does."
@@ -57,6 +56,8 @@ def modes_of(
     except Exception as error:
         error.add_note("That was in training mode. For evaluation mode, pass training=False.")
         raise
+    if is_noisy and shared_noise.in_model(objective, _quiet(separate), batch):
+        is_coupled, separate = True, replace(separate, is_shared=True)
     return Modes(replace(real, is_coupled=True) if is_coupled else separate, separate, is_noisy)
 
 
@@ -78,25 +79,17 @@ def _tried(objective: Objective, mode: Mode, batch: Batch) -> tuple[Mode, bool]:
 
 
 def _with_calling(objective: Objective, mode: Mode, batch: Batch) -> Mode:
-    """Raises CoupledError. torch's own layers are known not to couple, and are kept quiet.
+    """Raises CoupledError."""
+    if not (quiet := _quiet(mode)).training:
+        return mode
+    with objective.using(quiet):
+        return replace(mode, calling=objective.how_to_call(batch))
+
+
+def _quiet(mode: Mode) -> Mode:
+    """With torch's own layers in evaluation mode, since they are known not to couple.
 
     Which random numbers they give to an example can depend on the others, as in a packed sequence.
     """
     own = frozenset(m for m in mode.training if not type(m).__module__.startswith("torch.nn."))
-    if not own:
-        return mode
-    with objective.using(replace(mode, training=own)):
-        return replace(mode, calling=objective.how_to_call(batch))
-
-
-def _is_shared(objective: Objective, batch: Batch) -> bool:
-    """Whether copies of an example are always transformed alike, and yet not always the same."""
-    copies = batch[[0] * _COPIES]
-    first, varies = None, False
-    for _ in range(_DRAWS):
-        drawn = objective.placed(copies).tensors
-        if not all(torch.equal(x[1:], x[:-1]) for x in drawn):
-            return False
-        first = first or drawn
-        varies = varies or not all(map(torch.equal, drawn, first))
-    return varies
+    return replace(mode, training=own)

@@ -14,7 +14,7 @@ from drotheory.train.gradients import conventions, independence
 from drotheory.train.gradients.generators import Generators
 from drotheory.train.gradients.independence import Calling, CoupledError, Trial, differ, per_example
 from drotheory.train.gradients.loaders import Batch, Loader
-from drotheory.train.gradients.model_state import in_training, preserved, unwrapped
+from drotheory.train.gradients.model_state import in_training, preserved, unmoved, unwrapped
 from drotheory.weights.scalars import whole_number
 
 #: None is the loss that a Hugging Face model reports.
@@ -38,6 +38,8 @@ class Mode:
     calling: Calling = field(default_factory=Calling)
     #: Whether a batch's examples act on each other, so that it must be passed whole.
     is_coupled: bool = False
+    #: Whether a pass's examples share noise. Unless it is coupled, each then has its own pass.
+    is_shared: bool = False
     #: False if vmap would run the model wrongly, and not object.
     is_mappable: bool = True
 
@@ -156,7 +158,7 @@ class Objective(nn.Module):
     def passes(self, batches: Iterable[Batch]) -> Iterator[Tensor]:
         """The losses of ordinary forward passes, as many at a time as fit."""
         for batch in batches:
-            fitting = self.pass_size if self.mode.calling.batches else 1
+            fitting = self.pass_size if self.mode.calling.batches and not self.mode.is_shared else 1
             for part in batch.split(len(batch) if self.mode.is_coupled else fitting):
                 yield self(self.placed(part))
 
@@ -193,9 +195,10 @@ class Objective(nn.Module):
         # Within autocast torch keeps its casts of the weights, and does not see them change.
         torch.clear_autocast_cache()
         inputs, targets = batch.pair()
-        if self.loss is None:
-            return conventions.own_losses(self.model, inputs, targets, self.mode.is_coupled)
-        losses: Tensor = conventions.losses_of(self.model, self.loss, inputs, targets)
+        with unmoved(self.mode.training):  # or each pass would be of another model than the last
+            if self.loss is None:
+                return conventions.own_losses(self.model, inputs, targets, self.mode.is_coupled)
+            losses: Tensor = conventions.losses_of(self.model, self.loss, inputs, targets)
         return losses
 
     def _eps(self) -> float:

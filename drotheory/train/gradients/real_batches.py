@@ -17,8 +17,8 @@ def squared_updates(
     """‖mean gradient‖² of `draws` uniform batches of k."""
     if mode.is_coupled and len(pool.batches) > 1:
         raise ValueError(
-            "Batch statistics need a batch's examples in one pass, and these differ in shape; "
-            "pad them all to one length, or pass training=False."
+            "Batch statistics and shared noise need a batch's examples in one pass, and these "
+            "differ in shape; pad them all to one length, or pass training=False."
         )
     batches = shuffled(len(pool), k, draws, rng)
     with objective.using(mode):

@@ -27,6 +27,18 @@ from drotheory.weights.scalars import whole_number
 #: A noisy model's examples are passed until there are this many gradients, but at most this often.
 _ENOUGH, _MOST_PASSES = 1024, 32
 
+_COUPLED = (
+    "In training mode an example's loss depends on its batch, as with batch normalisation, so "
+    "Theorem 1 does not apply to the real step. The predictions and the noise scale use the "
+    "running statistics; sampled_squared_updates takes the real step. "
+    "Pass training=False to have both in evaluation mode."
+)
+_SHARED = (
+    "A batch's examples share noise, as with LayerDrop, so Theorem 1 does not apply to the real "
+    "step. The predictions and the noise scale are for each example by itself, with its own "
+    "draws and any running statistics; sampled_squared_updates takes the real step."
+)
+
 
 class _Extras(NamedTuple):
     groups: Groups | None = None
@@ -67,7 +79,7 @@ class GradientStatistics:
 
     @property
     def is_coupled(self) -> bool:
-        """Whether real batches use batch statistics, and so are not what is predicted."""
+        """Whether real batches use batch statistics or share noise, which is not predicted."""
         return self._known.is_coupled
 
     def expected_squared_update(self, k: int) -> float:
@@ -126,7 +138,8 @@ def gradient_statistics(
 
     The gradients are with respect to the parameters that require one, in the model's own mode
     unless `training` says which, and the model is left as found. Batch normalisation in training
-    mode is predicted from its running statistics, with a warning, and sampled as it is.
+    mode is predicted from its running statistics, with a warning, and sampled as it is. So is noise
+    that a batch shares, from each example's own draws.
 
     The examples go to the model's device `chunk_size` at a time, by default as many as suit the
     memory, and `transform` is applied to their inputs there.
@@ -136,7 +149,7 @@ def gradient_statistics(
     estimate for the population, `noise_scale(confidence=0.95)`, and
     `sampled_squared_updates(k, draws=100, seed=0)`. Sampling reads the loader again, and holds at
     most draws × k examples. It is refused if the model has changed, if the loader was an iterator,
-    or on a pickled copy. With batch statistics a batch's examples must have one shape.
+    or on a pickled copy. If `is_coupled`, a batch's examples must have one shape.
 
     - Noise. A noisy model's loader is read until there are 1,024 gradients, at most 32 times. An
       iterator is read once. Augmentation in the loader is predicted from one draw of it.
@@ -152,7 +165,8 @@ def gradient_statistics(
       whole batch. A model that takes only one example is given one at a time.
     - Parameters must be on one device. One that is shared, or read outside its module, counts once
       with its whole gradient. Its `register_hook` acts on each example's gradient.
-    - Passes. An overridden `train()` is called before each, unless it changes a parameter. A model
+    - Passes. In training mode each starts from the buffers as they were found.
+      An overridden `train()` is called before each, unless it changes a parameter. A model
       that loses its batch axis to `squeeze()` gets two copies of each example. So does one with
       batch normalisation outside vmap, where torch 2.13's CPU backward pass on one image can be
       wrong. Reentrant checkpointing and the transformer fast path are off meanwhile, for the whole
@@ -185,13 +199,7 @@ def gradient_statistics(
                 more = min(math.ceil(_ENOUGH / m), _MOST_PASSES) - 1
                 passes += [statistics_of(objective, loader.again(m)) for _ in range(more)]
     if modes.real.is_coupled:
-        warnings.warn(
-            "In training mode an example's loss depends on its batch, as with batch "
-            "normalisation, so Theorem 1 does not apply to the real step. The predictions and the "
-            "noise scale use the running statistics; sampled_squared_updates takes the real step. "
-            "Pass training=False to have both in evaluation mode.",
-            stacklevel=3,
-        )
+        warnings.warn(_SHARED if modes.separate.is_shared else _COUPLED, stacklevel=3)
     sampler = Sampler(objective, modes.real, loader, m) if loader.is_repeatable else None
     extras = _Extras(sketches.groups(), modes.is_noisy, modes.real.is_coupled, sampler)
     return GradientStatistics(m, *mean_over(passes), passes[0].squared_norms, extras)

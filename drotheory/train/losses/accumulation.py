@@ -60,7 +60,7 @@ def accumulate(
     # kernels, which draw other numbers.
     with torch.enable_grad(), Modules() as modules:
         with modules.rehearsal():
-            seen = [(part, RandomState(), _detached(run(part))) for part in parts]
+            seen = [(x, RandomState(), _detached(run(x))) for x in modules.unwatched(parts)]
         outputs = [output for _, _, output in seen]
         value, slopes = _differentiated(criterion, outputs)
         end, drifts = RandomState(), []

@@ -3,7 +3,7 @@
 import re
 import threading
 import warnings
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from typing import Any, Self, cast
 
@@ -61,6 +61,14 @@ class Modules:
             finally:
                 self._undo = None
                 self._copies.clear()
+
+    def unwatched(self, parts: Iterable[Any]) -> Iterator[Any]:
+        """The parts are made only once, so a module that makes them is not rehearsing."""
+        undo, self._undo = self._undo, None
+        for part in parts:
+            self._undo = undo
+            yield part
+            self._undo = None
 
     @contextmanager
     def synchronising(self, is_wanted: bool) -> Iterator[None]:

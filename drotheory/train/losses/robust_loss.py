@@ -179,7 +179,8 @@ class GroupDROLoss(BatchLoss):
         self.step_size = float(real_number(step_size, "step_size"))
         if not 0 <= self.step_size < math.inf:
             raise ValueError(f"step_size is {step_size}; pass a finite number that is at least 0.")
-        self.register_buffer("log_weights", torch.zeros(self.n_groups))
+        wide = torch.promote_types(torch.get_default_dtype(), torch.float32)
+        self.register_buffer("log_weights", torch.zeros(self.n_groups, dtype=wide))
 
     def _apply(self, fn: Callable[[Tensor], Tensor], recurse: bool = True) -> Self:
         """A cast to 16 bits spares the weights, whose small steps would be lost in it."""
