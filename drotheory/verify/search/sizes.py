@@ -13,6 +13,7 @@ from drotheory.verify.kernel.numbers.run import Run, Unread
 from drotheory.verify.kernel.reader.reading import Reader
 from drotheory.verify.language.claim import Claim
 from drotheory.verify.language.domains.base import Domain
+from drotheory.verify.language.domains.box import Box
 from drotheory.verify.language.domains.continuum import MOST_ENTRIES, Continuum
 from drotheory.verify.language.domains.discrete import Integers
 from drotheory.verify.language.domains.space import Space, Values
@@ -166,9 +167,15 @@ def _degree(cost: Callable[[int], int], n: int, may_be_steep: bool = False) -> i
 
 def _case(space: Space, name: str, n: int, seed: int = 0) -> Values:
     rng = np.random.default_rng(seed)
-    return space.build(
-        lambda k, d: n if k == name else d.fit(2) if isinstance(d, Integers) else d.sample(rng)
-    )
+
+    def choose(key: str, domain: Domain) -> Any:
+        if key == name:
+            return n
+        if isinstance(domain, Box) and domain.total is not None:
+            return domain.member(np.zeros(domain.count))  # a sum passes over masses of 0
+        return domain.fit(2) if isinstance(domain, Integers) else domain.sample(rng)
+
+    return space.build(choose)
 
 
 def _is_within_limits(space: Space, name: str, n: int) -> bool:

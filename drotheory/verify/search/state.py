@@ -41,6 +41,8 @@ SIZE_IN_FLOATS, SIZE_EXACTLY = 10, 1
 CHEAP_SUMS = 300
 #: An outcome of an exact run costs about so many evaluations.
 EXACT_PER_OUTCOME = 1
+#: A case with more entries is dear to run exactly, and floats may be off by this share of it.
+LONG, NEAR_TIE = 300, 1e-12
 
 
 class Search:
@@ -279,7 +281,7 @@ class Search:
         ):
             self.cut_short = True
             return Decision(Outcome.UNDECIDED)
-        if trial.work > (most := self._most_outcomes(trial)):
+        if trial.work > (most := self._most_outcomes(trial)) or self._is_a_dear_tie(trial):
             self._pass_over(trial)
             return Decision(Outcome.UNDECIDED)
         self._work = trial.work
@@ -321,11 +323,23 @@ class Search:
             return any(np.allclose(c.ordered(), trial.comparison.ordered()) for c in entries)
         return False
 
+    def _is_a_dear_tie(self, trial: Trial) -> bool:
+        """Rounding grows with a case, and so a descent along a tie ends at the longest."""
+        return self.cost.excess(trial.values) > LONG and self._is_another_tie(trial)
+
+    def _is_another_tie(self, trial: Trial) -> bool:
+        """Whether it is within rounding of a tie, when an exact one is known."""
+        tightest = self.found.tightest
+        # A probability may rightly miss 1 − δ by less, since δ may be as small.
+        if not tightest or trial.comparison.is_strict or self.sums.has_events:
+            return False
+        return max(tightest.margin.slack, abs(trial.margin.slack)) < NEAR_TIE
+
     def _most_outcomes(self, trial: Trial) -> int:
         """Exact sums are dear, so only a first witness may have many outcomes."""
         if self.found.simplest:
             return max(self.found.witness_work, CHEAP_SUMS)
-        if trial.violated:
+        if trial.violated and not self._is_another_tie(trial):
             return outcomes.MOST_OUTCOMES * PER_SUM
         return CHEAP_SUMS if self.found.tightest else self.sums.room * PER_SUM
 
