@@ -50,24 +50,36 @@ def bodies(goal: Goal, pool: Sequence[Term]) -> dict[Points, list[Poly]]:
 
     def note(body: Term, points: Points) -> None:
         for order in itertools.islice(itertools.permutations(points), 2):
-            own = tuple(
+            named = tuple(
                 names.setdefault((k, x.args[0]), state.point(x.args[0], goal.gap, letter="jkl"[k]))
                 for k, x in enumerate(order)
             )
-            p = nf.poly(replaced(body, dict(zip(order, own, strict=True))))
-            if p not in found.setdefault(own, []):
-                found[own].append(p)
+            p = nf.poly(replaced(body, dict(zip(order, named, strict=True))))
+            if p not in found.setdefault(named, []):
+                found[named].append(p)
 
     for a in pool:
         for m, points in openings(state, frozenset([(a, 1)])):
             if points and not any(x.args[0].points & set(points) for x in points):
                 note(P.product_term(m), points)
-    for t in subterms(goal.gap):
+    for t in [*subterms(goal.gap), *_gathered(goal)]:
         if t.op in ("sum", "mean") and not t.loose and nf.is_proper(t):
             over = nf.value(t.args[0])
             x = state.point(B.below(over.args[0]) if over.op == "weighted" else over, goal.gap)
             note(B.mul(t.at(x), B.entry(over.args[1], x) if over.op == "weighted" else 1), (x,))
     return found
+
+
+def _gathered(goal: Goal) -> Iterator[Term]:
+    """Sums with one range and one factor, as one sum again: it may be of a square."""
+    nf, groups = goal.state.nf, dict[tuple[Term, int, P.Monomial], list[Term]]()
+    for k, p in enumerate([goal.poly, *(nf.poly(a) for a in goal.atoms if a.op == "add")]):
+        for m in P.monomials(p):
+            for a in (a for a, e in P.factors(m) if a.op == "sum" and e == 1):
+                groups.setdefault((a.args[0], k, m - {(a, 1)}), []).append(B.mul(p[m], a.args[1]))
+    for (over, *_), parts in groups.items():
+        if len(parts) > 2:
+            yield term("sum", over, B.add(*parts))
 
 
 def _root(nf: Normaliser, p: Poly, points: Points) -> Poly | None:
@@ -85,7 +97,11 @@ def _root(nf: Normaliser, p: Poly, points: Points) -> Poly | None:
 class Gram:
     """Inner products Σ fg, over some points."""
 
-    def __init__(self, goal: Goal, points: Points, summed: list[Poly], pool: set[Term]) -> None:
+    def __init__(
+        self, goal: Goal, points: Points, summed: list[Poly], pool: set[Term], loosely: bool
+    ) -> None:
+        """Loosely, they may bring in sums that are not of the pool."""
+        self._loosely = loosely
         self._goal, self._points, self._pool, self._nf = goal, points, pool, goal.state.nf
         nf, (x, *others) = self._nf, points
         units = weights(goal.state, P.total(summed), x) if not others else [B.ONE]
@@ -93,7 +109,8 @@ class Gram:
         roots = [*self._units, *filter(None, (_root(nf, p, points) for p in summed))]
         for p, r in itertools.product(summed, list(roots)):
             if len(p) == len(r) == 1 and (q := quotient(nf, *p, *r, freely=True)):
-                roots += [q] * self._is_known(q, q)
+                is_plain = loosely and all(e == 1 for m in q for _, e in m)
+                roots += [q] * (is_plain or self._is_known(q, q))
         for t in places(P.to_term(goal.poly)) if x.args[0].op == "below" and not others else ():
             if t.sort == x.sort and nf.contains(x.args[0], t):
                 roots.append(nf.poly(B.indicator(B.eq(x, t))))
@@ -107,11 +124,11 @@ class Gram:
             return self._pool >= sums_in(self._inner(f, g))
         return False
 
-    def minors(self, *, loosely: bool) -> Iterator[Hint]:
+    def minors(self) -> Iterator[Hint]:
         nf = self._nf
         for f, g in itertools.combinations(self._roots, 2):
             is_known = self._is_known(f, g)
-            if not is_known and not loosely:
+            if not is_known and not self._loosely:
                 continue
             yield self._minor(f, g)
             for u in self._units if is_known else ():
@@ -139,7 +156,7 @@ def cauchy_schwarz(goal: Goal, *, loosely: bool = False) -> list[Hint]:
     pool, found = pool_of(goal), dict[Term, Hint]()
     for points, summed in bodies(goal, pool).items():
         with suppress(Unprovable):
-            for hint in Gram(goal, points, summed, set(pool)).minors(loosely=loosely):
+            for hint in Gram(goal, points, summed, set(pool), loosely).minors():
                 if len(hint.poly) > 1 and not set(goal.atoms).isdisjoint(P.atoms(hint.poly)):
                     found.setdefault(hint.truth, hint)
     return sorted(found.values(), key=lambda x: len(x.poly))[:MOST_MINORS]

@@ -15,6 +15,7 @@ from drotheory.verify.provers.binders.state import (
     Hint,
     State,
     by_rule,
+    evident,
 )
 
 SIDE_WORK = 2_000
@@ -47,6 +48,7 @@ def definitions(state: State, a: Term) -> Iterator[Hint]:
         yield by_rule(state, B.sub(a, a.at(term("argmax", *a.args))), "eq", "attained", a)
     elif a.op in ("point", "argmax"):
         yield from _within_its_ends(state, a)
+    yield from _as_squares(state, a)
 
 
 def one_term(state: State, total: Term, at: Term) -> Theorem:
@@ -56,6 +58,15 @@ def one_term(state: State, total: Term, at: Term) -> Theorem:
     is_weight = by("square", others)
     rest = state.summed(by("product", is_weight, state.plainly(term("le", B.ZERO, total.at(x)))), x)
     return state.plainly(term("le", total.at(at), total), rest)
+
+
+def _as_squares(state: State, a: Term) -> Iterator[Hint]:
+    """A nest of sums may show its sign in another order, as the squared length of a mean does."""
+    is_open = a.op == "sum" and -1 in state.nf.atom_signs(a)
+    for view in state.nf.views(a)[1:] if is_open else ():
+        x = state.point(view.args[0], a, letter="u")
+        if -1 not in state.nf.signs(each := state.nf.poly(view.at(x))):
+            yield evident(state, each).summed(x)
 
 
 def _triangle(state: State, a: Term) -> Iterator[Hint]:

@@ -57,6 +57,7 @@ class Library:
                 if a.op == "max":
                     hint = by_rule(state, B.sub(a, a.at(x)), "le", "bounded", a, x)
                     self._patterns.append(pattern(state, (*free, x), hint))
+                    self._patterns += (pattern(state, free, y) for y in _at_members(state, a))
                 if a.op == "sum" and -1 not in nf.atom_signs(a):
                     hint = Hint(
                         state, nf.poly(B.sub(a, a.at(x))), "le", partial(one_term, state, a, x)
@@ -147,3 +148,10 @@ class Library:
                     seen.update(fresh)
                     waiting += fresh
         return list(found.values())
+
+
+def _at_members(state: State, most: Term) -> Iterator[Hint]:
+    """A supremum is at least its value at weights that are written out, such as equal ones."""
+    for x, over in (fact.truth.args for fact in state.facts if fact.truth.op == "in"):
+        if x.op == "array" and over.op == "hull" and state.nf.value(over).args == most.args[0].args:
+            yield by_rule(state, B.sub(most, most.at(x)), "le", "bounded", most, x)

@@ -10,7 +10,32 @@ from drotheory.verify.kernel.logic.normal import Normaliser
 from drotheory.verify.kernel.logic.polynomials import Poly
 from drotheory.verify.kernel.logic.theory import Theorem
 from drotheory.verify.provers.binders.spreading import ranges_of, terms_of, weights
-from drotheory.verify.provers.binders.state import Goal, Hint, State, evident, listed, tangent
+from drotheory.verify.provers.binders.state import (
+    Goal,
+    Hint,
+    State,
+    evident,
+    listed,
+    ratio,
+    tangent,
+)
+
+
+def by_its_squares(goal: Goal) -> Theorem | None:
+    """What is written as a sum of squares, which may not factor again once it is multiplied out."""
+    found = _of_squares(goal.state, goal.gap) if goal.op == "le" else None
+    return found and goal.by(found)
+
+
+def _of_squares(state: State, t: Term) -> Theorem | None:
+    by = state.context.by
+    if t.op == "power" and t.args[1] is B.number(2):
+        return by("square", t.args[0])
+    if t.op in ("sum", "mean") and state.nf.is_proper(t):
+        each = _of_squares(state, t.at(x := state.point(t.args[0], t)))
+        return each and state.summed(each, x)
+    rest = [x for x in t.args if not state.nf.holds(B.lt(0, x))] if t.op == "mul" else []
+    return _of_squares(state, rest[0]) if len(rest) == 1 else None
 
 
 def as_written(goal: Goal) -> Theorem | None:
@@ -100,10 +125,11 @@ def _tangents(state: State, h: Poly) -> Iterator[Hint]:
     logs = [a for a in P.atoms(h) if a.op == "log"]
     factors = [parts[0] for a in logs if (parts := P.linear_in(h, a))]
     for c in {P.to_term(c): c for f in factors for c in (f, P.scaled(f, -1))}.values():
-        if nf.signs(c) == {1}:
+        if nf.signs(c) - {0} == {1}:  # a mass may be 0
             groups = [*({m: x for m, x in h.items() if (a, 1) in m} for a in logs)]
             groups.append(P.minus(h, P.total(groups)))
-            u = nf.value(B.add(*(B.div(B.neg(P.to_term(g)), P.to_term(c)) for g in groups)))
+            shares = (ratio(nf, P.to_term(g), P.to_term(c)) for g in groups if g)
+            u = nf.value(B.neg(B.add(*shares)))
             yield tangent(state, u).times(evident(state, c))
 
 

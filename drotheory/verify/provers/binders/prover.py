@@ -23,7 +23,7 @@ from drotheory.verify.provers.binders import (
 from drotheory.verify.provers.binders.combining import by_combining
 from drotheory.verify.provers.binders.ground import Ground
 from drotheory.verify.provers.binders.premises import premises
-from drotheory.verify.provers.binders.state import Goal, Hint, State, has_binder
+from drotheory.verify.provers.binders.state import Goal, Hint, State, has_binder, places
 from drotheory.verify.provers.binders.trials import Trials
 from drotheory.verify.provers.work import Work
 
@@ -62,6 +62,13 @@ def _to_the_end(goal: Goal) -> Theorem | None:
     return by_combining(goal, 10)
 
 
+def _by_a_choice(goal: Goal) -> Theorem | None:
+    """An index that is chosen by one table and read in another links them by a long chain."""
+    chosen = (x for x in places(goal.gap) if x.op == "argmax" and x.args[0].op == "below")
+    is_nested = any(t.op == "max" for x in chosen for t in subterms(x))
+    return _to_the_end(goal) if is_nested and not unwrapping.lossless(goal) else None
+
+
 def _solver(goal: Goal) -> Theorem | None:
     return solving.by_a_solver(goal.state, goal.truth)
 
@@ -96,6 +103,7 @@ BY_SHAPE: list[Tactic] = [
     symmetry.by_a_ghost_sample,
     bounding.by_witnesses,
     factors.by_factors,
+    _by_a_choice,
 ]
 #: These look at the goal as it was written, or at facts that are about its very atoms.
 FIRST: list[Tactic] = [pointwise.as_written, bounding.by_premises]
@@ -217,8 +225,8 @@ class Prover:
         if not has_binder(P.to_term(goal.poly)):
             return by(PLAIN + PLAIN_DEAR * self.is_thorough)
         count = chances.count(goal)
-        first = _at_a_glance if count else _briefly
-        if found := by([_from_the_steps, first]) or by(BY_SHAPE, 0.9) or by(FIRST):
+        brief = [pointwise.by_its_squares, _from_the_steps, _at_a_glance if count else _briefly]
+        if found := by(brief) or by(BY_SHAPE, 0.9) or by(FIRST):
             return found
         if count == 1 and not unwrapping.lossless(goal):
             return by([_briefly, *AROUND])

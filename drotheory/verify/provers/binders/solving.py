@@ -66,5 +66,12 @@ def _plans(goal: Goal) -> Iterator[list[Hint | Theorem]]:
     for minor in minors[:6] if len(minors) > 1 else ():
         yield [*outer, *within(0), minor]
     yield [*outer, *within(0), *minors]
+    loose = cauchy_schwarz(goal, loosely=True)
+    for minor in loose:  # with one more sum, and what bounds that
+        if len(new := sums_in(minor.poly) - set(pool)) == 1:
+            bounds = Candidates(library)
+            bounds.widen([(frozenset([(a, 1)]), sign) for a in new for sign in (1, -1)])
+            known = [x for x in bounds.hints.values() if sums_in(x.poly) <= {*pool, *new}]
+            yield [*outer, *known, minor]
     candidates.widen(further)
-    yield [*outer, *within(1), *cauchy_schwarz(goal, loosely=True)[:8]]
+    yield [*outer, *within(1), *loose[:8]]

@@ -14,6 +14,7 @@ from drotheory.verify.kernel.formula.evaluate import Floats, Model
 from drotheory.verify.kernel.formula.statement import GIVEN, Branch, Role, Statement
 from drotheory.verify.kernel.formula.terms import Term, subterms, term
 from drotheory.verify.language.domains.base import Domain
+from drotheory.verify.language.domains.box import Box
 from drotheory.verify.language.domains.continuum import Continuum
 from drotheory.verify.language.domains.discrete import Integers
 from drotheory.verify.language.domains.laws import Laws
@@ -62,6 +63,17 @@ def _moved(case: Values, rng: np.random.Generator, name: str, domain: Domain) ->
     return domain.member(np.clip(x + step, np.minimum(x, -4), np.maximum(x, 4)))
 
 
+def _alike(earlier: list[Any], rng: np.random.Generator, _: str, domain: Domain) -> Any:
+    """An array is often near an earlier one of its shape, where many bounds are tight."""
+    x = _moderate(domain, rng)
+    if isinstance(domain, Box) and domain.shape:
+        twin = next((y for y in reversed(earlier) if y.shape == domain.shape), None)
+        if twin is not None and rng.random() < 0.35:
+            x = domain.fit(twin + 0.05 * (x - twin))
+        earlier.append(x)
+    return x
+
+
 def _flat(domain: Domain, rng: np.random.Generator) -> Any:
     """An array with all its entries as near to 0 as they can be."""
     is_array = isinstance(domain, Continuum) and domain.shape
@@ -99,7 +111,7 @@ class Trials:
         self._samples = [t for t in terms if t.op == "iid" and not (t.loose or t.points)]
         self._steps = 0.0
         draws = itertools.takewhile(lambda _: self._steps < DRAW_STEPS, range(DRAWS))
-        drawn = (self._case(lambda _, d: _moderate(d, self._rng)) for _ in draws)
+        drawn = (self._case(partial(_alike, [], self._rng)) for _ in draws)
         flat = (self._case(lambda _, d: _flat(d, self._rng)) for _ in range(FLAT))
         found = itertools.islice(filter(None, itertools.chain(flat, drawn)), CASES)
         self._cases = sorted(found, key=self._cost)
@@ -153,17 +165,20 @@ class Trials:
     def is_false(self, truth: Term, suppositions: frozenset[Term]) -> bool:
         supposed = sorted(suppositions - self._given, key=lambda t: (t.size, t.digest))
         relaxed = B.implies(B.both(*supposed), _relaxed(truth))
-        return any(answer is False for answer in self.values(relaxed))
+        k = next((k for k, answer in self._values(relaxed) if answer is False), None)
+        if k is not None:  # a case that tells one false guess often tells the next
+            self._cases.insert(0, self._cases.pop(k))
+        return k is not None
 
-    def values(self, t: Term) -> Iterator[Any]:
+    def _values(self, t: Term) -> Iterator[tuple[int, Any]]:
         """At some values of its points, in each case."""
         left = min(MOST_STEPS / (1 + 2 * bool(self._samples)), self._work.left / 2)
         points = sorted(t.points, key=lambda x: (x.size, x.digest))
-        for case in self._cases:
+        for k, case in enumerate(self._cases):
             for _ in range(POINTS if points else 1):
                 answer, steps = self._value(t, case, points)
                 self._work.spend(5 + steps / 4)
-                yield answer
+                yield k, answer
                 if (left := left - steps) < 0:
                     return
 

@@ -55,6 +55,7 @@ def by_union(event: Event) -> Iterator[Hint]:
                 )
     if test.op in ("le", "lt"):
         yield from _over_the_choices(event)
+        yield from _of_the_largest_draw(event)
     if test.op in ("le", "eq"):
         yield from _at_every_draw(event)
 
@@ -66,6 +67,28 @@ def _at_every_draw(event: Event) -> Iterator[Hint]:
         size = replaced(B.neg(g) if nf.holds(B.le(g, 0)) else g, {y: B.entry(event.x, i)})
         if nf.holds(B.le(0, size)) and (event.test.op == "eq" or nf.holds(B.le(g, 0))):
             yield event.within(bind("all", i, B.le(size, 0)), partial(_is_zero, i, size))
+
+
+def _of_the_largest_draw(event: Event) -> Iterator[Hint]:
+    """It is small just if every draw is, and their probabilities multiply."""
+    state, test, law = event.state, event.test, event.x.args[0]
+    for a in P.atoms(u := state.nf.poly(test.args[1])) if law.op == "iid" else ():
+        if a.op == "max" and a.args[0] is B.below(law.args[1]):
+            i = state.point(a.args[0], test, letter="h")
+            each = replaced(test, {a: a.at(i)})
+            if slope_signs(state.nf, u, a) == {-1}:
+                every = bind("all", i, each)
+                yield event.within(every, partial(state.means.show, truth=every, depth=0))
+            else:
+                never = bind("all", i, B.negated(each))
+                yield event.within(B.negated(never), partial(_at_the_largest, never, a))
+
+
+def _at_the_largest(never: Term, most: Term, state: State) -> Theorem | None:
+    context = state.context
+    there = context.by("instance", context.suppose(never), term("argmax", *most.args))
+    facts = state.facts[-1], context.by("attained", most), context.discharge(there, never)
+    return state.means.settle(state, B.negated(never), facts, SIDE_WORK)
 
 
 def _is_zero(i: Term, size: Term, state: State) -> Theorem | None:
