@@ -48,6 +48,9 @@ def is_proved(claim, units):
         ("textbook", "tail_by_an_orlicz_norm"),
         ("textbook", "soft_maximum"),
         ("textbook", "complexity_of_short_weights"),
+        ("several_sizes", "chi_square_moves_with_the_mean_square"),
+        ("several_sizes", "cvar_minimiser_against_the_mean"),
+        ("from_the_manual", "cvar_by_the_deviation"),
     ],
 )
 def test_a_bound_is_proved_and_its_near_miss_is_not(statements, monkeypatch, module, name):
@@ -81,3 +84,23 @@ def test_hoeffdings_bound_for_listed_atoms_takes_their_range(monkeypatch, c):
 
     monkeypatch.setattr(trials.Trials, "is_false", lambda *_: False)
     assert is_proved(ends, 50_000) == (c == 9)
+
+
+@pytest.mark.parametrize("more", [0, 1])
+def test_the_largest_draw_is_small_just_if_each_is(monkeypatch, more):
+    @v.claim(X=v.laws(0, 1), n=v.integers(1, math.inf), t=v.reals(0, 1))
+    def largest(X, n, t):
+        each = v.Pr(X, lambda x: x <= t)
+        return v.eq(v.Pr(v.iid(X, n), lambda s: s.max() <= t), each ** (n + more))
+
+    monkeypatch.setattr(trials.Trials, "is_false", lambda *_: False)
+    assert is_proved(largest, 60_000) == (not more)
+
+
+@pytest.mark.parametrize(("relation", "holds"), [(v.ge, True), (v.le, False)])
+def test_a_tangent_is_taken_where_a_mass_may_be_zero(relation, holds):
+    @v.claim(X=v.laws(1, math.inf))
+    def entropy(X):
+        return relation(v.E(X, lambda x: x * v.log(x)), v.E(X) * v.log(v.E(X)))
+
+    assert is_proved(entropy, 900_000) == holds

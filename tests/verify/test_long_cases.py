@@ -55,3 +55,34 @@ def test_a_size_is_found_behind_a_premise_that_the_first_case_misses():
     search = Search(claim, 0, 100, inf)
     search.find_sizes()
     assert search.cost.most == {"m": 5000}
+
+
+def test_a_laws_size_is_costed_with_no_mass_at_zero():
+    size = v.integers(1, inf)
+
+    @v.claim(k=size, p=lambda k: v.vectors(k, 0, 1, total=1), n=size)
+    def histogram(k, p, n):
+        def distance(s):
+            return sum(abs(np.mean(s == j) - p[j]) for j in range(k))
+
+        return v.le(v.E(v.iid(v.law(range(k), p), n), distance), 2)
+
+    search = Search(histogram, 0, 100, inf)
+    search.find_sizes()
+    assert search.cost.most["k"] < 100
+
+
+def test_a_long_case_is_run_exactly_unless_it_is_one_more_tie():
+    @v.claim(n=v.integers(1, inf), x=lambda n: v.vectors(n, 0, 2))
+    def squares_shrink(x):
+        return v.le((x**2).sum(), x.sum())
+
+    search = Search(squares_shrink, 0, 100, inf)
+    search.find_sizes()
+
+    def examined(n, x):
+        return search.examine(search.measure(lambda: {"n": n, "x": np.full(n, x)}))
+
+    assert examined(1, 1.0).case
+    assert not examined(400, 1.0).case
+    assert examined(400, 1 + 1e-9).fails
