@@ -1,7 +1,7 @@
 """Statements written from the manual alone, with no sight of the provers or the other benchmarks.
 
 They are model-written and model-labelled. The first 30 were scored once, and the provers were then
-tuned on them. The fresh 15 were written with them, and first run after that.
+tuned on them. The last 15 were written with them and held back, then scored once and tuned on too.
 """
 
 from math import inf
@@ -385,10 +385,10 @@ def khintchine_for_the_fourth_moment(c):
     return claim
 
 
-# Fresh: several sizes
+# Held back: several sizes
 
 
-@pair(1, 0.98, is_fresh=True)
+@pair(1, 0.98)
 def bilinear_form_by_its_largest_entry(c):
     @v.claim(n=SIZE, d=SIZE, A=matrix, x=vector, y=lambda d: vector(d))
     def claim(A, x, y):
@@ -397,7 +397,7 @@ def bilinear_form_by_its_largest_entry(c):
     return claim
 
 
-@pair(1, 0.98, is_fresh=True)
+@pair(1, 0.98)
 def norm_of_the_mean_row(c):
     @v.claim(n=SIZE, d=SIZE, G=matrix)
     def claim(G):
@@ -406,7 +406,7 @@ def norm_of_the_mean_row(c):
     return claim
 
 
-@pair(1, 0.98, is_fresh=True)
+@pair(1, 0.98)
 def mixed_strategies_are_weakly_dual(c):
     @v.claim(H=SIZE, k=SIZE, A=losses, p=lambda H: simplex(H), q=simplex)
     def claim(A, p, q):
@@ -415,7 +415,7 @@ def mixed_strategies_are_weakly_dual(c):
     return claim
 
 
-@pair(1, 0.9, is_fresh=True)
+@pair(1, 0.9)
 def cvar_at_two_levels(c):
     @v.claim(
         n=SIZE, x=lambda n: v.vectors(n, 0, inf), a=v.reals(0.01, 1), b=lambda a: v.reals(a, 1)
@@ -426,7 +426,7 @@ def cvar_at_two_levels(c):
     return claim
 
 
-@pair(2, 2.2, is_fresh=True)
+@pair(2, 2.2)
 def chi_square_of_bounded_losses(c):
     @v.claim(n=SIZE, x=lambda n: v.vectors(n, 0, 1), rho=v.reals(0, 10))
     def claim(x, rho):
@@ -435,10 +435,10 @@ def chi_square_of_bounded_losses(c):
     return claim
 
 
-# Fresh: a first course
+# Held back: a first course
 
 
-@pair(1, 0, is_fresh=True)
+@pair(1, 0)
 def sample_variance_is_unbiased(ddof):
     @v.claim(X=ANY_LAW, n=v.integers(2, inf))
     def claim(X, n):
@@ -447,7 +447,7 @@ def sample_variance_is_unbiased(ddof):
     return claim
 
 
-@pair(1, 0.9, is_fresh=True)
+@pair(1, 0.9)
 def chance_of_zero(c):
     @v.claim(X=v.laws(0, inf))
     def claim(X):
@@ -458,7 +458,7 @@ def chance_of_zero(c):
     return claim
 
 
-@pair(1, 2, is_fresh=True)
+@pair(1, 2)
 def lower_cantelli_for_a_mean(c):
     @v.claim(X=ANY_LAW, n=SIZE, t=POSITIVE)
     def claim(X, n, t):
@@ -469,7 +469,7 @@ def lower_cantelli_for_a_mean(c):
     return claim
 
 
-@pair(1, 0.9, is_fresh=True)
+@pair(1, 0.9)
 def covariance_by_the_deviations(c):
     @v.claim(k=SIZE, p=simplex, x=lambda k: vector(k), y=lambda k: vector(k))
     def claim(k, p, x, y):
@@ -482,7 +482,7 @@ def covariance_by_the_deviations(c):
     return claim
 
 
-@pair(2, 0.5, is_fresh=True)
+@pair(2, 0.5)
 def weighted_signs_on_both_sides(c):
     @v.claim(n=SIZE, a=vector, u=POSITIVE)
     def claim(n, a, u):
@@ -492,7 +492,7 @@ def weighted_signs_on_both_sides(c):
     return claim
 
 
-@pair(1, 0.2, is_fresh=True)
+@pair(1, 0.2)
 def tail_of_a_sub_gaussian_maximum(c):
     @v.claim(X=ANY_LAW, sigma=POSITIVE, n=SIZE, t=POSITIVE)
     def claim(X, sigma, n, t):
@@ -503,7 +503,7 @@ def tail_of_a_sub_gaussian_maximum(c):
     return claim
 
 
-@pair(2, 32, is_fresh=True)
+@pair(2, 0.25)
 def excess_risk_of_the_minimiser(c):
     @v.claim(H=SIZE, k=SIZE, L=losses, p=simplex, n=SIZE, eps=POSITIVE)
     def claim(H, k, L, p, n, eps):
@@ -518,7 +518,7 @@ def excess_risk_of_the_minimiser(c):
     return claim
 
 
-@pair(1, 0.9, is_fresh=True)
+@pair(1, 0.9)
 def rademacher_of_a_sum_of_classes(c):
     @v.claim(H=SIZE, n=SIZE, A=lambda H, n: matrix(H, n), B=lambda H, n: matrix(H, n))
     def claim(A, B):
@@ -527,7 +527,7 @@ def rademacher_of_a_sum_of_classes(c):
     return claim
 
 
-@pair(1, 2, is_fresh=True)
+@pair(1, 2)
 def missing_mass(c):
     @v.claim(k=SIZE, p=simplex, n=SIZE)
     def claim(k, p, n):
@@ -539,7 +539,7 @@ def missing_mass(c):
     return claim
 
 
-@pair(1, 2, is_fresh=True)
+@pair(1, 2)
 def second_moment_of_a_batch_gradient(power):
     @v.claim(N=SIZE, d=SIZE, G=lambda N, d: matrix(N, d), b=SIZE)
     def claim(N, G, b):

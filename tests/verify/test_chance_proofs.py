@@ -51,6 +51,7 @@ def is_proved(claim, units):
         ("several_sizes", "chi_square_moves_with_the_mean_square"),
         ("several_sizes", "cvar_minimiser_against_the_mean"),
         ("from_the_manual", "cvar_by_the_deviation"),
+        ("from_the_manual", "mixed_strategies_are_weakly_dual"),
     ],
 )
 def test_a_bound_is_proved_and_its_near_miss_is_not(statements, monkeypatch, module, name):

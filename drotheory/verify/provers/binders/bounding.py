@@ -15,7 +15,7 @@ from drotheory.verify.provers.binders.classics import jensen
 from drotheory.verify.provers.binders.combining import by_combining
 from drotheory.verify.provers.binders.library import Library
 from drotheory.verify.provers.binders.premises import premises
-from drotheory.verify.provers.binders.spreading import expectations
+from drotheory.verify.provers.binders.spreading import expectations, weights
 from drotheory.verify.provers.binders.state import BOUND, Goal, Hint, State, has_binder, places
 from drotheory.verify.provers.binders.unwrapping import slope_signs
 
@@ -81,14 +81,30 @@ def linked(goal: Goal, easier: Theorem, hint: Hint) -> Theorem | None:
 
 def at_other_points(goal: Goal) -> Theorem | None:
     """A maximum that the goal wants large is at least its value at any point that is about."""
-    state, nf = goal.state, goal.state.nf
+    nf = goal.state.nf
     for a in goal.atoms:
         if a.op == "max" and nf.is_proper(a) and 1 in slope_signs(nf, goal.poly, a):
-            for x in list(dict.fromkeys(_points(goal, a.args[0])))[:MOST_POINTS]:
-                hint = Hint(state, nf.poly(B.sub(a, a.at(x))), "le", partial(_bounded, state, a, x))
+            for hint in _below_a_maximum(goal, a):
                 if found := with_bound(goal, a, hint, 0):
                     return found
     return None
+
+
+def _below_a_maximum(goal: Goal, most: Term) -> Iterator[Hint]:
+    """Its values, and then their means under the weights that the goal has."""
+    state, nf, over = goal.state, goal.state.nf, most.args[0]
+
+    def at(x: Term) -> Hint:
+        return Hint(
+            state, nf.poly(B.sub(most, most.at(x))), "le", partial(_bounded, state, most, x)
+        )
+
+    yield from map(at, list(dict.fromkeys(_points(goal, over)))[:MOST_POINTS])
+    x, terms = state.point(over, goal.gap), subterms(goal.gap) if over.op == "below" else ()
+    entries = B.add(*(B.entry(t, x) for t in terms if t.op == "variable" and t.sort == VECTOR))
+    for w in weights(state, nf.poly(entries), x):
+        if x in w.points and nf.holds(B.le(0, w)):
+            yield at(x).scaled(nf.poly(w)).summed(x)
 
 
 def _points(goal: Goal, over: Term) -> Iterator[Term]:

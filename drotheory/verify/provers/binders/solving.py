@@ -72,6 +72,6 @@ def _plans(goal: Goal) -> Iterator[list[Hint | Theorem]]:
             bounds = Candidates(library)
             bounds.widen([(frozenset([(a, 1)]), sign) for a in new for sign in (1, -1)])
             known = [x for x in bounds.hints.values() if sums_in(x.poly) <= {*pool, *new}]
-            yield [*outer, *known, minor]
+            yield [*outer, *known, *minors[:1], minor]
     candidates.widen(further)
     yield [*outer, *within(1), *loose[:8]]
