@@ -302,7 +302,7 @@ def chi_square_of_an_ensemble(c):
     return statement
 
 
-@pair(1, 0.99, is_fresh=True)
+@pair(1, 0.99)
 def bilinear_form_by_the_largest_entry(c):
     @v.claim(**DATA, a=column, w=row)
     def statement(X, a, w):
@@ -311,7 +311,7 @@ def bilinear_form_by_the_largest_entry(c):
     return statement
 
 
-@pair(1, 0.99, is_fresh=True)
+@pair(1, 0.99)
 def total_variance_by_rows(c):
     @v.claim(**DATA)
     def statement(X):
@@ -320,7 +320,7 @@ def total_variance_by_rows(c):
     return statement
 
 
-@pair(2, 1.98, is_fresh=True)
+@pair(2, 1.98)
 def distance_to_a_rank_one_matrix(c):
     @v.claim(**DATA, a=column, w=row)
     def statement(X, a, w):
@@ -330,7 +330,7 @@ def distance_to_a_rank_one_matrix(c):
     return statement
 
 
-@pair(1, 0.99, is_fresh=True)
+@pair(1, 0.99)
 def trace_of_a_square(c):
     @v.claim(n=SIZE, A=lambda n: v.matrices(n, n, -inf, inf))
     def statement(A):
@@ -339,7 +339,7 @@ def trace_of_a_square(c):
     return statement
 
 
-@pair(1, 0.99, is_fresh=True)
+@pair(1, 0.99)
 def product_laws_are_close(c):
     @v.claim(n=SIZE, d=SIZE, p=law, q=law, r=lambda d: law(d), s=lambda d: law(d))
     def statement(p, q, r, s):
@@ -349,7 +349,7 @@ def product_laws_are_close(c):
     return statement
 
 
-@pair(2, 1.95, is_fresh=True)
+@pair(2, 1.95)
 def greedy_policy_loses_little(c):
     @v.claim(n=SIZE, d=SIZE, Q=matrix, R=matrix, p=law)
     def statement(n, Q, R, p):
@@ -359,7 +359,7 @@ def greedy_policy_loses_little(c):
     return statement
 
 
-@pair(1, 0.99, is_fresh=True)
+@pair(1, 0.99)
 def max_pooling_does_not_expand(c):
     @v.claim(**DATA, Y=matrix)
     def statement(X, Y):
@@ -368,7 +368,7 @@ def max_pooling_does_not_expand(c):
     return statement
 
 
-@pair(2, 1.95, is_fresh=True)
+@pair(2, 1.95)
 def medoid_is_nearly_the_mean(c):
     @v.claim(**DATA)
     def statement(X):
@@ -378,7 +378,7 @@ def medoid_is_nearly_the_mean(c):
     return statement
 
 
-@pair(1, 0.99, is_fresh=True)
+@pair(1, 0.99)
 def hinge_loss_of_an_attack(c):
     @v.claim(**DATA, D=lambda n, d: v.matrices(n, d, -1, 1), w=row)
     def statement(X, D, w):
@@ -388,7 +388,7 @@ def hinge_loss_of_an_attack(c):
     return statement
 
 
-@pair(1, 0.99, is_fresh=True)
+@pair(1, 0.99)
 def cvar_of_a_mixture(c):
     @v.claim(**TABLE, p=lambda H: law(H), alpha=v.reals(0.01, 1))
     def statement(L, p, alpha):
@@ -398,7 +398,7 @@ def cvar_of_a_mixture(c):
     return statement
 
 
-@pair(1, 0.99, is_fresh=True)
+@pair(1, 0.99)
 def cvar_minimiser_against_the_mean(c):
     @v.claim(**TABLE, alpha=v.reals(0.01, 1))
     def statement(L, alpha):
@@ -408,7 +408,7 @@ def cvar_minimiser_against_the_mean(c):
     return statement
 
 
-@pair(2, 1.9, is_fresh=True)
+@pair(2, 1.9)
 def chi_square_moves_with_the_mean_square(c):
     @v.claim(m=SIZE, a=losses, b=losses, rho=v.reals(0, 10))
     def statement(a, b, rho):
@@ -419,7 +419,7 @@ def chi_square_moves_with_the_mean_square(c):
     return statement
 
 
-@pair(1, 0.99, is_fresh=True)
+@pair(1, 0.99)
 def robust_loss_of_the_best_each_time(c):
     @v.claim(H=SIZE, m=v.integers(2, inf), P=weight_sets, L=lambda H, m: v.matrices(H, m, 0, 1))
     def statement(P, L):
