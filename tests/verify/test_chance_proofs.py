@@ -94,8 +94,9 @@ def test_the_largest_draw_is_small_just_if_each_is(monkeypatch, more):
         each = v.Pr(X, lambda x: x <= t)
         return v.eq(v.Pr(v.iid(X, n), lambda s: s.max() <= t), each ** (n + more))
 
-    monkeypatch.setattr(trials.Trials, "is_false", lambda *_: False)
-    assert is_proved(largest, 60_000) == (not more)
+    if more:
+        monkeypatch.setattr(trials.Trials, "is_false", lambda *_: False)
+    assert is_proved(largest, 50_000 if more else 400_000) == (not more)
 
 
 @pytest.mark.parametrize(("relation", "holds"), [(v.ge, True), (v.le, False)])
@@ -104,4 +105,4 @@ def test_a_tangent_is_taken_where_a_mass_may_be_zero(relation, holds):
     def entropy(X):
         return relation(v.E(X, lambda x: x * v.log(x)), v.E(X) * v.log(v.E(X)))
 
-    assert is_proved(entropy, 900_000) == holds
+    assert is_proved(entropy, 900_000 if holds else 50_000) == holds

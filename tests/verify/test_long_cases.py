@@ -86,3 +86,14 @@ def test_a_long_case_is_run_exactly_unless_it_is_one_more_tie():
     assert examined(1, 1.0).case
     assert not examined(400, 1.0).case
     assert examined(400, 1 + 1e-9).fails
+
+
+def test_a_confidence_that_fails_by_a_hair_is_no_tie():
+    @v.claim(n=v.integers(1, inf), delta=v.reals(0, 1))
+    def never_all_heads(n, delta):
+        return v.ge(v.Pr(v.signs(n), lambda s: s.sum() < n), 1 - delta)
+
+    search = Search(never_all_heads, 0, 100, inf)
+    search.find_sizes()
+    assert search.examine(search.measure(lambda: {"n": 1, "delta": 0.5})).case
+    assert not search._is_another_tie(search._run({"n": 42, "delta": 1e-14}))

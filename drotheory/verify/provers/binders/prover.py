@@ -217,7 +217,7 @@ class Prover:
         return None
 
     def _compared(self, goal: Goal) -> Theorem | None:
-        def by(tactics: list[Tactic], share: float = SHARE) -> Theorem | None:
+        def by(tactics: Sequence[Tactic], share: float = SHARE) -> Theorem | None:
             return self._first((partial(_unless_tried, tactic, goal) for tactic in tactics), share)
 
         if unwrapping.is_of_exponentials(goal) and (found := by([unwrapping.by_logarithms], 0.9)):
