@@ -45,8 +45,10 @@ def narrowed(factor):
     """Scale the slack inside each trial, and leave the probability as it is."""
 
     def change(relation):
+        (within_slack,) = relation.left.trial.args
+
         def trial(rng):
-            gaps, slacks = relation.left.trial.sides(rng)
+            gaps, slacks = within_slack.sides(rng)
             return bool(np.all(gaps <= factor * slacks + 1e-12))
 
         return v.with_probability(trial, at_least=relation.right)

@@ -6,6 +6,7 @@ import reprlib
 from collections.abc import Callable, Iterator
 from contextvars import ContextVar
 from dataclasses import dataclass, field
+from functools import partial
 from types import FunctionType, GeneratorType, NoneType
 from typing import Any, Literal, NoReturn
 
@@ -102,15 +103,12 @@ class Expectation:
     within: tuple[Any, Any] = (-math.inf, math.inf)
 
 
-def _without_premises(draw: Callable[..., Any]) -> Callable[..., Any]:
-    def drawn(*given: Any) -> Any:
-        try:
-            return draw(*given)
-        except Unmet as unmet:
-            error = TypeError("v.assume cannot leave out a draw: draw again until it fits")
-            raise error.with_traceback(unmet.__traceback__) from None
-
-    return drawn
+def _drawn(draw: Callable[..., Any], *given: Any) -> Any:
+    try:
+        return draw(*given)
+    except Unmet as unmet:
+        error = TypeError("v.assume cannot leave out a draw: draw again until it fits")
+        raise error.with_traceback(unmet.__traceback__) from None
 
 
 def _related(left: Any, sign: Sign, right: Any, trivial: Any = None) -> Comparison:
@@ -164,7 +162,7 @@ def with_probability(trial: Callable[[np.random.Generator], Any], at_least: Any)
         raise TypeError("trial must be a function of a NumPy Generator that returns a bool")
     if not at_least <= 1:
         raise ValueError(f"at_least is a probability, so at most 1, but it is {at_least}")
-    return Comparison(Probability(_without_premises(trial)), ">=", at_least)
+    return Comparison(Probability(partial(_drawn, trial)), ">=", at_least)
 
 
 def expectation(
@@ -180,7 +178,7 @@ def expectation(
     """
     if not callable(draw):
         raise TypeError("draw must be a function of a NumPy Generator and a number of samples")
-    draw = _without_premises(draw)
+    draw = partial(_drawn, draw)
     if within is None:
         return Expectation(draw)
     if np.shape(within) != (2,) or not within[0] <= within[1]:
