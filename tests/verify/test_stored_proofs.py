@@ -102,8 +102,8 @@ def test_a_stored_proof_stands_with_no_prover_and_fits_no_near_miss(kind, monkey
 @pytest.mark.parametrize("kind", [squares, slopes, boxes, sizes, sums])
 def test_no_certificate_of_a_true_claim_fits_a_false_one(kind, monkeypatch):
     """Even where a forged record offers it, changed or not, for every question."""
+    rng, text = random.Random(0), proved(kind)[1]  # before the patch, which would spoil its replay
     monkeypatch.setattr("drotheory.verify.kernel.recheck.fingerprint", lambda o: key(o))
-    rng, text = random.Random(0), proved(kind)[1]
     numbers = list(re.finditer(r"(?<![\w^])\d+(?=[/*,\]])", text))
 
     def key(obligation):
