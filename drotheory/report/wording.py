@@ -27,4 +27,4 @@ def sides(case: dict[str, Any]) -> str:
     """The two sides at a case that breaks its claim."""
     if case.get("interval"):
         return sampled(case)
-    return failure(case["left"], case["sign"], case["right"]) + " in a step" * ("is_step" in case)
+    return failure(case["left"], case["sign"], case["right"], is_step="is_step" in case)

@@ -39,6 +39,8 @@ class Permutahedron(WeightSet):
     shares_ties = True
     _in_threads = True
     propagates_nonfinite = True
+    #: The attribute whose floats may miss that sum by rounding, which a claim must not rest on.
+    _summing_to_one = "v"
 
     def __init__(self, v: Any) -> None:
         vector = read_vector(v, "v")

@@ -39,10 +39,12 @@ class Generators:
 
     def host_state(self) -> bytes:
         """That of Python's and NumPy's."""
-        shared = RandomState()
-        return pickle.dumps((shared.python, shared.numpy, self._numpy, self._legacy, self._python))
+        return self._on_host(RandomState())
 
     def state(self) -> list[bytes]:
         shared = RandomState()
         states = shared.host, *shared.devices, *(g.get_state() for g in self._torch)
-        return [self.host_state(), *(state.numpy().tobytes() for state in states)]
+        return [self._on_host(shared), *(state.numpy().tobytes() for state in states)]
+
+    def _on_host(self, shared: RandomState) -> bytes:
+        return pickle.dumps((shared.python, shared.numpy, self._numpy, self._legacy, self._python))

@@ -82,9 +82,9 @@ def sides(left: Any, right: Any) -> list[str]:
     return shown
 
 
-def failure(left: Any, sign: str, right: Any) -> str:
+def failure(left: Any, sign: str, right: Any, *, is_step: bool) -> str:
     """Two sides, with the sign that holds between them where `sign` fails."""
-    return f" {NEGATION[sign]} ".join(sides(left, right))
+    return f" {NEGATION[sign]} ".join(sides(left, right)) + " in a step" * is_step
 
 
 def _read(shown: str) -> Fraction | str:

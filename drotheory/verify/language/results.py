@@ -48,7 +48,7 @@ class Case:
 
     def failure(self) -> str:
         """The two sides, with the sign that really holds between them at a witness."""
-        return failure(self.left, self.sign, self.right) + " in a step" * bool(self.is_step)
+        return failure(self.left, self.sign, self.right, is_step=bool(self.is_step))
 
     def to_dict(self) -> dict[str, Any]:
         return {key: plain(x) for key, x in vars(self).items() if x is not None}

@@ -28,7 +28,7 @@ from drotheory.verify.kernel.reader.arithmetic import NARROW, as_objects, checke
 from drotheory.verify.kernel.reader.members import Member
 from drotheory.verify.kernel.reader.objects import Foreign, Known, Twin, is_twin
 from drotheory.verify.kernel.reader.rewrite import is_hidden
-from drotheory.verify.kernel.reader.source import PACKAGE, recompiled
+from drotheory.verify.kernel.reader.source import recompiled
 from drotheory.verify.language.claim import Claim
 from drotheory.verify.language.domains.ends import given
 from drotheory.verify.language.domains.interpolant import Interpolant
@@ -136,10 +136,10 @@ def of_class(world: "World", cls: type) -> Any:
     return twin
 
 
-def _has_rounded_weights(x: Any) -> bool:
-    """A set allows floats to miss a sum of 1. Its twin would take them as they are."""
-    is_set = any(base.__module__ == f"{PACKAGE}.weights.permutahedron" for base in type(x).__mro__)
-    return is_set and sum(map(given, x.v)) != 1
+def _has_rounded_weights(x: object) -> bool:
+    """A class may let floats miss a sum of 1. Its twin would take them as they are."""
+    name = getattr(type(x), "_summing_to_one", None)
+    return name is not None and sum(map(given, getattr(x, name))) != 1
 
 
 def of_instance(world: "World", x: object) -> Any:

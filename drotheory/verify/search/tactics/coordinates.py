@@ -96,8 +96,8 @@ class Chart:
 
     def _append(self, part: _Part, start: Floats, bounds: Floats) -> None:
         self._parts.append(part)
-        # Rounding may leave the start just outside, of which SciPy warns.
         self.bounds = np.vstack([self.bounds, bounds])
+        # Rounding may leave the start just outside, of which SciPy warns.
         self.start = np.append(self.start, start).clip(*self.bounds.T)
 
     def values(self, u: Floats) -> Values:
